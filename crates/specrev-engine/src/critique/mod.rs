@@ -20,8 +20,6 @@ mod subject;
 mod voice;
 mod wording;
 
-use std::path::PathBuf;
-
 use serde::{Deserialize, Serialize};
 use specrev_core::assign_ids;
 
@@ -48,7 +46,7 @@ use self::voice::Voice;
 use crate::config::{Config, ConfigChoice};
 use crate::load::Target;
 use crate::private::Secrets;
-use crate::run::{Halt, Ran, Run, RunReport, Workflow};
+use crate::run::{Halt, Ran, Run, RunReport, Site, Workflow};
 use crate::{Failure, Report, Status};
 
 const COMMAND: &str = "critique";
@@ -124,12 +122,8 @@ impl Workflow for Critique {
     const COMMAND: &'static str = COMMAND;
     type Detail = Detail;
 
-    fn root(&mut self) -> &mut PathBuf {
-        &mut self.target.root
-    }
-
-    fn subject(&self) -> &str {
-        &self.target.path
+    fn site(&mut self) -> Site<'_> {
+        Site::of(&mut self.target)
     }
 
     fn writes(&self) -> bool {

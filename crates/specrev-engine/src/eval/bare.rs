@@ -1,7 +1,5 @@
 //! The baseline: one plain prompt, with no offline pass, no skeptic and no ranking of ours.
 
-use std::path::PathBuf;
-
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use specrev_core::Source;
@@ -11,7 +9,7 @@ use crate::Status;
 use crate::load::Target;
 use crate::prompt::{self, Prompt, enclose_files};
 use crate::reading::{Claim, Review};
-use crate::run::{Halt, Run, RunReport, Workflow};
+use crate::run::{Halt, Run, RunReport, Site, Workflow};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Bare {
@@ -29,12 +27,8 @@ impl Workflow for Bare {
     const REUSES_ANSWERS: bool = true;
     type Detail = Said;
 
-    fn root(&mut self) -> &mut PathBuf {
-        &mut self.target.root
-    }
-
-    fn subject(&self) -> &str {
-        &self.target.path
+    fn site(&mut self) -> Site<'_> {
+        Site::of(&mut self.target)
     }
 
     fn writes(&self) -> bool {

@@ -13,7 +13,7 @@ use super::case::{Case, Defect};
 use super::kind;
 use crate::prompt::{self, Prompt, enclose, enclose_files};
 use crate::reading::{Claim, Evidence, Shown, locate};
-use crate::run::{Ask, Halt, Run, RunReport, Workflow};
+use crate::run::{Ask, Halt, Run, RunReport, Site, Workflow};
 use crate::{Failure, Status, load};
 
 pub(super) const ROLE: &str = "judge";
@@ -198,12 +198,8 @@ impl Workflow for Judging {
     const REUSES_ANSWERS: bool = true;
     type Detail = Verdict;
 
-    fn root(&mut self) -> &mut PathBuf {
-        &mut self.folder
-    }
-
-    fn subject(&self) -> &str {
-        ROLE
+    fn site(&mut self) -> Site<'_> {
+        Site { root: &mut self.folder, subject: ROLE }
     }
 
     fn writes(&self) -> bool {

@@ -24,7 +24,7 @@ pub use self::plant::{Plant, PlantOptions, Planted};
 pub use self::score::{Detail, Figures, Results, Scored};
 use crate::config::ConfigChoice;
 use crate::model::Model;
-use crate::run::{Budget, Halt, Nested, Run, RunReport, Workflow};
+use crate::run::{Budget, Halt, Nested, Run, RunReport, Site, Workflow};
 use crate::{Failure, Status, load};
 
 /// The judge's requests are nested under this, so that they are counted apart.
@@ -124,13 +124,9 @@ impl Workflow for Eval {
     const REUSES_ANSWERS: bool = true;
     type Detail = Detail;
 
-    fn root(&mut self) -> &mut PathBuf {
-        &mut self.root
-    }
-
     /// Evals of one workflow share their answers, whichever cases they take.
-    fn subject(&self) -> &str {
-        self.subject.name()
+    fn site(&mut self) -> Site<'_> {
+        Site { root: &mut self.root, subject: self.subject.name() }
     }
 
     fn writes(&self) -> bool {

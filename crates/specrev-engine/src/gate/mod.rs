@@ -14,7 +14,7 @@ mod tester;
 mod verdict;
 mod wannabuild;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -27,7 +27,7 @@ pub use self::verdict::{Feedback, Issue, Verdict};
 use self::wannabuild::Handoff;
 use crate::config::ConfigChoice;
 use crate::load::{self, Disk, Target};
-use crate::run::{Halt, Run, RunReport, Workflow};
+use crate::run::{Halt, Run, RunReport, Site, Workflow};
 use crate::{Failure, trace};
 
 /// Where the interview writes a spec for a project that has none.
@@ -113,12 +113,8 @@ impl Workflow for Gate {
     const COMMAND: &'static str = "gate";
     type Detail = Detail;
 
-    fn root(&mut self) -> &mut PathBuf {
-        &mut self.target.root
-    }
-
-    fn subject(&self) -> &str {
-        &self.target.path
+    fn site(&mut self) -> Site<'_> {
+        Site::of(&mut self.target)
     }
 
     fn writes(&self) -> bool {

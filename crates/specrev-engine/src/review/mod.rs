@@ -7,7 +7,6 @@ mod readings;
 mod skeptic;
 
 use std::cmp::Reverse;
-use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use specrev_core::quote::Matcher;
@@ -23,7 +22,7 @@ use crate::config::{Config, ConfigChoice};
 use crate::dismissal::Dismissals;
 use crate::load::{self, Target};
 use crate::reading::{self, Briefing, Claim, REVIEWER};
-use crate::run::{Halt, Run, RunReport, Workflow};
+use crate::run::{Halt, Run, RunReport, Site, Workflow};
 use crate::{Failure, Status, files};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -76,12 +75,8 @@ impl Workflow for Review {
     const REUSES_ANSWERS: bool = true;
     type Detail = Detail;
 
-    fn root(&mut self) -> &mut PathBuf {
-        &mut self.target.root
-    }
-
-    fn subject(&self) -> &str {
-        &self.target.path
+    fn site(&mut self) -> Site<'_> {
+        Site::of(&mut self.target)
     }
 
     fn writes(&self) -> bool {

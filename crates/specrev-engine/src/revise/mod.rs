@@ -19,8 +19,6 @@ mod section;
 mod topic;
 mod workspace;
 
-use std::path::PathBuf;
-
 use serde::{Deserialize, Serialize};
 
 use self::desk::Desk;
@@ -29,7 +27,7 @@ pub use self::questions::{QuestionEntry, QuestionStatus};
 use crate::config::{Config, ConfigChoice};
 use crate::load::Target;
 use crate::reading::{Briefing, REVIEWER};
-use crate::run::{Halt, Run, RunReport, Workflow};
+use crate::run::{Halt, Run, RunReport, Site, Workflow};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Revise {
@@ -80,12 +78,8 @@ impl Workflow for Revise {
     const COMMAND: &'static str = "revise";
     type Detail = Detail;
 
-    fn root(&mut self) -> &mut PathBuf {
-        &mut self.target.root
-    }
-
-    fn subject(&self) -> &str {
-        &self.target.path
+    fn site(&mut self) -> Site<'_> {
+        Site::of(&mut self.target)
     }
 
     fn writes(&self) -> bool {

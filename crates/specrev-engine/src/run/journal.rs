@@ -115,12 +115,13 @@ impl Journal {
     pub(super) fn begin<W: Workflow>(workflow: &mut W, terms: Terms) -> Result<Self, Failure> {
         let now = Timestamp::now();
         let salt = RandomState::new().hash_one(now) as u16;
-        let root = workflow.root().clone();
+        let site = workflow.site();
+        let (root, subject) = (site.root.clone(), site.subject.to_owned());
         let header = Header {
             version: VERSION,
             id: format!("{}-{salt:04x}", now.strftime("%Y%m%d-%H%M%S")),
             command: W::COMMAND.to_owned(),
-            subject: workflow.subject().to_owned(),
+            subject,
             started: format!("{now:.6}"),
             root: root.clone(),
             inputs: to_value(workflow)?,

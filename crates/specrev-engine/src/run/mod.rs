@@ -47,11 +47,7 @@ pub trait Workflow: Serialize + DeserializeOwned {
     /// The command's own fields in the report.
     type Detail: Default + Serialize;
 
-    /// The project's absolute path. It is set anew when a run is continued, as projects move.
-    fn root(&mut self) -> &mut PathBuf;
-
-    /// What the run is about: a spec's path within the project.
-    fn subject(&self) -> &str;
+    fn site(&mut self) -> Site<'_>;
 
     /// Whether it may change the work tree, which only one run does at a time.
     fn writes(&self) -> bool;
@@ -63,6 +59,20 @@ pub trait Workflow: Serialize + DeserializeOwned {
     /// it halts. The paths of specs, findings and sources are the project's; the driver makes
     /// them relative to the current folder.
     fn drive(&self, run: &mut Run<'_>, report: &mut RunReport<Self::Detail>) -> Result<(), Halt>;
+}
+
+/// Where a run works, and on what.
+pub struct Site<'a> {
+    /// The project's absolute path. It is set anew when a run is continued, as projects move.
+    pub root: &'a mut PathBuf,
+    /// Usually a spec's path within the project. Runs on one subject may share answers.
+    pub subject: &'a str,
+}
+
+impl<'a> Site<'a> {
+    pub(crate) fn of(target: &'a mut load::Target) -> Self {
+        Self { root: &mut target.root, subject: &target.path }
+    }
 }
 
 /// Whoever started the run. The engine reaches the user only through this.

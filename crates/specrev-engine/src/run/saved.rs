@@ -90,7 +90,7 @@ impl Saved {
             Failure::new(Status::Error, message, "start a new run")
         })?;
         let root = self.journal.root.clone();
-        workflow.root().clone_from(&root);
+        workflow.site().root.clone_from(&root);
         if terms != self.journal.terms {
             self.journal.record(Event::Terms { terms, root })?;
         }

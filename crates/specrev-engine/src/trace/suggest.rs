@@ -1,7 +1,6 @@
 //! `trace --suggest`: a model proposes the map for an unmarked suite, and the run vets it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,7 +11,7 @@ use super::{Coverage, Flags, Options, Plan, TestEvidence, TestResult, Traced, Tr
 use crate::config::{Config, ConfigChoice};
 use crate::load::{self, Target};
 use crate::prompt::{self, Prompt};
-use crate::run::{Ask, Halt, Run, RunReport, Workflow};
+use crate::run::{Ask, Halt, Run, RunReport, Site, Workflow};
 use crate::{Failure, Status, parts};
 
 const ROLE: &str = "mapper";
@@ -61,12 +60,8 @@ impl Workflow for Suggest {
     const REUSES_ANSWERS: bool = true;
     type Detail = Suggestions;
 
-    fn root(&mut self) -> &mut PathBuf {
-        &mut self.target.root
-    }
-
-    fn subject(&self) -> &str {
-        &self.target.path
+    fn site(&mut self) -> Site<'_> {
+        Site::of(&mut self.target)
     }
 
     fn writes(&self) -> bool {

@@ -86,8 +86,9 @@ impl Session {
         frontend: &dyn Frontend,
     ) -> Result<RunReport<W::Detail>, Failure> {
         // A file that an argument names may itself name a spec, as a hand-off does.
-        if !workflow.root().starts_with(&self.root) {
-            return Err(self.outside(workflow.subject()));
+        let site = workflow.site();
+        if !site.root.starts_with(&self.root) {
+            return Err(self.outside(site.subject));
         }
         Ok(run::start(workflow, Terms { fresh, ..self.terms()? }, &self.cwd, frontend))
     }

@@ -17,7 +17,7 @@ use self::bed::Bed;
 use super::case::{self, Defect, Labels};
 use crate::config::{Config, ConfigChoice};
 use crate::load::{self, Target};
-use crate::run::{Halt, Run, RunReport, Workflow};
+use crate::run::{Halt, Run, RunReport, Site, Workflow};
 use crate::{Failure, Status, files};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -160,12 +160,11 @@ impl Workflow for Plant {
     const REUSES_ANSWERS: bool = true;
     type Detail = Planted;
 
-    fn root(&mut self) -> &mut PathBuf {
-        &mut self.root
-    }
-
-    fn subject(&self) -> &str {
-        self.targets.first().map_or("", |target| &target.path)
+    fn site(&mut self) -> Site<'_> {
+        Site {
+            root: &mut self.root,
+            subject: self.targets.first().map_or("", |target| &target.path),
+        }
     }
 
     fn writes(&self) -> bool {
