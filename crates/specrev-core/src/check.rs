@@ -1,6 +1,6 @@
 //! Runs the rules over a spec.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use crate::edit::Splice;
 use crate::rules::{self, Context, Draft};
@@ -89,7 +89,7 @@ fn drop_weaker(drafts: &mut Vec<Draft>) {
 fn suppress(context: &mut Context<'_>) -> usize {
     let comments: Vec<Vec<Suppression>> =
         context.spec.documents().iter().map(|d| d.suppressions()).collect();
-    let mut by_rule: HashMap<(usize, &str), Cover<'_>> = HashMap::new();
+    let mut by_rule: HashMap<(usize, &str), Cover<'_>> = HashMap::default();
     for (document, comments) in comments.iter().enumerate() {
         for comment in comments {
             for rule in &comment.rules {

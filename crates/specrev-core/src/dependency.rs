@@ -1,6 +1,6 @@
 //! What waits for what, read from the prose of a spec.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use crate::document::BlockKind;
 use crate::{Document, ItemKind, Mention, Span, Spec, text, words};
@@ -44,7 +44,7 @@ pub(crate) fn read(spec: &Spec) -> Vec<Dependency> {
             found.append(&mut arrows);
         }
     }
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     found.retain(|dependency| seen.insert((dependency.item, dependency.needs)));
     found
 }

@@ -1,6 +1,6 @@
 //! What a spec states, listed for a reader who has to hold all of it in mind.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use crate::document::{Block, BlockKind, TextRange};
 use crate::{Document, Location, Spec, text, words};
@@ -65,7 +65,7 @@ fn fact(document: &Document, name: TextRange, statement: TextRange) -> Fact {
 }
 
 fn distinct(facts: impl Iterator<Item = Fact>) -> Vec<Fact> {
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     facts.filter(|fact| seen.insert(text::lower(&fact.name))).collect()
 }
 

@@ -1,9 +1,9 @@
 //! The one finding type that every command reports.
 
-use std::collections::HashMap;
 use std::fmt;
 use std::str::FromStr;
 
+use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -124,7 +124,7 @@ impl Finding {
 pub fn assign_ids(findings: &mut [Finding]) {
     let mut in_file_order: Vec<&mut Finding> = findings.iter_mut().collect();
     in_file_order.sort_by_key(|finding| finding.location.span.start);
-    let mut occurrences: HashMap<String, usize> = HashMap::new();
+    let mut occurrences: HashMap<String, usize> = HashMap::default();
     for finding in in_file_order {
         let words = quote::normalise(&finding.location.quote);
         let subject = hash::of_fields(&[&finding.rule, &finding.location.file, &words]);

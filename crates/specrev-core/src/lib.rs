@@ -18,6 +18,7 @@ pub mod path;
 mod project;
 pub mod quote;
 mod rules;
+mod scan;
 mod settings;
 mod shift;
 mod source;

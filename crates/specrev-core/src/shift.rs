@@ -1,6 +1,6 @@
 //! IDs that are cited as before, but now name something else.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use crate::index::Key;
 use crate::{Item, Mention, Spec, text, words};
@@ -82,7 +82,7 @@ pub fn shifted_ids(old: &Spec, new: &Spec) -> Vec<Shift> {
     let after_by_key: HashMap<_, _> = after.iter().map(|now| (&now.item.key, now)).collect();
     let cited_before: HashSet<_> = old.mentions().iter().map(|m| (citer(old, m), &m.key)).collect();
     let cited_now: HashSet<_> = new.mentions().iter().map(|m| (citer(new, m), &m.key)).collect();
-    let mut by_key: HashMap<&Key, Vec<usize>> = HashMap::new();
+    let mut by_key: HashMap<&Key, Vec<usize>> = HashMap::default();
     for (index, mention) in new.mentions().iter().enumerate() {
         by_key.entry(&mention.key).or_default().push(index);
     }

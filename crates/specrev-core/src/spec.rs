@@ -1,9 +1,10 @@
 //! The one model that every dialect is read into.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::dependency::{self, Dependency};

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use crate::document::is_unspaced;
+use crate::scan;
 
 /// Whether a character continues a word in a script that separates its words.
 pub(crate) fn is_word_char(c: char) -> bool {
@@ -21,23 +22,27 @@ pub(crate) fn is_whole(text: &str, range: Range<usize>) -> bool {
 
 /// Where `phrase` stands as whole words, in the same case.
 pub(crate) fn find_words<'a>(text: &'a str, phrase: &'a str) -> impl Iterator<Item = Range<usize>> {
-    memchr::memmem::find_iter(text.as_bytes(), phrase)
-        .map(|at| at..at + phrase.len())
-        .filter(|range| is_whole(text, range.clone()))
+    scan::occurrences(text, phrase).filter(|range| is_whole(text, range.clone()))
 }
 
 pub(crate) fn has_word(text: &str, phrase: &str) -> bool {
-    text.contains(phrase) && find_words(text, phrase).next().is_some()
+    // Most texts here are a line long, and a searcher would take longer to build than to run.
+    let Some(&first) = phrase.as_bytes().first() else { return true };
+    memchr::memchr_iter(first, text.as_bytes())
+        .any(|at| text[at..].starts_with(phrase) && is_whole(text, at..at + phrase.len()))
+}
+
+/// The characters that are not ASCII, with their offsets.
+pub(crate) fn beyond_ascii(text: &str) -> impl Iterator<Item = (usize, char)> {
+    let starts = scan::places(if text.is_ascii() { "" } else { text }, |_, byte| byte >= 0xc0);
+    starts.filter_map(|at| Some((at, text[at..].chars().next()?)))
 }
 
 /// Lower case, except for the rare letter whose length would change, so that offsets hold.
 pub(crate) fn lower(text: &str) -> String {
     let mut lower = text.to_ascii_lowercase();
-    let mut at = 0;
-    while let Some(skipped) = text.as_bytes()[at..].iter().position(|byte| !byte.is_ascii()) {
-        let Some(c) = text[at + skipped..].chars().next() else { break };
-        let place = at + skipped..at + skipped + c.len_utf8();
-        at = place.end;
+    for (at, c) in beyond_ascii(text) {
+        let place = at..at + c.len_utf8();
         let small = (!is_unspaced(c)).then(|| c.to_lowercase().next()).flatten();
         if let Some(small) = small.filter(|&small| small != c && small.len_utf8() == place.len()) {
             lower.replace_range(place, small.encode_utf8(&mut [0; 4]));
@@ -146,9 +151,17 @@ pub(crate) fn tokens(text: &str) -> impl Iterator<Item = &str> {
 /// A lower-case word without the endings of plural and tense, so that its forms compare equal.
 pub(crate) fn stem(word: &str) -> &str {
     const SHORTEST: usize = 3;
-    let endings = ["ations", "ation", "ies", "ied", "ing", "ed", "es", "s", "e", "y"];
-    let is_plural = |ending: &&&str| **ending != "s" || !word.ends_with("ss");
-    let mut stems = endings.iter().filter(is_plural).filter_map(|ending| word.strip_suffix(ending));
+    let endings: &[&str] = match word.as_bytes() {
+        [.., b's', b's'] => &[],
+        [.., b's'] => &["ations", "ies", "es", "s"],
+        [.., b'd'] => &["ied", "ed"],
+        [.., b'n'] => &["ation"],
+        [.., b'g'] => &["ing"],
+        [.., b'e'] => &["e"],
+        [.., b'y'] => &["y"],
+        _ => &[],
+    };
+    let mut stems = endings.iter().filter_map(|ending| word.strip_suffix(ending));
     let stem = stems.find(|stem| stem.len() >= SHORTEST).unwrap_or(word);
     match stem.as_bytes() {
         [_, _, .., a, b] if a == b && a.is_ascii_lowercase() => &stem[..stem.len() - 1],
@@ -172,28 +185,32 @@ pub(crate) fn sorted_set<T: Ord>(mut words: Vec<T>) -> Vec<T> {
 pub(crate) fn sentence_at(text: &str, range: Range<usize>) -> Range<usize> {
     // A line without full stops must not make every look at it as long as itself.
     const REACH: usize = 400;
-    let ends_at = |at: usize, c: char| match c {
-        '\n' | '\t' | '。' => true,
-        '.' | '?' | '!' | ';' => {
-            let is_short_form = ["e.g", "i.e", " vs", " cf", " sec", " ex"]
-                .iter()
-                .any(|form| text[..at].ends_with(form));
-            text[at + 1..].starts_with([' ', '\n', '\t']) && !is_short_form
-        }
-        _ => false,
+    // The last is the first byte of `。`.
+    const MAY_END: [bool; 256] = scan::byte_set(b"\n\t.?!;\xe3");
+    let bytes = text.as_bytes();
+    let ends_at = |&at: &usize| {
+        MAY_END[usize::from(bytes[at])]
+            && match bytes[at] {
+                b'\n' | b'\t' => true,
+                0xe3 => text[at..].starts_with('。'),
+                _ => {
+                    let short_forms = ["e.g", "i.e", " vs", " cf", " sec", " ex"];
+                    matches!(bytes.get(at + 1), Some(b' ' | b'\n' | b'\t'))
+                        && !short_forms.iter().any(|form| text[..at].ends_with(form))
+                }
+            }
     };
     let from = text.floor_char_boundary(range.start.saturating_sub(REACH));
-    let before =
-        text[from..range.start].char_indices().rev().find(|&(at, c)| ends_at(from + at, c));
-    let start = before.map_or(from, |(at, c)| from + at + c.len_utf8());
+    let before = (from..range.start).rfind(ends_at);
+    let start = before.map_or(from, |at| text.ceil_char_boundary(at + 1));
     let to = text.floor_char_boundary(range.end + REACH);
-    let after = text[range.end..to].char_indices().find(|&(at, c)| ends_at(range.end + at, c));
-    let start = start + usize::from(start < range.start && text[start..].starts_with(' '));
-    start..after.map_or(to, |(at, _)| range.end + at)
+    let start = start + usize::from(start < range.start && bytes[start] == b' ');
+    start..(range.end..to).find(ends_at).unwrap_or(to)
 }
 
 /// Whether the byte at `at` of a sentence stands between quotation marks.
 pub(crate) fn is_in_quotes(sentence: &str, at: usize) -> bool {
     let before = &sentence[..at];
-    before.matches('"').count() % 2 == 1 || before.rfind('「') > before.rfind('」')
+    before.bytes().filter(|&byte| byte == b'"').count() % 2 == 1
+        || !before.is_ascii() && before.rfind('「') > before.rfind('」')
 }

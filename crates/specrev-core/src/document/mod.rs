@@ -19,7 +19,7 @@ pub(crate) use self::numbers::Number;
 pub(crate) use self::plain::is_unspaced;
 use self::plain::{CODE_MASKS, Plain};
 use self::yaml::{Frontmatter, Unreadable};
-use crate::words::{Language, Words};
+use crate::words::{Language, Openings, Words};
 use crate::{Source, Span, text};
 
 /// A range of bytes in a document's plain text.
@@ -54,6 +54,7 @@ pub struct Document {
 struct Derived {
     fields: OnceLock<Result<Frontmatter, Unreadable>>,
     lower: OnceLock<String>,
+    openings: OnceLock<Openings>,
     language: OnceLock<Language>,
     numbers: OnceLock<Vec<Number>>,
 }
@@ -237,6 +238,12 @@ impl Document {
     /// [`Self::all_text`] in lower case, at the same offsets.
     pub(crate) fn lower(&self) -> &str {
         self.derived.lower.get_or_init(|| text::lower(&self.plain.text))
+    }
+
+    /// Where the phrases of a list stand in the plain text, as [`Words::find_in`] gives them.
+    pub(crate) fn find(&self, words: Words) -> Vec<TextRange> {
+        words
+            .find_at(self.lower(), self.derived.openings.get_or_init(|| Openings::of(self.lower())))
     }
 
     pub(crate) fn language(&self) -> Language {

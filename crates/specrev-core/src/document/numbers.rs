@@ -1,8 +1,8 @@
 //! The numbers in a document's prose, with their units.
 
 use super::{Document, TextRange, is_unspaced};
-use crate::text;
 use crate::words::Words;
+use crate::{scan, text};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Number {
@@ -41,24 +41,28 @@ impl Number {
 }
 
 pub(super) fn read(document: &Document) -> Vec<Number> {
-    let (text, prose) = (document.lower(), document.all_prose().as_bytes());
+    let (text, prose) = (document.lower(), document.all_prose());
     let [spelt, units, counters] = ["number", "unit", "counter"].map(|name| document.words(name));
     let mut numerals: Vec<(TextRange, f64, bool)> = Vec::new();
     let mut at = 0;
-    while let Some(skipped) = prose[at..].iter().position(u8::is_ascii_digit) {
-        let start = at + skipped;
+    for start in
+        scan::places(prose, |before, byte| byte.is_ascii_digit() & !before.is_ascii_digit())
+    {
+        if start < at {
+            continue;
+        }
         at = start
             + text[start..].bytes().take_while(|b| b.is_ascii_digit() || b".,".contains(b)).count();
         let numeral = text[start..at].trim_end_matches(['.', ',']);
-        let is_attached =
-            text[..start].ends_with(|c| text::is_word_char(c) || "#§-–/.$€£^第".contains(c));
-        numerals.extend(
-            value_of(numeral)
-                .filter(|_| !is_attached)
-                .map(|value| (start..start + numeral.len(), value, false)),
-        );
+        let is_attached = text[..start].ends_with(|c| {
+            text::is_word_char(c)
+                || matches!(c, '#' | '§' | '-' | '–' | '/' | '.' | '$' | '€' | '£' | '^' | '第')
+        });
+        if !is_attached && let Some(value) = value_of(numeral) {
+            numerals.push((start..start + numeral.len(), value, false));
+        }
     }
-    for range in spelt.find_in(text) {
+    for range in document.find(spelt) {
         let value = spelt.value(&text[range.clone()]).and_then(|value| value.parse().ok());
         let (before, after) = (&text[..range.start], &text[range.end..]);
         // A Chinese numeral is also a part of many words; a counter or unit shows that it counts.

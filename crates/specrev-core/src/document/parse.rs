@@ -7,13 +7,13 @@ use pulldown_cmark::{Event, LinkType, Options, Parser, Tag as Start, TagEnd as E
 use super::html::{Html, Tag};
 use super::plain::Plain;
 use super::{Block, BlockKind, Document, Heading, Link, MAX_NESTING, TooDeep};
-use crate::{Source, Span};
+use crate::{Source, Span, scan};
 
 pub(super) fn parse(source: Source) -> Result<Document, TooDeep> {
     let frontmatter = frontmatter(source.text());
     let (text, lone_tags) = prepare(&source);
-    let mut builder =
-        Builder { source: &text, plain: Plain::with_capacity(text.len()), ..Builder::default() };
+    let (plain, blocks) = (Plain::with_capacity(text.len()), Vec::with_capacity(text.len() / 96));
+    let mut builder = Builder { source: &text, plain, blocks, ..Builder::default() };
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_FOOTNOTES;
     let skip = frontmatter.end;
@@ -82,7 +82,7 @@ fn frontmatter(text: &str) -> Span {
 fn prepare(source: &Source) -> (Cow<'_, str>, Vec<Tag>) {
     let original = source.text();
     let mut text = Cow::Borrowed(original);
-    if original.contains('\u{a0}') {
+    if scan::occurrences(original, "\u{a0}").next().is_some() {
         text = Cow::Owned(original.replace('\u{a0}', "  "));
     }
     let mut tags = Vec::new();

@@ -3,7 +3,7 @@
 use unicode_normalization::char::compose;
 
 use super::TextRange;
-use crate::Span;
+use crate::{Span, scan};
 
 /// Stand for the characters of a code span in the prose: one for each length in UTF-8, so that an
 /// offset which is sound in the prose is sound in the text.
@@ -44,7 +44,7 @@ fn fold(c: char) -> Option<char> {
 impl Plain {
     pub(super) fn with_capacity(bytes: usize) -> Self {
         let (text, prose) = (String::with_capacity(bytes), String::with_capacity(bytes));
-        Self { text, prose, ..Self::default() }
+        Self { text, prose, pins: Vec::with_capacity(bytes / 24), ..Self::default() }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -54,12 +54,18 @@ impl Plain {
     /// Adds text that stands at `at` in the source.
     pub(super) fn push(&mut self, text: &str, at: usize) {
         let bytes = text.as_bytes();
+        let is_odd = |before: u8, byte: u8| {
+            (byte.wrapping_sub(b' ') > 94) | (before == b' ') & (byte == b' ')
+        };
+        let mut odd = scan::places(text, is_odd).peekable();
         let mut done = 0;
         while let Some(c) = text[done..].chars().next() {
+            // Printable ASCII with single spaces between is copied whole.
             let mut end = done;
-            let is_visible = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_graphic);
-            while is_visible(end) || (end > done && is_visible(end + 1) && bytes[end] == b' ') {
-                end += 1;
+            if c.is_ascii_graphic() {
+                while odd.next_if(|&at| at < done).is_some() {}
+                end = odd.peek().copied().unwrap_or(text.len());
+                end -= usize::from(bytes[end - 1] == b' ');
             }
             if end > done {
                 self.write(&text[done..end], at + done);
@@ -98,7 +104,12 @@ impl Plain {
         self.push(code, span.start + span.len().saturating_sub(code.len()) / 2);
         self.write("`", span.end.saturating_sub(1));
         self.prose.truncate(start);
-        self.prose.extend(self.text[start..].chars().map(|c| CODE_MASKS[c.len_utf8() - 1]));
+        const TICKS: &str = "````````````````````````````````````````````````````````````````";
+        let written = &self.text[start..];
+        match TICKS.get(..written.len()).filter(|_| written.is_ascii()) {
+            Some(mask) => self.prose.push_str(mask),
+            None => self.prose.extend(written.chars().map(|c| CODE_MASKS[c.len_utf8() - 1])),
+        }
     }
 
     pub(super) fn push_break(&mut self, at: usize) {

@@ -1,7 +1,6 @@
 //! A file's YAML frontmatter, with the place of every key and value.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle};
 
 use super::MAX_NESTING;
@@ -72,7 +71,7 @@ impl Yaml {
             reason: format!("the YAML is not valid: {reason}"),
         };
         let mut open: Vec<(Self, usize)> = Vec::new();
-        let mut anchors: HashMap<usize, Self> = HashMap::new();
+        let mut anchors: HashMap<usize, Self> = HashMap::default();
         let mut copied = 0;
         for event in Parser::new_from_str(&source.text()[part.clone()]) {
             let (event, span) = event.map_err(|error| {

@@ -44,7 +44,7 @@ fn announced(file: &Document, index: usize, announcing: Words) -> Option<Range<u
     let names_criteria = |label: &str| {
         let label = text::label(label);
         announcing.has(&label)
-            || announcing.iter().any(|name| name != "acceptance" && text::has_word(&label, name))
+            || announcing.find_in(&label).into_iter().any(|name| &label[name] != "acceptance")
     };
     let last_line = file.all_prose()[file.lines(block).last()?].trim_end();
     if block.is_quoted || block.is_row() || last_line.len() > LONGEST_LABEL {

@@ -1,7 +1,8 @@
 //! Finds where written IDs are defined, and tells that from where they are only listed again.
 
-use std::collections::{HashMap, HashSet};
 use std::mem::{Discriminant, discriminant};
+
+use foldhash::{HashMap, HashSet};
 
 use super::{Index, Key, Written};
 use crate::document::{BlockKind, TextRange};
@@ -38,13 +39,13 @@ impl<'a> Index<'a> {
     /// Reads the definitions of written IDs, document by document in the order given. A family
     /// belongs to the first document that defines it; later ones can only add their own families.
     pub(crate) fn read_definitions(&mut self, documents: impl IntoIterator<Item = usize>) {
-        let mut homes: HashMap<String, usize> = HashMap::new();
+        let mut homes: HashMap<String, usize> = HashMap::default();
         for item in &self.items {
             if let Some(key) = item.key.as_ref().filter(|key| !homes.contains_key(key.family())) {
                 homes.insert(key.family().to_owned(), item.document);
             }
         }
-        let mut firsts: HashMap<Key, First<'a>> = HashMap::new();
+        let mut firsts: HashMap<Key, First<'a>> = HashMap::default();
         let taken: HashSet<Key> = self.items.iter().filter_map(|item| item.key.clone()).collect();
         for document in documents {
             let file = &self.documents[document];
@@ -53,7 +54,7 @@ impl<'a> Index<'a> {
                 self.opened_by(document, c.block).is_none() && !taken.contains(&c.id.key())
             });
             found.retain(|c| !self.settings.foreign_families.iter().any(|f| f == c.id.family()));
-            let mut sizes: HashMap<&str, usize> = HashMap::new();
+            let mut sizes: HashMap<&str, usize> = HashMap::default();
             found.iter().for_each(|c| *sizes.entry(c.id.family()).or_default() += 1);
             // One `S3` or `H2` that opens a line is a word, not a family.
             found.retain(|c| {
@@ -142,7 +143,7 @@ impl<'a> Index<'a> {
         let restarts = known > 0 && group[0].id.number.trim_start_matches('0') == "1";
         let declared = self.settings.id_families.get(group[0].id.family()).copied();
         let kind = declared.unwrap_or_else(|| kind_of(file, &group[0]));
-        let mut here = HashSet::new();
+        let mut here = HashSet::default();
         for candidate in group {
             let key = candidate.id.key();
             let is_repeat_here = !here.insert(key.clone());

@@ -2,6 +2,8 @@
 
 use crate::{Document, Mention, path, text};
 
+const DOCUMENT_NAMES: [&str; 6] = ["PRD", "SRS", "BRD", "FRD", "upstream", "parent"];
+
 /// The feature or file to which the words around a mention assign it.
 pub(super) fn owner_named<'a>(
     spec: &str,
@@ -19,11 +21,14 @@ pub(super) fn owner_named<'a>(
             target.is_empty() || documents.iter().any(|own| Some(own.path()) == linked.as_deref());
         return (!is_own).then_some(target);
     }
-    let text = file.all_text();
-    let from = text.floor_char_boundary(mention.text.start.saturating_sub(REACH));
-    let before =
-        text[from..mention.text.start].rsplit(['\n', '\t', ';']).next().unwrap_or_default();
-    let before = before.rsplit(". ").next().unwrap_or_default();
+    let (text, bytes) = (file.all_text(), file.all_text().as_bytes());
+    let (from, to) =
+        (text.floor_char_boundary(mention.text.start.saturating_sub(REACH)), mention.text.start);
+    let ends_clause = |&at: &usize| {
+        matches!(bytes[at], b'\n' | b'\t' | b';')
+            || bytes[at] == b' ' && at > from && bytes[at - 1] == b'.'
+    };
+    let before = &text[(from..to).rfind(ends_clause).map_or(from, |at| at + 1)..to];
     // Back over the IDs listed before this one, and the small words between them.
     let mut words = before
         .rsplit([' ', '(', ')', '[', ']', ',', '`', '§'])
@@ -32,22 +37,20 @@ pub(super) fn owner_named<'a>(
         matches!(*word, "and" | "or" | "'s" | "its" | "spec" | "task" | "tasks")
             || super::Written::read(word).is_some()
     };
-    let named_before = words.find(|word| !is_filler(word)).and_then(|word| {
-        let is_feature =
-            words.next().is_some_and(names_a_spec) || before.contains(&format!("spec {word}"));
-        // A task's own file comes before its citations, but is not their home.
-        let is_apart = before
-            .rsplit(word)
-            .next()
-            .is_some_and(|between| between.contains(['(', '[', ')', ',']));
-        Some((word, is_feature))
-            .filter(|_| !is_apart || word.contains("specs/") && !word.contains(".md"))
-    });
+    let named_before =
+        words.find(|word| !is_filler(word)).filter(|word| may_name_a_home(word)).and_then(|word| {
+            let is_feature =
+                words.next().is_some_and(names_a_spec) || before.contains(&format!("spec {word}"));
+            // A task's own file comes before its citations, but is not their home.
+            let is_apart = before
+                .rsplit(word)
+                .next()
+                .is_some_and(|between| between.contains(['(', '[', ')', ',']));
+            Some((word, is_feature))
+                .filter(|_| !is_apart || word.contains("specs/") && !word.contains(".md"))
+        });
     let after = &text[mention.text.end..text.floor_char_boundary(mention.text.end + REACH)];
-    let mut words = after
-        .split(['\n', '\t'])
-        .next()
-        .unwrap_or_default()
+    let mut words = after[..memchr::memchr2(b'\n', b'\t', after.as_bytes()).unwrap_or(after.len())]
         .split([' ', '(', ')', ',', '`'])
         .filter(|word| !word.is_empty());
     let named_after =
@@ -83,11 +86,18 @@ pub(super) fn owner_named<'a>(
                             .any(|own| path::ends_with(own.path(), word.trim_start_matches('/'))));
                 (!is_own).then_some(word)
             }
-            None => matches!(word, "PRD" | "SRS" | "BRD" | "FRD" | "upstream" | "parent")
+            None => DOCUMENT_NAMES
+                .contains(&word)
                 .then_some(word)
                 .filter(|word| !text::lower(file.path()).contains(&text::lower(word))),
         }
     })
+}
+
+/// Rules out the plain words, which most are, before the dearer tests.
+fn may_name_a_home(word: &str) -> bool {
+    word.bytes().any(|byte| byte.is_ascii_digit() || byte == b'.')
+        || DOCUMENT_NAMES.iter().any(|name| word.trim_start_matches('#').starts_with(name))
 }
 
 fn names_a_spec(word: &str) -> bool {

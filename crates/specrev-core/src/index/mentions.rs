@@ -1,11 +1,11 @@
 //! Finds references to IDs, with their ranges and shorthand.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::id::between;
 use super::{Index, Key, Written};
 use crate::document::TextRange;
-use crate::text;
+use crate::{scan, text};
 
 /// What follows a mark that makes a range of the IDs on its two sides.
 fn after_range_mark(text: &str) -> Option<&str> {
@@ -32,21 +32,23 @@ impl Index<'_> {
         }
         for (document, file) in self.documents.iter().enumerate() {
             let prose = file.all_prose();
-            let mut at = 0;
-            while let Some(skipped) =
-                prose.as_bytes()[at..].iter().position(|&b| initials[usize::from(b)])
-            {
-                at += skipped;
+            let mut done = 0;
+            // An ID's second character is never a small letter, which rules out most capitals.
+            let is_second =
+                |first: u8, byte: u8| first.is_ascii_uppercase() & !byte.is_ascii_lowercase();
+            for at in scan::places(prose, is_second).map(|second| second - 1) {
+                if at < done || !initials[usize::from(prose.as_bytes()[at])] {
+                    continue;
+                }
                 let before = &prose[..at];
                 let is_inside = before.ends_with(text::is_word_char)
                     || before
                         .strip_suffix('-')
                         .is_some_and(|b| b.ends_with(|c: char| c.is_ascii_uppercase()));
                 let id = if is_inside { None } else { Written::read(&prose[at..]) };
-                at = match id.filter(|id| families.contains(id.family())) {
-                    Some(id) => self.read_run(document, at, id),
-                    None => at + 1,
-                };
+                if let Some(id) = id.filter(|id| families.contains(id.family())) {
+                    done = self.read_run(document, at, id);
+                }
             }
         }
     }

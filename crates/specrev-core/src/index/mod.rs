@@ -8,8 +8,9 @@ mod id;
 mod mentions;
 mod tasks;
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+
+use foldhash::{HashMap, HashSet};
 
 pub(crate) use self::criteria::entries;
 pub(crate) use self::id::{Key, Written};
@@ -189,7 +190,7 @@ impl<'a> Index<'a> {
         }
         items.sort_by_key(|item| (item.document, item.span.start));
 
-        let mut defined = HashMap::with_capacity(items.len());
+        let mut defined = HashMap::with_capacity_and_hasher(items.len(), Default::default());
         let mut containers: Vec<Option<usize>> = Vec::with_capacity(items.len());
         let innermost = |items: &[Item], containers: &[Option<usize>], before: usize, place| {
             let (document, at): (usize, usize) = place;

@@ -42,8 +42,7 @@ impl Index<'_> {
         // A checklist that only sums up the tasks' headings, or ticks off its own heading, is no second task.
         let is_heading =
             |task: &&(usize, Range<usize>)| file.blocks[task.0].kind == BlockKind::Heading;
-        let headed: std::collections::HashSet<&str> =
-            found.iter().filter(is_heading).map(number).collect();
+        let headed: foldhash::HashSet<&str> = found.iter().filter(is_heading).map(number).collect();
         found.retain(|task| is_heading(&task) || !headed.contains(number(task)));
         // Numbers that start again in each section name nothing by themselves.
         let firsts: Vec<_> = found
@@ -93,7 +92,7 @@ impl Index<'_> {
         self.read_labelled(document, "task", TASK);
         let file = &self.documents[document];
         let prose = file.all_prose();
-        for label in words::list("depends").find_in(file.lower()) {
+        for label in file.find(words::list("depends")) {
             let rest = prose[label.end..].trim_start_matches([':', ' ', '_']);
             let is_task = text::dotted_number(rest).is_some_and(|number| {
                 let after = rest[number.len()..].trim_start_matches('_');
@@ -112,10 +111,8 @@ impl Index<'_> {
     pub(crate) fn read_labelled(&mut self, document: usize, list: &str, family: &str) {
         let file = &self.documents[document];
         let prose = file.all_prose();
-        for label in words::list(list)
-            .find_in(file.lower())
-            .into_iter()
-            .filter(|label| !file.is_code(label.start))
+        for label in
+            file.find(words::list(list)).into_iter().filter(|label| !file.is_code(label.start))
         {
             let rest = prose[label.end..].trim_start_matches([':', ' ', '_', '*', '#']);
             let Some(number) = text::dotted_number(rest) else { continue };

@@ -1,5 +1,7 @@
-use std::collections::{BTreeSet, HashMap};
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
 
+use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
@@ -24,8 +26,10 @@ pub(crate) const RULE: Rule = Rule {
 
 struct Anchors {
     names: BTreeSet<String>,
-    /// By letters and digits alone. `None` where two anchors share them.
-    by_letters: HashMap<String, Option<String>>,
+    /// Those that come from headings.
+    headed: Vec<String>,
+    /// The same by letters and digits alone. `None` where two anchors share them.
+    by_letters: OnceCell<HashMap<String, Option<usize>>>,
 }
 
 fn letters(name: &str) -> String {
@@ -40,31 +44,34 @@ fn slug(title: &str) -> String {
 
 /// The form in which anchors are compared.
 fn comparable(name: &str) -> String {
+    if name.is_ascii() {
+        return name.to_ascii_lowercase();
+    }
     name.to_lowercase().nfc().filter(|&c| c != '\u{fe0f}').collect()
 }
 
 impl Anchors {
     fn of(document: &Document) -> Self {
-        let mut seen: HashMap<String, usize> = HashMap::new();
+        let mut seen: HashMap<String, usize> = HashMap::default();
         let mut names: BTreeSet<String> =
             document.anchors.iter().map(|name| comparable(name)).collect();
-        let mut by_letters: HashMap<String, Option<String>> = HashMap::new();
+        let mut headed = Vec::new();
         for heading in document.headings() {
             let base = comparable(&slug(&heading.title));
             let count = seen.entry(base.clone()).or_default();
             let name = if *count == 0 { base } else { format!("{base}-{count}") };
             *count += 1;
-            by_letters
-                .entry(letters(&name))
-                .and_modify(|one| *one = None)
-                .or_insert(Some(name.clone()));
+            headed.push(name.clone());
             names.insert(name);
             // Plain text has lost runs of spaces and full-width marks, which GitHub's slug keeps apart.
             let typed =
                 document.source().text()[heading.span.clone()].lines().next().unwrap_or_default();
-            names.insert(comparable(&slug(typed.trim_matches(['#', ' ']))));
+            let typed = typed.trim_matches(['#', ' ']);
+            if typed != heading.title {
+                names.insert(comparable(&slug(typed)));
+            }
         }
-        Self { names, by_letters }
+        Self { names, headed, by_letters: OnceCell::new() }
     }
 
     fn has(&self, fragment: &str) -> bool {
@@ -78,7 +85,17 @@ impl Anchors {
     }
 
     fn same_but_for_punctuation(&self, fragment: &str) -> Option<&str> {
-        self.by_letters.get(&letters(fragment))?.as_deref()
+        let by_letters = self.by_letters.get_or_init(|| {
+            let mut by_letters = HashMap::default();
+            for (index, name) in self.headed.iter().enumerate() {
+                by_letters
+                    .entry(letters(name))
+                    .and_modify(|one| *one = None)
+                    .or_insert(Some(index));
+            }
+            by_letters
+        });
+        Some(&self.headed[(*by_letters.get(&letters(fragment))?)?])
     }
 
     fn nearest(&self, fragment: &str) -> Option<&str> {
@@ -92,7 +109,7 @@ impl Anchors {
 }
 
 fn run(context: &mut Context<'_>) {
-    let mut known: HashMap<String, Option<Anchors>> = HashMap::new();
+    let mut known: HashMap<String, Option<Anchors>> = HashMap::default();
     for (index, document) in context.documents() {
         for link in &document.links {
             let Some((file, fragment)) = link.target.split_once('#') else { continue };

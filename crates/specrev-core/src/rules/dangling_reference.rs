@@ -1,4 +1,6 @@
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
 
 use super::{Context, Rule};
 use crate::index::{Key, Written};
@@ -75,7 +77,7 @@ fn run(context: &mut Context<'_>) {
     check_other_features(context);
     let undefined: Vec<&Mention> =
         spec.mentions().iter().filter(|mention| mention.target.is_none()).collect();
-    let mut families: HashMap<&str, Family<'_>> = HashMap::new();
+    let mut families: HashMap<&str, Family<'_>> = HashMap::default();
     for mention in &undefined {
         families.entry(mention.key.family()).or_default().undefined.insert(&mention.key);
     }
@@ -85,7 +87,7 @@ fn run(context: &mut Context<'_>) {
             family.items.insert(parts(key), item);
         }
     }
-    let mut reported = HashSet::new();
+    let mut reported = HashSet::default();
     for mention in undefined {
         let (file, name) = (&spec.documents()[mention.document], mention.key.family());
         let family = &families[name];
@@ -186,7 +188,7 @@ fn is_part_of_an_item(spec: &Spec, family: &Family<'_>, mention: &Mention) -> bo
 /// In `003-loans FR-009`, whether that feature has the ID anywhere.
 fn check_other_features(context: &mut Context<'_>) {
     let spec = context.spec;
-    let (beside, mut known) = (path::parent(spec.path()), HashMap::new());
+    let (beside, mut known) = (path::parent(spec.path()), HashMap::default());
     for (mention, home) in
         spec.foreign.iter().filter(|(mention, home)| !mention.is_implied && text::digits(home) >= 3)
     {

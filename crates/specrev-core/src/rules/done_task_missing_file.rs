@@ -1,4 +1,4 @@
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::{Context, Rule, paths};
 use crate::{Item, ItemKind, path, text, words};
@@ -24,13 +24,9 @@ fn run(context: &mut Context<'_>) {
         .filter_map(|task| Some((task, created_file(&task.statement)?)))
         .collect();
     let is_undoing = |statement: &&String| {
-        ["remove", "delete", "rename", "move"]
-            .iter()
-            .any(|verb| text::has_word(&text::lower(statement), verb))
+        let lower = text::lower(statement);
+        ["remove", "delete", "rename", "move"].iter().any(|verb| text::has_word(&lower, verb))
     };
-    let undoing =
-        tasks().filter(|_| !created.is_empty()).map(|task| &task.statement).filter(is_undoing);
-    let undone: HashSet<&str> = undoing.flat_map(|statement| paths::named_in(statement)).collect();
     let exists = |task: &Item, file: &str| {
         paths::exists_near(context.project, &spec.documents()[task.document], file)
             || context.project.has_file_ending(path::name(file))
@@ -43,7 +39,10 @@ fn run(context: &mut Context<'_>) {
     if code.len() >= CODE_ELSEWHERE && !code.iter().any(|(file, task)| exists(task, file)) {
         return;
     }
-    let mut reported = HashSet::new();
+    let undoing =
+        tasks().filter(|_| !missing.is_empty()).map(|task| &task.statement).filter(is_undoing);
+    let undone: HashSet<&str> = undoing.flat_map(|statement| paths::named_in(statement)).collect();
+    let mut reported = HashSet::default();
     for (task, file) in
         missing.into_iter().filter(|(_, file)| !undone.contains(file) && reported.insert(*file))
     {

@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{Context, Rule, numbered};
 use crate::{Document, ItemKind, Severity, text, words};
@@ -9,12 +9,15 @@ pub(crate) const RULE: Rule = Rule {
     summary: "An ID, requirement name, task number or section number defined twice",
     explanation: "A reference to it could mean either, and one of the two is likely to be \
         forgotten. A table or summary that lists IDs again does not define them, and numbers \
-        restart in each spec.",
+        restart in each spec. Four or more repeats in a row are one finding.",
     bad: "- FR-1: Members can place a hold.\n- FR-1: Holds expire after 5 days.\n",
     good: "- FR-1: Members can place a hold.\n- FR-2: Holds expire after 5 days.\n",
     run,
     ..Rule::BASE
 };
+
+/// So many repeats in a row are one fault: a pasted block, or numbering that starts again.
+const PASTED: usize = 4;
 
 fn run(context: &mut Context<'_>) {
     let spec = context.spec;
@@ -25,22 +28,30 @@ fn run(context: &mut Context<'_>) {
     for (index, file) in context.documents() {
         check_sections(context, index, file);
     }
-    for (index, item) in spec.items().iter().enumerate() {
+    let named = spec.items().iter().enumerate().filter_map(|(index, item)| {
+        let is_implied = item.id_span.is_none() && item.kind == ItemKind::Criterion;
+        let (key, id) = item.key.as_ref().zip(item.id.as_ref()).filter(|_| !is_implied)?;
         let first =
-            item.key.as_ref().and_then(|key| spec.find(key)).filter(|&first| first != index);
-        let (Some(first), Some(id)) = (first, &item.id) else { continue };
-        if item.id_span.is_none() && item.kind == ItemKind::Criterion {
+            spec.find(key).filter(|&first| first != index).map(|first| &spec.items()[first]);
+        Some((item, id, first.filter(|first| !is_struck(item) && !is_struck(first))))
+    });
+    let named: Vec<_> = named.collect();
+    let runs =
+        named.chunk_by(|a, b| a.2.is_some() && b.2.is_some() && a.0.document == b.0.document);
+    for run in runs.flat_map(|run| run.chunks(if run.len() < PASTED { 1 } else { run.len() })) {
+        let ((item, id, Some(first)), (last, last_id, _)) = (run[0], run[run.len() - 1]) else {
             continue;
-        }
-        let first = &spec.items()[first];
-        if is_struck(item) || is_struck(first) {
-            continue;
-        }
-        let related = context.location(first.document, spec.head(first));
-        context
-            .report(item.document, spec.head(item), format!("`{id}` is defined twice"))
-            .help("give one of them a new ID, or merge them")
-            .related([related]);
+        };
+        let mut related = vec![context.location(first.document, spec.head(first))];
+        let (message, help) = if run.len() == 1 {
+            (format!("`{id}` is defined twice"), "give one of them a new ID, or merge them")
+        } else {
+            related.push(context.location(last.document, spec.head(last)));
+            let message =
+                format!("the {} IDs from `{id}` to `{last_id}` are defined twice", run.len());
+            (message, "remove the copy, or renumber from here")
+        };
+        context.report(item.document, spec.head(item), message).help(help).related(related);
     }
 }
 
@@ -48,7 +59,7 @@ fn check_sections(context: &mut Context<'_>, index: usize, file: &Document) {
     for run in numbered::runs(file) {
         // All `1.` leaves the counting to a renderer.
         let is_lazy = run.len() > 2 && run.iter().all(|section| section.number == run[0].number);
-        let mut firsts = HashMap::new();
+        let mut firsts = HashMap::default();
         for section in run.iter().filter(|_| !is_lazy) {
             if section.follows_a_break && section.number == run[0].number {
                 firsts.clear();
@@ -119,6 +130,15 @@ mod tests {
             &RULE,
             "=== specs/001-a/spec.md\n### User Story 1 - Lend\n=== specs/001-a/tasks.md\n- **US1 (P1)**: First.\n- **US1 (P1)**: Again.\n",
         );
+    }
+
+    #[test]
+    fn a_long_run_of_repeats_is_one_finding() {
+        let four = "- FR-1: Lend.\n- FR-2: Renew.\n- FR-3: Hold.\n- FR-4: Fine.\n";
+        let copy = four.replacen("- FR-1: Lend.", "«- FR-1: Lend.»", 1);
+        let found =
+            check(&RULE, &format!("{four}{copy}- FR-5: Waive.\n«- FR-2: Sell.»\n«- FR-3: Buy.»\n"));
+        assert_eq!(found[0].message, "the 4 IDs from `FR-1` to `FR-4` are defined twice");
     }
 
     #[test]

@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{Context, Rule};
 use crate::document::BlockKind;
@@ -22,7 +22,7 @@ const LONG: usize = 200;
 
 fn run(context: &mut Context<'_>) {
     let spec = context.spec;
-    let mut firsts = HashMap::new();
+    let mut firsts = HashMap::default();
     for item in spec.items().iter().filter(|item| item.statement.len() >= SHORTEST) {
         let file = &spec.documents()[item.document];
         let head = &file.blocks[item.blocks.start];
@@ -63,7 +63,7 @@ fn check_blocks(context: &mut Context<'_>, index: usize, file: &Document) {
             file.text(&blocks[at])
         }
     };
-    let mut places: HashMap<&str, Vec<usize>> = HashMap::new();
+    let mut places: HashMap<&str, Vec<usize>> = HashMap::default();
     for at in
         (0..blocks.len()).filter(|&at| blocks[at].text.len() >= SHORTEST && !blocks[at].is_quoted)
     {

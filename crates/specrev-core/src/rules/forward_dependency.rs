@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::{Context, Rule};
 use crate::{ItemKind, dependency};
@@ -18,7 +18,7 @@ fn run(context: &mut Context<'_>) {
     let (spec, all) = (context.spec, context.spec.dependencies());
     let in_rings: HashSet<usize> =
         dependency::rings(spec.items().len(), all).into_iter().flatten().collect();
-    let mut reported = HashSet::new();
+    let mut reported = HashSet::default();
     for (_, edge) in all.iter().enumerate().filter(|(index, _)| !in_rings.contains(index)) {
         let (task, needed) = (&spec.items()[edge.item], &spec.items()[edge.needs]);
         let is_later = task.document == needed.document

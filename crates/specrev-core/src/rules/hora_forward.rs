@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{Context, Rule};
 use crate::dialect::hora::NAME;
@@ -86,7 +86,7 @@ fn breaks_depends(context: &mut Context<'_>, order: &Order) -> bool {
 
 fn walk(context: &mut Context<'_>, order: &Order) {
     let (version, documents) = (context.spec.hora(), context.spec.documents());
-    let mut operations: HashMap<&str, usize> = HashMap::new();
+    let mut operations: HashMap<&str, usize> = HashMap::default();
     for (section, _, table) in
         version.tables(documents).filter(|(.., table)| table.shape() == Some(Shape::Operations))
     {

@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::{Context, Rule};
 use crate::{ItemKind, Severity, words};

@@ -1,9 +1,10 @@
 use std::cell::LazyCell;
-use std::collections::HashSet;
+
+use foldhash::HashSet;
 
 use super::{Context, Rule, paths};
 use crate::document::TextRange;
-use crate::{Document, ItemKind, Project, Severity, path, text, words};
+use crate::{Document, ItemKind, Project, Severity, path, scan, text, words};
 
 pub(crate) const RULE: Rule = Rule {
     name: "missing-file",
@@ -34,7 +35,7 @@ fn run(context: &mut Context<'_>) {
         tasks.flat_map(|(_, task)| paths::named_in(&task.statement)).map(path::name).collect()
     });
     for (index, document) in context.documents() {
-        let mut reported = HashSet::new();
+        let mut reported = HashSet::default();
         for link in &document.links {
             let Some(file) = linked_file(document, &link.target) else { continue };
             if is_served(context.project, document, &link.target, &file)
@@ -51,7 +52,7 @@ fn run(context: &mut Context<'_>) {
                 Some(found) => format!(
                     "a link starts from its own file's folder; did you mean the one at `{found}`?"
                 ),
-                None => "correct the path, or add the file".to_owned(),
+                None => "correct the path, scan, or add the file".to_owned(),
             };
             context
                 .report(index, link.span.clone(), format!("`{typed}` does not exist"))
@@ -65,7 +66,7 @@ fn run(context: &mut Context<'_>) {
             if !is_there && !to_come.contains(parts[0]) && reported.insert(file.to_owned()) {
                 context
                     .report(index, document.span_of(range), format!("`{file}` does not exist"))
-                    .help("correct the path, or add the file");
+                    .help("correct the path, scan, or add the file");
             }
         }
     }
@@ -94,7 +95,7 @@ fn stated_paths(document: &Document) -> impl Iterator<Item = (TextRange, &str)> 
         "related spec",
     ];
     let text = document.all_text();
-    text.match_indices(".md`").filter_map(move |(at, _)| {
+    scan::occurrences(text, ".md`").map(|found| found.start).filter_map(move |at| {
         let sentence = document.sentence_at(at..at);
         let start = sentence.start + text[sentence.start..at].rfind('`')? + 1;
         let (file, before) =

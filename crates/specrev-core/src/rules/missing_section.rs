@@ -1,10 +1,11 @@
 use std::cell::LazyCell;
-use std::collections::HashSet;
+
+use foldhash::HashSet;
 
 use super::{Context, Rule, numbered};
 use crate::document::TextRange;
 use crate::index::Written;
-use crate::{Document, text, words};
+use crate::{Document, scan, text, words};
 
 pub(crate) const RULE: Rule = Rule {
     name: "missing-section",
@@ -34,8 +35,8 @@ fn run(context: &mut Context<'_>) {
                 .count()
                 >= 2
         });
-        let signs = file.all_prose().match_indices('§').map(|(at, sign)| at..at + sign.len());
-        for word in words::list("section").find_in(file.lower()).into_iter().chain(signs) {
+        let signs = scan::occurrences(file.all_prose(), "§");
+        for word in file.find(words::list("section")).into_iter().chain(signs) {
             let rest = file.all_prose()[word.end..].trim_start_matches(' ');
             if file.is_code(word.start) || file.link_at(word.start).is_some() {
                 continue;

@@ -1,5 +1,6 @@
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use serde_json::Value;
 
 use super::{Context, Rule};
@@ -154,7 +155,7 @@ fn check_file(context: &mut Context<'_>, index: usize, file: &Document) {
 
 fn check_entries(context: &mut Context<'_>, index: usize, entries: &[Entry<'_>]) {
     use Operation::{Added, Modified, Removed, RenamedFrom, RenamedTo};
-    let mut seen: HashMap<(Operation, String), &Entry<'_>> = HashMap::new();
+    let mut seen: HashMap<(Operation, String), &Entry<'_>> = HashMap::default();
     for (position, entry) in entries.iter().enumerate() {
         let operation_at =
             |position: Option<usize>| entries.get(position?).map(|other| other.operation);

@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{Context, Rule};
 use crate::document::{BlockKind, TextRange};
@@ -34,7 +34,7 @@ struct Obligation<'a> {
 fn run(context: &mut Context<'_>) {
     let spec = context.spec;
     let forbids =
-        |(_, file): &(usize, &crate::Document)| file.words("forbid").occurs_in(file.lower());
+        |(_, file): &(usize, &crate::Document)| !file.find(file.words("forbid")).is_empty();
     if !context.documents().any(|file| forbids(&file)) {
         return;
     }
@@ -85,9 +85,7 @@ fn obligations(spec: &Spec, document: usize) -> Vec<Obligation<'_>> {
     let (lower, stop) = (file.lower(), file.words("stop"));
     let mut modals: Vec<(TextRange, bool)> = Vec::new();
     for (list, is_forbidding) in [("forbid", true), ("oblige", false)] {
-        modals.extend(
-            file.words(list).find_in(lower).into_iter().map(|range| (range, is_forbidding)),
-        );
+        modals.extend(file.find(file.words(list)).into_iter().map(|range| (range, is_forbidding)));
     }
     modals.sort_by_key(|(range, is_forbidding)| (range.start, !is_forbidding));
     modals.dedup_by(|later, earlier| later.0.start < earlier.0.end);

@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{Context, Rule, paths};
 use crate::{Item, ItemKind, dependency};
@@ -20,12 +20,12 @@ fn run(context: &mut Context<'_>) {
     let is_parallel = |task: &Item| task.statement.contains("[P]") && !task.is_done;
     let section = |task: &Item| spec.documents()[task.document].blocks[task.blocks.start].heading;
     let tasks: Vec<(usize, &Item)> = spec.of_kind(ItemKind::Task).collect();
-    let mut group_of = HashMap::new();
+    let mut group_of = HashMap::default();
     for (group, together) in tasks
         .chunk_by(|(_, a), (_, b)| is_parallel(a) && is_parallel(b) && section(a) == section(b))
         .enumerate()
     {
-        let mut writers: HashMap<&str, (&Item, bool)> = HashMap::new();
+        let mut writers: HashMap<&str, (&Item, bool)> = HashMap::default();
         for &(index, task) in together.iter().filter(|_| together.len() > 1) {
             group_of.insert(index, group);
             let Some(file) = written_file(&task.statement) else { continue };

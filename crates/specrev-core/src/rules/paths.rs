@@ -4,7 +4,9 @@ use crate::{Document, Project, path};
 
 /// The words of `text` that are plainly one file's path.
 pub(super) fn named_in(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split(|c: char| c.is_whitespace() || "`,;\"'、。".contains(c));
+    let words = text.split(|c: char| {
+        c.is_whitespace() || matches!(c, '`' | ',' | ';' | '"' | '\'' | '、' | '。')
+    });
     words.map(|word| word.trim_start_matches('(').trim_end_matches(['.', ':', ')'])).filter(
         |word| {
             let is_extension = |ending: &str| {
@@ -12,7 +14,8 @@ pub(super) fn named_in(text: &str) -> impl Iterator<Item = &str> {
                     && ending.starts_with(|c: char| c.is_ascii_lowercase())
                     && ending.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit())
             };
-            let is_plain = word.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c))
+            let is_plain = word.bytes().any(|byte| byte == b'.')
+                && word.chars().all(|c| c.is_alphanumeric() || matches!(c, '/' | '.' | '_' | '-'))
                 && !word.contains("...");
             // Without a folder, `user.name` and `Node.js` look like files too.
             is_plain

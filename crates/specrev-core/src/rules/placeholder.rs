@@ -1,14 +1,14 @@
 use super::{Context, Rule};
 use crate::document::{BlockKind, TextRange};
-use crate::{Document, Severity, Span, text, words};
+use crate::{Document, Severity, Span, scan, text, words};
 
 pub(crate) const RULE: Rule = Rule {
     name: "placeholder",
     severity: Severity::High,
     summary: "Template text or a TBD that stands for content",
     explanation: "Whoever builds from the spec will have to make up what belongs there. A TBD counts \
-        where it takes the place of a value, not where a sentence talks about one. A `TODO:` note \
-        beside real content is `medium`, and a template's leftover instructions are `low`.",
+        where it takes the place of a value, not where a sentence talks about one. A `TODO:` note or \
+        a closing TBD beside real content is `medium`, and a template's leftover instructions are `low`.",
     bad: "Holds expire after: TBD\n",
     good: "Holds expire after: 5 days\n",
     run,
@@ -23,8 +23,7 @@ fn run(context: &mut Context<'_>) {
         let mut found: Vec<(TextRange, Severity)> =
             own.map(|range| (range, Severity::High)).collect();
         found.extend(
-            words::list("placeholder")
-                .find_in(file.lower())
+            file.find(words::list("placeholder"))
                 .into_iter()
                 .filter_map(|range| Some((range.clone(), weigh_tbd(file, range)?))),
         );
@@ -97,12 +96,19 @@ fn weigh_tbd(file: &Document, range: TextRange) -> Option<Severity> {
         [":", " -", " –", " —", "(", " (", ","].iter().any(|mark| after.starts_with(mark))
             && !after.starts_with(", ")
             && is_capitals;
+    let last_word = before.rsplit(' ').next().unwrap_or_default();
     let is_value = !is_todo
         && is_capitals
         && (words::list("unit").strip(after.trim_start()).is_some()
-            || ["is", "are", "be", "within", "after", "of", "than", "every"]
-                .contains(&before.rsplit(' ').next().unwrap_or_default())
-                && (closes || before.ends_with("within")));
+            || words::list("before-value").has(last_word) && (closes || last_word == "within"));
+    // "Lock duration TBD", but not "the list shows TBD".
+    let ends_a_remark = is_capitals
+        && matches!(word, "tbd" | "tbc")
+        && (closes || after.starts_with(')'))
+        && last_word.ends_with(char::is_alphabetic)
+        && !is_status
+        && !words::list("displaying").occurs_in(before)
+        && !matches!(last_word, "a" | "as" | "or" | "and" | "no" | "any" | "not" | "the" | "with");
     let is_listed_as_open = || file.is_under(at, words::list("open"));
     match () {
         _ if opens && closes && !is_listed_as_open() => Some(Severity::High),
@@ -113,7 +119,7 @@ fn weigh_tbd(file: &Document, range: TextRange) -> Option<Severity> {
         _ if is_value || is_bracketed && is_capitals && !before.ends_with('(') => {
             Some(Severity::High)
         }
-        _ => (is_bracketed && is_capitals).then_some(Severity::Medium),
+        _ => (is_bracketed && is_capitals || ends_a_remark).then_some(Severity::Medium),
     }
 }
 
@@ -125,7 +131,7 @@ fn template_text(file: &Document) -> Vec<TextRange> {
         let rest = prose[start..prose.floor_char_boundary(start + LONGEST)].split('\n').next()?;
         Some(start..start + rest.find(close)? + close.len())
     };
-    let known = words::list("template").find_in(file.lower()).into_iter().filter(|range| {
+    let known = file.find(words::list("template")).into_iter().filter(|range| {
         !prose[range.clone()].starts_with("[e.g") || stands_alone(file, range.start, None)
     });
     let mut found: Vec<_> = known
@@ -137,7 +143,7 @@ fn template_text(file: &Document) -> Vec<TextRange> {
             }
         })
         .collect();
-    found.extend(prose.match_indices("__SPECKIT_COMMAND_").map(|(at, token)| at..at + token.len()));
+    found.extend(scan::occurrences(prose, "__SPECKIT_COMMAND_"));
     for start in memchr::memchr2_iter(b'[', b'{', prose.as_bytes()) {
         let Some(range) = closed(start, if prose[start..].starts_with("{{") { "}}" } else { "]" })
         else {
@@ -203,7 +209,7 @@ fn leftover_instructions(file: &Document) -> Vec<Span> {
         action.or_else(|| find("SAMPLE TASKS"))
     });
     let in_fences =
-        text.match_indices("# [REMOVE IF UNUSED]").map(|(at, words)| at + 2..at + words.len());
+        scan::occurrences(text, "# [REMOVE IF UNUSED]").map(|found| found.start + 2..found.end);
     in_comments.chain(in_fences.take(1)).collect()
 }
 
@@ -224,6 +230,14 @@ mod tests {
             "A venue may be TBD or known. Show \"TBD\" there. No TODO remains; see `TODO.md`.\n\nTodo: a thing to do\n\n## TODO\n",
         );
         check(&RULE, "## Open questions\n- Fine: TBD\n");
+        check(
+            &RULE,
+            "A pass lasts for «TBD».\n\nIt locks (lock length «TBD») and tells staff.\n\nFine amount «TBC».",
+        );
+        check(
+            &RULE,
+            "With no date, the list shows TBD.\n\nA venue is known or TBD.\n\nIt is marked as TBD.\n\nIt has status TBD.",
+        );
         assert_eq!(check(&RULE, "«TODO»: list the rest.")[0].severity, Severity::Medium);
     }
 

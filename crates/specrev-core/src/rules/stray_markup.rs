@@ -1,8 +1,8 @@
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::{Context, Rule};
 use crate::document::BlockKind;
-use crate::{Document, Span};
+use crate::{Document, Span, scan};
 
 pub(crate) const RULE: Rule = Rule {
     name: "stray-markup",
@@ -22,8 +22,8 @@ fn run(context: &mut Context<'_>) {
         let (source, text) = (file.source(), file.source().text());
         let line_at = |at: usize| source.line_span(source.line_of(at));
         let markers = |mark| {
-            text.match_indices(mark)
-                .map(|(at, _)| at)
+            scan::occurrences(text, mark)
+                .map(|found| found.start)
                 .filter(|&at| line_at(at).start == at && !file.is_fenced(at))
         };
         let last_end = markers(">>>>>>> ").last();
@@ -33,11 +33,11 @@ fn run(context: &mut Context<'_>) {
                 .help("keep one side, and remove the markers");
         }
         for residue in [":contentReference[", "citeturn"] {
-            for (at, _) in file.all_prose().match_indices(residue) {
+            for found in scan::occurrences(file.all_prose(), residue) {
                 context
                     .report(
                         index,
-                        file.span_of(at..at + residue.len()),
+                        file.span_of(found),
                         "a chat tool's citation mark was left in the text",
                     )
                     .help("remove it");
@@ -76,7 +76,8 @@ fn check_tags(context: &mut Context<'_>, index: usize, file: &Document) {
         stray.push((tag.span.clone(), tag.is_alone));
     }
     // What is too broken to be a tag stays in the text.
-    for (at, _) in prose.match_indices("</").filter(|&(at, _)| !file.is_cited_text(at)) {
+    let closings = scan::occurrences(prose, "</").map(|found| found.start);
+    for at in closings.filter(|&at| !file.is_cited_text(at)) {
         let rest = &prose[at + 2..];
         let name = &rest
             [..rest.bytes().take_while(|b| b.is_ascii_alphabetic() || b"_:".contains(b)).count()];

@@ -1,5 +1,4 @@
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use serde_json::Value;
 
 use super::{Context, Rule};
@@ -49,7 +48,7 @@ fn run(context: &mut Context<'_>) {
 fn check_graph(context: &mut Context<'_>, index: usize, fence: Span, graph: &Value) {
     let spec = context.spec;
     let text = spec.documents()[index].source().text();
-    let (mut waves, mut from) = (HashMap::new(), fence.start);
+    let (mut waves, mut from) = (HashMap::default(), fence.start);
     for (position, wave) in graph["waves"].as_array().into_iter().flatten().enumerate() {
         for task in wave.get("tasks").unwrap_or(wave).as_array().into_iter().flatten() {
             let typed = task.to_string();

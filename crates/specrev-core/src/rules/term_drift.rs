@@ -1,8 +1,8 @@
-use std::collections::{BTreeMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::{Context, Rule};
 use crate::document::TextRange;
-use crate::{Severity, facts, text};
+use crate::{Severity, facts, scan, text};
 
 pub(crate) const RULE: Rule = Rule {
     name: "term-drift",
@@ -25,31 +25,51 @@ struct Usage {
     count: usize,
 }
 
-fn is_compound(word: &str) -> bool {
-    let has_hump = word
-        .as_bytes()
-        .windows(2)
-        .any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
-    (8..=60).contains(&word.len())
-        && (has_hump || word.trim_matches('_').contains('_'))
-        && word.bytes().all(|b| b.is_ascii_alphabetic() || b == b'_')
+/// The words that have a hump or an underscore inside.
+fn compounds(text: &str) -> impl Iterator<Item = TextRange> {
+    let is_joint = |before: u8, byte: u8| {
+        before.is_ascii_lowercase() & byte.is_ascii_uppercase() | (byte == b'_')
+    };
+    let is_name = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
+    let (bytes, mut end) = (text.as_bytes(), 0);
+    scan::places(text, is_joint).filter_map(move |at| {
+        if at < end {
+            return None;
+        }
+        let start = at - bytes[..at].iter().rev().take_while(is_name).count();
+        end = at + bytes[at..].iter().take_while(is_name).count();
+        let word = &text[start..end];
+        let is_compound = (8..=60).contains(&word.len())
+            && !word.bytes().any(|byte| byte.is_ascii_digit())
+            && parts(word.trim_matches('_')).nth(1).is_some();
+        is_compound.then_some(start..end)
+    })
 }
 
-fn parts(name: &str) -> Vec<String> {
-    let mut parts = vec![String::new()];
-    let mut is_after_lower = false;
-    for c in name.chars() {
-        if c == '_' || c.is_uppercase() && is_after_lower {
-            parts.push(String::new());
-        }
-        parts
-            .last_mut()
-            .into_iter()
-            .filter(|_| c != '_')
-            .for_each(|part| part.push(c.to_ascii_lowercase()));
-        is_after_lower = c.is_lowercase();
+/// The words of an ASCII name, as they are typed.
+fn parts(name: &str) -> impl Iterator<Item = &[u8]> {
+    let is_one_word = |a: &u8, b: &u8| !(a.is_ascii_lowercase() && b.is_ascii_uppercase());
+    name.as_bytes().split(|&byte| byte == b'_').flat_map(move |joined| {
+        joined.chunk_by(is_one_word).chain(joined.is_empty().then_some(joined))
+    })
+}
+
+/// Pairs of a hash and a name. Names that share all their words but one share a hash.
+fn by_shared_words<'a>(names: impl Iterator<Item = &'a str>) -> Vec<(u64, &'a str)> {
+    let hash = |part: &[u8]| {
+        let small = part.iter().map(|byte| u64::from(byte.to_ascii_lowercase()));
+        small.fold(1, |hash: u64, byte| {
+            (hash.rotate_left(23) ^ byte).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        })
+    };
+    let (mut groups, mut hashes) = (Vec::new(), Vec::new());
+    for name in names {
+        hashes.clear();
+        hashes.extend(parts(name).map(hash));
+        let all = hashes.iter().fold(0, |sum: u64, &hash| sum.wrapping_add(hash));
+        groups.extend(hashes.iter().map(|&left_out| (all.wrapping_sub(left_out), name)));
     }
-    parts
+    text::sorted_set(groups)
 }
 
 /// Snake, camel, Pascal and so on.
@@ -58,41 +78,30 @@ fn style(name: &str) -> (bool, bool, bool) {
 }
 
 fn run(context: &mut Context<'_>) {
-    let mut names: BTreeMap<&str, Usage> = BTreeMap::new();
-    let mut glossary = HashSet::new();
+    let mut names: HashMap<&str, Usage> = HashMap::default();
+    let mut glossary = HashSet::default();
     for (document, file) in context.documents() {
         let text = file.all_text();
         glossary.extend(facts::entries_under(file, "glossary").map(|(name, _)| &text[name]));
-        let mut start = 0;
-        for word in text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_') {
-            let first = start..start + word.len();
-            start = first.end + 1;
-            if word.len() >= 8 && is_compound(&text[first.clone()]) {
-                names
-                    .entry(&text[first.clone()])
-                    .or_insert(Usage { document, first, count: 0 })
-                    .count += 1;
-            }
+        for first in compounds(text) {
+            names
+                .entry(&text[first.clone()])
+                .or_insert(Usage { document, first, count: 0 })
+                .count += 1;
         }
     }
-    // Names meet in groups that share all their words but one, so that this stays linear.
-    let mut groups: BTreeMap<Vec<String>, Vec<&str>> = BTreeMap::new();
-    for &name in names.keys() {
-        let parts = parts(name);
-        for left_out in 0..parts.len() {
-            let mut others = parts.clone();
-            others.remove(left_out);
-            groups.entry(text::sorted_set(others)).or_default().push(name);
-        }
-    }
-    let mut reported = HashSet::new();
-    for group in groups.values().filter(|group| (2..=30).contains(&group.len())) {
-        for (&odd, &usual) in
-            group.iter().flat_map(|odd| group.iter().map(move |usual| (odd, usual)))
+    // Names meet in small groups, so that this stays linear.
+    let groups = by_shared_words(names.keys().copied());
+    let mut reported = HashSet::default();
+    for group in groups.chunk_by(|a, b| a.0 == b.0).filter(|group| (2..=30).contains(&group.len()))
+    {
+        let members: Vec<_> =
+            group.iter().map(|&(_, name)| (name, &names[name], glossary.contains(name))).collect();
+        let loose = members.iter().filter(|(.., is_term)| !is_term);
+        for (&(odd, rare, _), &(usual, common, is_term)) in
+            loose.flat_map(|odd| members.iter().map(move |usual| (odd, usual)))
         {
-            let (rare, common, is_term) = (&names[odd], &names[usual], glossary.contains(usual));
-            let is_rarer = !glossary.contains(odd)
-                && (is_term || rare.count <= 2 && common.count >= rare.count * 2);
+            let is_rarer = is_term || rare.count <= 2 && common.count >= rare.count * 2;
             let file = &context.spec.documents()[rare.document];
             if is_rarer
                 && is_variant(odd, usual, is_term && !file.is_code(rare.first.start))
@@ -117,7 +126,12 @@ fn run(context: &mut Context<'_>) {
 }
 
 fn is_variant(odd: &str, usual: &str, is_term: bool) -> bool {
-    let (odd_parts, usual_parts) = (parts(odd), parts(usual));
+    if !is_term && odd.len().abs_diff(usual.len()) > 1 {
+        return false;
+    }
+    let lower = |part| String::from_utf8_lossy(part).to_ascii_lowercase();
+    let [odd_parts, usual_parts] =
+        [odd, usual].map(|name| parts(name).map(lower).collect::<Vec<_>>());
     if odd_parts == usual_parts {
         return is_term
             && usual.contains('_')

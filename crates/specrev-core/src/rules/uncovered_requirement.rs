@@ -1,4 +1,4 @@
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::{Context, Rule};
 use crate::{Covered, ItemKind, Severity, Spec, text, words};
@@ -30,7 +30,7 @@ fn run(context: &mut Context<'_>) {
     let group = |covered: &Covered| {
         (items[covered.item].key.as_ref().map(|key| key.family()), items[covered.item].kind)
     };
-    let mut tallies: HashMap<_, (usize, usize)> = HashMap::new();
+    let mut tallies: HashMap<_, (usize, usize)> = HashMap::default();
     for covered in &coverage {
         let (cited, all) = tallies.entry(group(covered)).or_default();
         (*cited, *all) = (*cited + usize::from(!covered.tasks.is_empty()), *all + 1);
@@ -101,9 +101,10 @@ fn is_put_off(spec: &Spec, item: usize) -> bool {
 }
 
 fn cites_all(spec: &Spec, document: usize) -> bool {
-    let lower = spec.documents()[document].lower();
-    let after = words::list("requirement")
-        .find_in(lower)
+    let file = &spec.documents()[document];
+    let lower = file.lower();
+    let after = file
+        .find(words::list("requirement"))
         .into_iter()
         .filter_map(|label| lower[label.end..].strip_prefix(':'));
     after

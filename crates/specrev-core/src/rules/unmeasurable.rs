@@ -20,19 +20,10 @@ fn run(context: &mut Context<'_>) {
         let own = context.settings.vague_words.iter().flat_map(|word| {
             text::find_words(file.lower(), &text::lower(word)).collect::<Vec<_>>()
         });
-        let vague = file
-            .words("vague")
-            .find_in(file.lower())
-            .into_iter()
-            .chain(own)
-            .map(|range| (range, false));
+        let vague =
+            file.find(file.words("vague")).into_iter().chain(own).map(|range| (range, false));
         let mut found: Vec<_> = vague
-            .chain(
-                file.words("open-ended")
-                    .find_in(file.lower())
-                    .into_iter()
-                    .map(|range| (range, true)),
-            )
+            .chain(file.find(file.words("open-ended")).into_iter().map(|range| (range, true)))
             .collect();
         found.retain(|(range, is_list)| {
             is_binding(context.spec, index, range.clone())

@@ -7,6 +7,7 @@ mod readings;
 mod skeptic;
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 use specrev_core::quote::Matcher;
@@ -201,7 +202,8 @@ impl Review {
     }
 
     /// By severity, and within one in the order given. Offline findings come after a reader's,
-    /// as `check` shows them anyway.
+    /// as `check` shows them anyway. Only the first of each rule may stand above `medium`, so that
+    /// twenty broken links do not bury all else.
     fn rank(
         &self,
         claims: &[Claim],
@@ -216,11 +218,18 @@ impl Review {
         for (refuted, finding) in refuted.iter_mut().zip(findings.split_off(claims.len())) {
             refuted.finding = finding;
         }
+        report.findings.sort_by_key(|finding| Reverse(finding.severity));
+        let mut rules = HashSet::new();
+        let repeats = report.findings.iter().filter(|finding| !rules.insert(finding.rule.clone()));
+        let repeats: HashSet<String> = repeats.map(|finding| finding.id.clone()).collect();
         findings.append(&mut report.findings);
         if let Some(hora) = hora {
             hora.route(&mut findings, claims);
         }
-        findings.sort_by_key(|finding| Reverse(finding.severity));
+        findings.sort_by_key(|finding| match repeats.contains(&finding.id) {
+            true => (Reverse(finding.severity.min(Severity::Medium)), true),
+            false => (Reverse(finding.severity), false),
+        });
 
         let documents: Vec<Document> =
             briefing.quotable().cloned().flat_map(Document::parse).collect();

@@ -1,6 +1,6 @@
 //! A resolved version: its features, their blocks, and the version's own criteria.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::files::{self, Number};
 use super::roles::{self, Role};

@@ -1,7 +1,6 @@
 //! When each feature is built. Plan items need not name an ID, so some of this is inferred.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::features::{Version, cited_ids};
@@ -157,7 +156,7 @@ impl Order {
 
     /// Whether a feature depends on another, directly or not.
     pub(crate) fn needs(&self, feature: usize, other: usize) -> bool {
-        let (mut seen, mut pending) = (HashSet::new(), vec![feature]);
+        let (mut seen, mut pending) = (HashSet::default(), vec![feature]);
         while let Some(next) = pending.pop() {
             pending.extend(self.depends[next].iter().filter(|&&needed| seen.insert(needed)));
         }

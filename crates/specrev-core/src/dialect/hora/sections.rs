@@ -1,6 +1,6 @@
 //! Merges the sections of a version with those of its predecessors.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::files::{self, ENTRY, Number};
 use super::roles::{self, Role};

@@ -1,7 +1,6 @@
 //! The artifacts of a product tree, and the links between them.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Unreadable, Yaml, hashes};
@@ -193,7 +192,7 @@ impl<'a> Tree<'a> {
 
     /// How many children of this kind each ID has.
     pub(crate) fn child_counts(&self, kind: Kind) -> HashMap<&'a str, usize> {
-        let mut counts = HashMap::new();
+        let mut counts = HashMap::default();
         for id in self.of_kind(kind).flat_map(Node::links).filter_map(Yaml::scalar) {
             *counts.entry(id).or_default() += 1;
         }

@@ -128,8 +128,12 @@ fn claim(spec: &Spec, document: usize, index: usize) -> Option<Claim<'_>> {
         return None;
     }
     let [stop, idle, same] = ["stop", "idle", "same"].map(|list| file.words(list));
-    let is_content = |word: &str| {
-        !stop.has(word) && !idle.has(word) && !word.starts_with(|c: char| c.is_ascii_digit())
+    let is_content = |word: &str| match &word[text::digits(word)..] {
+        // "4G" is a name, and "4s" a figure.
+        ending if ending.len() < word.len() => {
+            !ending.is_empty() && !file.words("unit").has(ending)
+        }
+        _ => !stop.has(word) && !idle.has(word),
     };
     // An item's own ID says nothing of the quantity.
     let own_id =

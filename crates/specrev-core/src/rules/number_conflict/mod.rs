@@ -1,7 +1,9 @@
 mod claim;
 mod totals;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
 
 use self::claim::Claim;
 use super::{Context, Rule};
@@ -54,7 +56,7 @@ fn compare_claims(context: &mut Context<'_>) {
     let mut claims: Vec<Claim<'_>> =
         context.documents().flat_map(|(index, _)| claim::read(spec, index)).collect();
     // Words that recur in one file with changing values are a field of many things, as "Effort" is.
-    let mut recurring: HashMap<_, Vec<(usize, u64)>> = HashMap::new();
+    let mut recurring: HashMap<_, Vec<(usize, u64)>> = HashMap::default();
     for claim in &claims {
         recurring
             .entry((claim.dimension, claim.set.clone()))
@@ -75,7 +77,7 @@ fn compare_claims(context: &mut Context<'_>) {
     claims.retain(|claim| {
         recurring.is_empty() || !recurring.contains_key(&(claim.dimension, claim.set.clone()))
     });
-    let mut by_word: HashMap<(&str, &str), Vec<usize>> = HashMap::new();
+    let mut by_word: HashMap<(&str, &str), Vec<usize>> = HashMap::default();
     for (index, claim) in claims.iter().enumerate() {
         let mut met = Vec::new();
         for word in &claim.set {
@@ -224,6 +226,7 @@ mod tests {
             "Requests end after 3 s.\n## Acceptance criteria\n- Given `WAIT=5`, then requests end after 5 s.",
         );
         check(&RULE, "| Load | Reply time |\n|-|-|\n| 10 desks | 2 s |\n| 80 desks | 5 s |\n");
+        check(&RULE, "Covers load under 2s.\n\nCovers load under 6s on 3G.");
         check(&RULE, "Line coverage is 95%.\n\nLine coverage > 90%");
         check(
             &RULE,

@@ -6,7 +6,7 @@ use crate::{Document, ItemKind, text, words};
 
 pub(super) fn check(context: &mut Context<'_>) {
     for (index, file) in context.documents() {
-        let totals = words::list("total").find_in(file.lower());
+        let totals = file.find(words::list("total"));
         let mut counts = None;
         for word in totals {
             let at = file.block_at(word.start);

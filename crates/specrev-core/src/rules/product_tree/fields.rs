@@ -1,6 +1,6 @@
 //! Whether each field holds what it should.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::{Context, ERROR, Rule, WARNING};
 use crate::document::yaml;

@@ -1,8 +1,8 @@
 //! Whether each file can be read, and has an ID of its own.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use foldhash::HashMap;
 use regex::Regex;
 
 use super::{Context, ERROR, Rule};
@@ -147,7 +147,7 @@ fn invalid_id(context: &mut Context<'_>) {
 
 fn dup_id(context: &mut Context<'_>) {
     let tree = context.tree();
-    let mut places: HashMap<&str, Vec<(usize, Span)>> = HashMap::new();
+    let mut places: HashMap<&str, Vec<(usize, Span)>> = HashMap::default();
     for (node, fields) in tree.nodes().map(|node| (node, node.fields)).chain(tree.competitors()) {
         if let (Some(id), Some(span)) =
             (fields.get("id").and_then(Yaml::text), fields.place_of("id"))

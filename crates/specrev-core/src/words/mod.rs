@@ -1,0 +1,224 @@
+//! The word lists in `words/`, one file to a language.
+
+mod language;
+mod openings;
+
+use std::ops::Range;
+use std::sync::{LazyLock, OnceLock};
+
+use foldhash::HashMap;
+
+pub(crate) use self::language::Language;
+pub(crate) use self::openings::Openings;
+use self::openings::SLOTS;
+use crate::text;
+
+const FILES: [(&str, &str); 7] = [
+    ("English", include_str!("../../words/en.txt")),
+    ("Spanish", include_str!("../../words/es.txt")),
+    ("Japanese", include_str!("../../words/ja.txt")),
+    ("Portuguese", include_str!("../../words/pt.txt")),
+    ("Vietnamese", include_str!("../../words/vi.txt")),
+    ("Chinese", include_str!("../../words/zh.txt")),
+    ("other", include_str!("../../words/other.txt")),
+];
+
+#[derive(Debug)]
+struct List {
+    /// By the hash of their first word, then longest first: "must not" is found before "must".
+    phrases: Vec<&'static str>,
+    /// For each hash, where its phrases start and end in `phrases`.
+    slots: Box<[[u16; 2]; SLOTS]>,
+    /// For `number.3 = three`, the list `number` maps `three` to `3`.
+    values: HashMap<&'static str, &'static str>,
+}
+
+/// A list's lines, as pairs of a value and its phrases. A run needs only some of the lists.
+#[derive(Debug, Default)]
+struct LazyList {
+    lines: Vec<(&'static str, &'static str)>,
+    list: OnceLock<List>,
+}
+
+impl LazyList {
+    fn get(&self) -> &List {
+        self.list.get_or_init(|| {
+            let (mut values, mut phrases) = (HashMap::default(), Vec::new());
+            for &(value, line) in &self.lines {
+                for phrase in line.split('|').map(str::trim) {
+                    if values.insert(phrase, value).is_none() {
+                        phrases.push((openings::slot(phrase, 0), phrase));
+                    }
+                }
+            }
+            phrases.sort_by_key(|&(slot, phrase)| (slot, usize::MAX - phrase.len()));
+            let (mut slots, mut start) = (Box::new([[0; 2]; SLOTS]), 0);
+            for alike in phrases.chunk_by(|a, b| a.0 == b.0) {
+                let end = start + alike.len() as u16;
+                slots[alike[0].0] = [std::mem::replace(&mut start, end), end];
+            }
+            List { phrases: phrases.into_iter().map(|(_, phrase)| phrase).collect(), slots, values }
+        })
+    }
+}
+
+struct Lists(HashMap<&'static str, LazyList>);
+
+impl Lists {
+    /// Each line is `list = phrase | phrase`, and a list may take several lines.
+    fn read(files: &[(&str, &'static str)]) -> Self {
+        let mut lists: HashMap<_, LazyList> = HashMap::default();
+        let lines =
+            files.iter().flat_map(|(_, file)| file.lines()).filter(|line| !line.starts_with('#'));
+        for (name, phrases) in lines.filter_map(|line| line.split_once('=')) {
+            let (name, value) = name.trim_end().split_once('.').unwrap_or((name.trim_end(), ""));
+            lists.entry(name).or_default().lines.push((value, phrases));
+        }
+        Self(lists)
+    }
+
+    fn pick(&'static self, name: &str) -> Words {
+        static EMPTY: LazyLock<LazyList> = LazyLock::new(LazyList::default);
+        Words(self.0.get(name).unwrap_or_else(|| &EMPTY).get())
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Words(&'static List);
+
+/// A list in every language at once, for structure that must be found in any of them.
+pub(crate) fn list(name: &str) -> Words {
+    static ALL: LazyLock<Lists> = LazyLock::new(|| Lists::read(&FILES));
+    debug_assert!(ALL.0.contains_key(name), "no word list `{name}`");
+    ALL.pick(name)
+}
+
+impl Words {
+    pub(crate) fn iter(self) -> impl Iterator<Item = &'static str> {
+        self.0.phrases.iter().copied()
+    }
+
+    /// Whether the lower-case `phrase` is in the list.
+    pub(crate) fn has(self, phrase: &str) -> bool {
+        self.0.values.contains_key(phrase)
+    }
+
+    pub(crate) fn value(self, phrase: &str) -> Option<&'static str> {
+        self.0.values.get(phrase).copied()
+    }
+
+    /// What follows, if `text` starts with one of the phrases in any case.
+    pub(crate) fn strip(self, text: &str) -> Option<&str> {
+        let first = text.chars().next()?;
+        let slot = if first.is_ascii() || !first.is_uppercase() {
+            openings::slot(text, 0)
+        } else {
+            openings::slot(&text::lower(&text[..first.len_utf8()]), 0)
+        };
+        self.in_slot(slot).iter().find_map(|phrase| text::after_words(text, phrase))
+    }
+
+    /// What comes before, if the lower-case `text` ends with one of the phrases. The longest counts.
+    pub(crate) fn strip_end(self, text: &str) -> Option<&str> {
+        let last = text.bytes().last();
+        let may_match = self.iter().filter(|phrase| phrase.bytes().last() == last);
+        let rests = may_match.filter_map(|phrase| text.strip_suffix(phrase));
+        rests
+            .filter(|rest| text::is_whole(text, rest.len()..text.len()))
+            .min_by_key(|rest| rest.len())
+    }
+
+    /// Where the phrases stand in the lower-case `text` as whole words, in order. Of those that
+    /// overlap, the first and longest. For a whole document, [`crate::Document::find`] is quicker.
+    pub(crate) fn find_in(self, text: &str) -> Vec<Range<usize>> {
+        self.matches(text, openings::starts(text).map(|at| (at, openings::slot(text, at))))
+    }
+
+    /// As [`Self::find_in`], for a text whose openings are known.
+    pub(crate) fn find_at(self, text: &str, openings: &Openings) -> Vec<Range<usize>> {
+        self.matches(text, openings.among(|slot| self.0.slots[slot][1] != 0))
+    }
+
+    /// Whether the lower-case `text` holds one of the phrases.
+    pub(crate) fn occurs_in(self, text: &str) -> bool {
+        openings::starts(text)
+            .any(|at| self.phrase_at(text, at, openings::slot(text, at)).is_some())
+    }
+
+    fn matches(
+        self,
+        text: &str,
+        places: impl Iterator<Item = (usize, usize)>,
+    ) -> Vec<Range<usize>> {
+        let mut found: Vec<Range<usize>> = Vec::new();
+        places.for_each(|(at, slot)| {
+            if found.last().is_none_or(|last| last.end <= at) {
+                found.extend(self.phrase_at(text, at, slot));
+            }
+        });
+        found
+    }
+
+    #[inline]
+    fn phrase_at(self, text: &str, at: usize, slot: usize) -> Option<Range<usize>> {
+        let is_here = |phrase: &&&str| text.as_bytes()[at..].starts_with(phrase.as_bytes());
+        let mut here =
+            self.in_slot(slot).iter().filter(is_here).map(|phrase| at..at + phrase.len());
+        here.find(|range| text::is_whole(text, range.clone()))
+    }
+
+    #[inline]
+    fn in_slot(self, slot: usize) -> &'static [&'static str] {
+        let [start, end] = self.0.slots[slot].map(usize::from);
+        &self.0.phrases[start..end]
+    }
+
+    /// The words of the lower-case `text` that are not in this list, without their endings.
+    /// Text without spaces gives its pairs of characters.
+    pub(crate) fn stems(self, text: &str) -> Vec<&str> {
+        let is_kept = |word: &&str| !self.has(word);
+        text::tokens(text).filter(is_kept).map(text::stem).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_the_longest_whole_phrases_up_to_the_very_end() {
+        let text = "overdue, no more than 3 最多 <= 4, max <";
+        let found: Vec<_> =
+            list("at-most").find_in(text).into_iter().map(|range| &text[range]).collect();
+        assert_eq!(found, ["no more than", "最多", "<=", "max", "<"]);
+    }
+
+    #[test]
+    fn every_language_has_every_wording_list() {
+        for file in &FILES[..Language::OTHER.0] {
+            let lists = Lists::read(&[*file]);
+            for name in ["oblige", "forbid", "vague", "open-ended", "at-most", "unit", "number"] {
+                assert!(lists.0.contains_key(name), "{} lacks `{name}`", file.0);
+            }
+            let phrases = lists.0.values().flat_map(|list| &list.get().phrases);
+            phrases.for_each(|phrase| assert_eq!(*phrase, text::lower(phrase)));
+        }
+    }
+
+    #[test]
+    fn every_phrase_is_found_wherever_it_stands() {
+        for name in Lists::read(&FILES).0.keys() {
+            let words = list(name);
+            for phrase in words.iter() {
+                for (before, after) in [("", ""), ("漢(", ")漢"), ("0000 0000\t", "\n0000 0000")]
+                {
+                    let text = format!("{before}{phrase}{after}");
+                    let found = words.find_in(&text);
+                    assert!(found.contains(&(before.len()..text.len() - after.len())), "{text}");
+                    assert_eq!(words.find_at(&text, &Openings::of(&text)), found);
+                }
+                assert_eq!(words.strip(&phrase.to_ascii_uppercase()), Some(""), "{phrase}");
+            }
+        }
+    }
+}
