@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use specrev_core::{Source, product_tree};
 
+use super::consent;
 use super::lenses::Remark;
 use super::memory::{self, Home, Reader};
 use super::opinion::{Point, Proposal};
 use super::page::inert;
-use super::voice::{self, Lang};
+use super::voice::Lang;
 use crate::files::{self, Rewrite};
 use crate::run::{Halt, Question, Response, Run};
 use crate::{Failure, load};
@@ -143,8 +144,8 @@ impl Offering<'_> {
     ) -> Result<String, Failure> {
         let (lang, title) = (self.lang, inert(&proposal.title));
         let id = inert(proposal.contradicts.as_deref().unwrap_or_default());
-        let word = voice::first_word(response).filter(|_| !id.is_empty());
-        let is_yes = voice::yes_or_no(response) == Some(true);
+        let word = consent::first_word(response).filter(|_| !id.is_empty());
+        let is_yes = consent::yes_or_no(response) == Some(true);
         let is_kept = word.as_deref() == Some("keep");
         let ruling = match word.as_deref() {
             Some("keep") => Some(lang.pick(

@@ -2,6 +2,7 @@
 
 mod bundle;
 mod choose;
+mod consent;
 mod context;
 mod decisions;
 mod drift;
@@ -150,7 +151,7 @@ impl Workflow for Critique {
         let Choices { scope, lenses, level } = self.choose(run, &subject)?;
         let lang = self.language(&scope, &preferences);
         let (level, on_level) =
-            voice::consent(run, level.unwrap_or(preferences.level), level.is_none(), lang)?;
+            consent::settle(run, level.unwrap_or(preferences.level), level.is_none(), lang)?;
         let voice = Voice::new(level, lang, &preferences);
         let recalled = run.step("memory", || {
             let (documents, _) = subject::documents(&self.target);

@@ -1,13 +1,12 @@
-//! How the report speaks, and the consent that its harshest levels need.
+//! How the report speaks: its language, level and register.
 
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::run::{Halt, Question, Response, Run};
+use crate::run::Question;
 
 pub(super) const HIGHEST_LEVEL: u8 = 9;
-const HIGHEST_WITHOUT_CONSENT: u8 = 5;
 const FIRST_WITH_REGISTER: u8 = 7;
 
 #[derive(
@@ -78,67 +77,15 @@ const LEVELS: [&str; HIGHEST_LEVEL as usize] = [
     "street talk about the author, with sustained swearing at the work",
 ];
 
+pub(super) fn sound(level: u8) -> &'static str {
+    LEVELS[usize::from(level.clamp(1, HIGHEST_LEVEL)) - 1]
+}
+
 pub(super) fn question() -> Question {
     Question {
         id: "level".to_owned(),
         question: "In what voice?".to_owned(),
         reason: "The level changes the wording, never the findings.".to_owned(),
         options: LEVELS.iter().zip(1..).map(|(sound, level)| format!("{level}: {sound}")).collect(),
-    }
-}
-
-/// The level that may be used, and what the reader should be told of it. A preference is standing
-/// consent to any level but the highest.
-pub(super) fn consent(
-    run: &mut Run<'_>,
-    wanted: u8,
-    is_preference: bool,
-    lang: Lang,
-) -> Result<(u8, Option<String>), Halt> {
-    if wanted <= HIGHEST_WITHOUT_CONSENT {
-        return Ok((wanted, None));
-    }
-    if is_preference && wanted < HIGHEST_LEVEL {
-        let reminder = lang.pick(
-            format!("Level {wanted} is aimed at the author. It is set by `critique_level` in `preferences.yaml`; do not pass this report on as feedback."),
-            format!("Mức {wanted} nhắm vào người viết. Mức này do `critique_level` trong `preferences.yaml` đặt; đừng gửi báo cáo này cho người khác để góp ý."),
-        );
-        return Ok((wanted, Some(reminder)));
-    }
-    let lower = wanted - 1;
-    let sound = |level: u8| LEVELS[usize::from(level) - 1];
-    let question = Question {
-        id: "consent".to_owned(),
-        question: format!(
-            "Level {wanted} is {}. Do you want that? If not, level {lower} is used: {}.",
-            sound(wanted),
-            sound(lower)
-        ),
-        reason: "It is meant for your own work, and the report is saved in the project.".to_owned(),
-        options: vec![format!("No, use level {lower}"), format!("Yes, use level {wanted}")],
-    };
-    let level = match run.consult(&[question])?.first().and_then(yes_or_no) {
-        Some(true) => return Ok((wanted, None)),
-        Some(false) => lower,
-        None => HIGHEST_WITHOUT_CONSENT,
-    };
-    let note = lang.pick(
-        format!("Level {wanted} needs a person's consent, which was not given, so this is level {level}."),
-        format!("Mức {wanted} cần có người xác nhận. Chưa ai xác nhận nên báo cáo dùng mức {level}."),
-    );
-    Ok((level, Some(note)))
-}
-
-/// The first word of an answer, in lower case.
-pub(super) fn first_word(response: &Response) -> Option<String> {
-    let Response::Answered(words) = response else { return None };
-    words.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty()).map(str::to_lowercase)
-}
-
-pub(super) fn yes_or_no(response: &Response) -> Option<bool> {
-    match &*first_word(response)? {
-        "yes" | "y" | "có" => Some(true),
-        "no" | "n" | "không" => Some(false),
-        _ => None,
     }
 }

@@ -76,6 +76,25 @@ impl Run<'_> {
         Err(Halt::Waiting(waiting))
     }
 
+    /// Asks only a person at a terminal; `None` if there is none. The question never becomes a
+    /// request, so `answer` and `resume` cannot reach it.
+    pub(crate) fn consult_in_person(
+        &mut self,
+        question: &Question,
+    ) -> Result<Option<Response>, Failure> {
+        let key = format!("{}-in-person", question.id);
+        if let Some(response) = self.recall(&key)? {
+            return Ok(response);
+        }
+        let mut response = None;
+        if self.audience() == Audience::Terminal {
+            self.before_asking()?;
+            response = Some(self.clock.paused(|| self.frontend.ask(question)));
+            stop_if_interrupted()?;
+        }
+        self.step(&key, || Ok(response))
+    }
+
     /// Responses that have come since these questions went unanswered, by ID. With none, nothing
     /// is recorded, so the workflow must end here to look again when it is continued.
     pub(crate) fn late_responses(

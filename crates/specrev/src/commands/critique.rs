@@ -78,7 +78,7 @@ struct LensArgs {
 #[command(next_help_heading = "Voice")]
 #[group(multiple = false)]
 struct LevelArgs {
-    /// From 1 to 9; above 5 it needs your consent [default: the preference, or 5 in a tree and 3 outside]
+    /// From 1 to 9; above 5 it needs your consent, and 9 a terminal [default: the preference, or 5 in a tree and 3 outside]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=9))]
     level: Option<u8>,
     /// Level 1

@@ -205,3 +205,14 @@ fn review_critique_and_gate_hand_their_requests_to_the_caller() {
     let gate = call(peer, "gate", json!({"spec": PATH, "base": "HEAD"}), "waiting");
     assert_eq!(gate["requests"][0]["role"], "interviewer");
 }
+
+#[test]
+fn the_caller_cannot_consent_to_level_nine() {
+    let shed = Shed::new();
+    let peer = &mut connect(&shed.sandbox, &[]);
+    let asked = call(peer, "critique", json!({"scope": PATH, "level": 9}), "waiting");
+    let next = answer(peer, &asked, "Yes, use level 9".into(), "waiting");
+    let shown = shed.sandbox.run_json(&["resume", next["run"].as_str().unwrap()]).json();
+    assert_eq!(shown["level"], 8);
+    assert_says(&shown["notes"], "at a terminal");
+}

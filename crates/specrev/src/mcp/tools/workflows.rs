@@ -194,7 +194,8 @@ pub(super) struct Critique {
     dialect: Option<Dialect>,
     /// Without any, all four are used.
     lenses: Vec<Lens>,
-    /// How blunt the report is. Above 5, the user is asked for consent.
+    /// How blunt the report is. Above 5, the user is asked for consent. 9 needs a terminal, so
+    /// here it counts as 8.
     #[schemars(range(min = 1, max = 9))]
     level: Option<u8>,
     /// The report's language.

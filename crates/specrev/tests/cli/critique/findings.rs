@@ -248,3 +248,20 @@ fn nothing_is_written_through_a_link() {
         scene.sandbox.run_json(&["critique", "--model", &scene.script.model]).ended("error", 2);
     assert_holds(&report["error"], "is a link");
 }
+
+#[test]
+fn a_concise_report_keeps_the_top_three_and_a_line_for_each_lens() {
+    let scene = Scene::of(&TREE);
+    scene.remember("preferences.yaml", "critique_detail_level: concise\n");
+    let lines = [2, 3, 4, 5, 7, 9];
+    scene.finds(
+        "tech",
+        lines.map(|n| remark(&format!("PRD-HOLDS:{n}"), "major", &format!("Fault {n}."))),
+    );
+    let page = scene.page(&scene.critique(&["--tech"]));
+    assert_eq!(page.matches("*Why it matters:*").count(), 3);
+    assert_holds(
+        &page,
+        "### Tech\n\n- **Fault 5** (major, `PRD-HOLDS:5`) Count loans. (+2)\n\n## ",
+    );
+}
