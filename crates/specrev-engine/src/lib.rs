@@ -31,6 +31,7 @@ pub mod revise;
 pub mod run;
 mod state;
 mod status;
+mod stored;
 pub mod trace;
 
 pub use failure::Failure;

@@ -12,10 +12,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::state::{Lock, State};
-use crate::{Failure, Status, files};
+use crate::{Failure, Status, files, stored};
 
 pub(crate) const FILE: &str = "specrev.lock";
-const VERSION: i64 = 1;
+const VERSION: u64 = 1;
 const HEADER: &str =
     "# Decisions recorded by specrev. Commit this file. In a merge conflict, keep both sides.";
 
@@ -46,14 +46,12 @@ impl Lockfile {
             Err(error) => return Err(Failure::io("read", &lockfile.path, &error)),
         };
         let mut table: toml::Table = text.parse().map_err(|error| lockfile.invalid(error))?;
-        match table.remove("version").and_then(|version| version.as_integer()) {
-            Some(VERSION) => {}
-            Some(newer) if newer > VERSION => {
-                let message = format!("`{FILE}` has format {newer}; this specrev reads {VERSION}");
-                return Err(Failure::new(Status::Error, message, "upgrade specrev"));
-            }
-            _ => return Err(lockfile.invalid(format!("it lacks the line `version = {VERSION}`"))),
+        let version = stored::toml_version(&table);
+        stored::refuse_later(format_args!("`{FILE}`"), version, VERSION)?;
+        if version != Some(VERSION) {
+            return Err(lockfile.invalid(format!("it lacks the line `version = {VERSION}`")));
         }
+        table.remove("version");
         lockfile.kinds = table.try_into().map_err(|error| lockfile.invalid(error))?;
         Ok(lockfile)
     }

@@ -26,6 +26,7 @@ impl Critique {
         let typed = scope::named(&subject, &self.target, self.scope.as_deref())?;
         let scope = Scope::of(&subject, &typed).ok_or_else(|| scope::unknown(&subject, &typed))?;
         let home = Home::of(&self.target);
+        home.require_replaceable(&scope.id)?;
         let recalled = Recalled::read(&self.target, &scope, Reader::new(&home, &secrets));
         let voice = Voice::new(
             self.options.level.unwrap_or(preferences.level),

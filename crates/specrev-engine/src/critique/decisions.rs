@@ -15,10 +15,6 @@ use crate::files::{self, Rewrite};
 use crate::run::{Halt, Question, Response, Run};
 use crate::{Failure, load};
 
-fn answers_file() -> String {
-    format!("{}/answered.json", memory::OWN)
-}
-
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Offer {
     /// What `specrev resume --answer` takes.
@@ -41,7 +37,7 @@ pub(super) fn active(reader: &Reader<'_>) -> BTreeMap<String, String> {
 }
 
 pub(super) fn answered(reader: &mut Reader<'_>) -> Vec<String> {
-    reader.object(&answers_file())["answered"]
+    reader.object(memory::ANSWERED)["answered"]
         .as_object()
         .into_iter()
         .flat_map(|answers| answers.keys().cloned())
@@ -183,8 +179,8 @@ impl Offering<'_> {
             }
             _ => "declined".to_owned(),
         };
-        self.home.update(&answers_file(), |file| {
-            file.insert("version".to_owned(), 1.into());
+        self.home.update(memory::ANSWERED, |file| {
+            file.insert("version".to_owned(), memory::VERSION.into());
             memory::inside(file, "answered")
                 .insert(point.fingerprint.clone(), outcome.as_str().into());
         })?;

@@ -15,7 +15,7 @@ use super::{COMMAND, reuse, save, scope};
 use crate::load::Target;
 use crate::private::Secrets;
 use crate::state::State;
-use crate::{Failure, Report, Status, files, review};
+use crate::{Failure, Report, Status, files, review, stored};
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Drift {
@@ -80,6 +80,7 @@ pub fn drift(target: &Target, as_reviewed: bool) -> Result<Report<Drift>, Failur
     };
     let (home, secrets) = (Home::of(target), Secrets::default());
     home.vet()?;
+    home.stored(memory::SNAPSHOT)?;
     let mut reader = Reader::new(&home, &secrets);
     let threshold = Preferences::read(&mut reader, true).drift_threshold;
     let (then, now) =
@@ -106,15 +107,14 @@ pub fn drift(target: &Target, as_reviewed: bool) -> Result<Report<Drift>, Failur
 
 /// What to tell the user, once in each of their agent's sessions, if a critique is due.
 pub fn reminder(target: &Target, session: &str) -> Result<Option<String>, Failure> {
+    const VERSION: u64 = 1;
     const SESSIONS_REMEMBERED: usize = 50;
     let Drift { is_due: true, changed_count, .. } = drift(target, false)?.detail else {
         return Ok(None);
     };
     let file = State::open(&target.root)?.path("drift-reminded.json");
-    let stored: Option<Value> =
-        std::fs::read(&file).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-    let mut sessions =
-        stored.and_then(|stored| stored["sessions"].as_array().cloned()).unwrap_or_default();
+    let reminded = stored::read_json::<Value>(&file, VERSION)?.unwrap_or_default();
+    let mut sessions = reminded["sessions"].as_array().cloned().unwrap_or_default();
     // Without a session's name, a working spell is a day.
     let session = if session.is_empty() { save::today() } else { session.to_owned() };
     let session = json!(hash::of_bytes(session)[..16]);
@@ -123,7 +123,7 @@ pub fn reminder(target: &Target, session: &str) -> Result<Option<String>, Failur
     }
     sessions.insert(0, session);
     sessions.truncate(SESSIONS_REMEMBERED);
-    files::write_json(&file, &json!({"version": 1, "sessions": sessions}))?;
+    files::write_json(&file, &json!({"version": VERSION, "sessions": sessions}))?;
     Ok(Some(format!(
         "Changed in `{}` since the last critique: {changed_count}. Run `specrev critique` when it suits you, or `specrev critique --snapshot` to count afresh.",
         target.shown(&target.path)

@@ -1,11 +1,11 @@
 //! From a scope to a judgement, calling a model only for what the last one no longer covers.
 
 use super::lenses::{self, Lens, LensOutcome, Reading, Remark};
-use super::memory::Home;
+use super::memory::{self, Home};
 use super::opinion::{Consolidation, Opinion};
 use super::recall::Recalled;
 use super::research::{self, Page, Web};
-use super::reuse::{RECORD_VERSION, Record, Reuse};
+use super::reuse::{Record, Reuse};
 use super::scope::Scope;
 use super::subject::digest;
 use super::voice::Voice;
@@ -79,7 +79,7 @@ impl Judge<'_> {
 
     fn record(&self, remarks: &[Remark], lenses: Vec<LensOutcome>, caveats: Vec<String>) -> Record {
         Record {
-            version: RECORD_VERSION,
+            version: memory::VERSION,
             report: String::new(),
             lens_findings_hash: digest(&remarks),
             text_hashes: self.scope.text_hashes(),

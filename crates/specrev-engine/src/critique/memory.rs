@@ -4,6 +4,7 @@
 use std::fs;
 use std::path::PathBuf;
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use specrev_core::{Project, Source, hash, path};
@@ -11,7 +12,7 @@ use specrev_core::{Project, Source, hash, path};
 use crate::load::{self, Disk, Target};
 use crate::private::Secrets;
 use crate::state::{self, State};
-use crate::{Failure, Status, files};
+use crate::{Failure, Status, files, stored};
 
 pub(super) const SNAPSHOT: &str = "last_critique.json";
 pub(super) const STATE: &str = "critique-state.json";
@@ -21,6 +22,9 @@ pub(super) const LENS_CACHE: &str = "critique-lens-cache";
 pub(super) const WEB_CACHE: &str = "web-cache";
 /// What the format has no place for.
 pub(super) const OWN: &str = "specrev";
+pub(super) const ANSWERED: &str = "specrev/answered.json";
+/// Of every JSON file here. One whose shape has no `version` is taken to have this one.
+pub(super) const VERSION: u64 = 1;
 
 pub(super) type Object = Map<String, Value>;
 
@@ -44,6 +48,11 @@ pub(super) fn file_name(text: &str) -> String {
         safe[safe.len().saturating_sub(60)..].trim_matches('-'),
         &hash::of_bytes(text)[..6]
     )
+}
+
+/// Where the last critique of a scope is kept whole.
+pub(super) fn record_file(scope: &str) -> String {
+    format!("{OWN}/critiques/{}.json", file_name(scope))
 }
 
 impl Home {
@@ -72,6 +81,23 @@ impl Home {
     /// Fails if what lies there may have come with a clone.
     pub(super) fn vet(&self) -> Result<(), Failure> {
         if self.is_local() { State::existing(&self.root).map(drop) } else { Ok(()) }
+    }
+
+    /// Fails if a later specrev has written any of the files that a critique of `scope` would.
+    pub(super) fn require_replaceable(&self, scope: &str) -> Result<(), Failure> {
+        let names = [SNAPSHOT, STATE, INDEX, POLISHED, ANSWERED, &record_file(scope)];
+        names.into_iter().try_for_each(|name| self.stored(name).map(drop))
+    }
+
+    /// `None` if the file is missing or not JSON.
+    pub(super) fn stored(&self, name: &str) -> Result<Option<Value>, Failure> {
+        let file = self.memory(name);
+        let source = load::read(&self.root, &file).ok();
+        let json = source.and_then(|source| serde_json::from_str(source.text()).ok());
+        if let Some(json) = &json {
+            stored::refuse_later_json(&self.root.join(file), json, VERSION)?;
+        }
+        Ok(json)
     }
 
     fn is_local(&self) -> bool {
@@ -105,29 +131,37 @@ impl Home {
         }
     }
 
-    pub(super) fn write(&self, name: &str, value: &impl serde::Serialize) -> Result<(), Failure> {
-        let mut value = serde_json::json!(value);
-        value.sort_all_objects();
-        files::write_json(&self.writable(&self.memory(name))?, &value)
+    pub(super) fn write(&self, name: &str, value: &impl Serialize) -> Result<(), Failure> {
+        self.make_way::<Value>(name)?;
+        self.put(name, value)
     }
 
-    /// Changes a JSON object as it is on disk now. A file that cannot be read is set aside.
+    /// Changes a JSON object as it is on disk now.
     pub(super) fn update(
         &self,
         name: &str,
         change: impl FnOnce(&mut Object),
     ) -> Result<(), Failure> {
+        let mut object = self.make_way(name)?.unwrap_or_default();
+        change(&mut object);
+        self.put(name, &object)
+    }
+
+    /// What a file holds before it is replaced. One that cannot be read is set aside.
+    fn make_way<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Failure> {
         let file = self.memory(name);
-        let read = load::read(&self.root, &file)
-            .ok()
-            .and_then(|source| serde_json::from_str(source.text()).ok());
+        let read = self.stored(name)?.and_then(|json| serde_json::from_value(json).ok());
         if read.is_none() && self.has(&file) {
             let (from, to) = (self.writable(&file)?, self.writable(&format!("{file}.unreadable"))?);
             fs::rename(&from, to).map_err(|error| Failure::io("set aside", &from, &error))?;
         }
-        let mut object = read.unwrap_or_default();
-        change(&mut object);
-        self.write(name, &object)
+        Ok(read)
+    }
+
+    fn put(&self, name: &str, value: &impl Serialize) -> Result<(), Failure> {
+        let mut value = serde_json::json!(value);
+        value.sort_all_objects();
+        files::write_json(&self.writable(&self.memory(name))?, &value)
     }
 }
 

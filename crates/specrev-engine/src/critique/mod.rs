@@ -149,6 +149,7 @@ impl Workflow for Critique {
         }
 
         let Choices { scope, lenses, level } = self.choose(run, &subject)?;
+        home.require_replaceable(&scope.id)?;
         let lang = self.language(&scope, &preferences);
         let (level, on_level) =
             consent::settle(run, level.unwrap_or(preferences.level), level.is_none(), lang)?;

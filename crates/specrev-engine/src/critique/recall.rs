@@ -131,7 +131,15 @@ impl Recalled {
     }
 
     fn read_verdicts(&mut self, target: &Target, scope: &Scope<'_>, reader: &mut Reader<'_>) {
-        let judgments = reader.object("judgments.json");
+        // Another tool's, and only ever read, so one in a later format is just passed over.
+        let judgments = reader.parsed("judgments.json", |source| {
+            let file: Value = serde_json::from_str(source.text()).map_err(|e| e.to_string())?;
+            match file["cache_version"].as_str() {
+                None | Some("1") => Ok(file),
+                Some(other) => Err(format!("it has format {other}; this specrev reads 1")),
+            }
+        });
+        let judgments = judgments.unwrap_or_default();
         for (key, entry) in judgments["entries"].as_object().into_iter().flatten() {
             let [check, id, hash, ..] = key.split('|').collect::<Vec<_>>()[..] else { continue };
             let judged = scope.targets.iter().find(|artifact| artifact.id == id);

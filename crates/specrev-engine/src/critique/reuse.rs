@@ -13,8 +13,6 @@ use super::recall::{PriorReport, Recalled};
 use super::scope::Scope;
 use super::voice::Voice;
 
-pub(super) const RECORD_VERSION: u32 = 1;
-
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reuse {
@@ -37,7 +35,7 @@ pub(super) struct Provenance {
 /// A critique, with all that it rested on.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Record {
-    pub version: u32,
+    pub version: u64,
     pub report: String,
     pub lens_findings_hash: String,
     pub text_hashes: BTreeMap<String, String>,
@@ -51,17 +49,13 @@ pub(super) struct Record {
 }
 
 impl Record {
-    pub(super) fn file(scope: &str) -> String {
-        format!("{}/critiques/{}.json", memory::OWN, memory::file_name(scope))
-    }
-
     /// `None` too if the state shows that another tool has critiqued the scope since.
     pub(super) fn read(reader: &mut Reader<'_>, scope: &str, state: &Value) -> Option<Self> {
-        let record: Self = reader.json(&Self::file(scope))?;
+        let record: Self = reader.json(&memory::record_file(scope))?;
         let is_latest = state["report"]
             .as_str()
             .is_none_or(|report| path::name(report) == path::name(&record.report));
-        (record.version == RECORD_VERSION && is_latest).then_some(record)
+        (record.version == memory::VERSION && is_latest).then_some(record)
     }
 }
 

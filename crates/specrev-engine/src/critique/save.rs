@@ -58,13 +58,13 @@ impl Saving<'_> {
             home.write(&recall::lens_cache(&record.lens_findings_hash), &self.remarks)?;
         }
         home.update(memory::INDEX, |index| {
-            index.entry("version").or_insert(1.into());
+            index.entry("version").or_insert(memory::VERSION.into());
             memory::inside(index, "entries").extend(self.entries());
         })?;
         if self.is_new_reading {
             drift::keep_snapshot(home, &scope.subject.artifacts, &scope.id, time)?;
         }
-        home.write(&Record::file(&scope.id), record)?;
+        home.write(&memory::record_file(&scope.id), record)?;
         let state = json!({
             "last_ts": moment(time),
             "provenance_hash": digest(&scope.content_hashes()),

@@ -1,6 +1,5 @@
 //! An approval in `specrev.lock`: recording it, checking it, and granting it over minor findings.
 
-use std::fs;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -13,10 +12,10 @@ use crate::load::{self, Target};
 use crate::lockfile::{Entry, Lockfile};
 use crate::state::State;
 use crate::trace::{Freshness, Tracer, evidence};
-use crate::{Failure, Report, Status, files};
+use crate::{Failure, Report, Status, files, stored};
 
 const KEY: &str = "gate";
-const VERSION: u32 = 1;
+const VERSION: u64 = 1;
 
 #[derive(Debug, Serialize, Deserialize)]
 struct Approval {
@@ -37,7 +36,7 @@ impl Entry for Approval {
 /// How the last gate ended. An override goes by this, not by files that came with a clone.
 #[derive(Serialize, Deserialize)]
 struct Last {
-    version: u32,
+    version: u64,
     status: Status,
     max_rounds: usize,
     detail: Detail,
@@ -45,6 +44,12 @@ struct Last {
 
 fn last_file(target: &Target) -> std::path::PathBuf {
     target.root.join(books::private_folder(target)).join("last.json")
+}
+
+/// Fails if a later specrev has kept this gate's books. The version of `last.json` stands for its
+/// whole folder, as the other files there have WannaBuild's shapes.
+pub(super) fn require_replaceable(target: &Target) -> Result<(), Failure> {
+    stored::read_json::<Last>(&last_file(target), VERSION).map(drop)
 }
 
 /// Writes the books. Any ending but approval withdraws an earlier one.
@@ -140,11 +145,9 @@ pub fn override_findings(
         ));
     }
     let _turn = State::open(&target.root)?.lock_tree()?;
-    let last = fs::read(last_file(target))
-        .ok()
-        .and_then(|bytes| serde_json::from_slice::<Last>(&bytes).ok());
+    let last = stored::read_json::<Last>(&last_file(target), VERSION)?;
     let Some(Last { mut detail, max_rounds, .. }) =
-        last.filter(|last| last.version == VERSION && last.status == Status::Escalated)
+        last.filter(|last| last.status == Status::Escalated)
     else {
         let help = "run the gate to its limit first: with `--fix`, or with `--max-rounds 1`";
         return Err(Failure::new(

@@ -40,6 +40,7 @@ pub(super) fn drive(
 ) -> Result<(), Halt> {
     let target = &gate.target;
     trace::choice_of(target).inspect(|line| run.announce(line));
+    approval::require_replaceable(target)?;
     let has_host = Fixer::is_host(run);
     let start = run.step("start", || Start::read(gate, has_host))?;
     report.detail.own.base.clone_from(&start.base.id);

@@ -15,7 +15,7 @@ use serde_json::Value;
 use super::{Terms, Workflow, store};
 use crate::model::{Reply, Request, Tokens, Usage, estimate_tokens};
 use crate::state::{Lock, State};
-use crate::{Failure, Status, files};
+use crate::{Failure, Status, files, stored};
 
 const VERSION: u64 = 1;
 pub(super) const FILE: &str = "journal.jsonl";
@@ -153,10 +153,7 @@ impl Journal {
             .and_then(|file| BufReader::new(file).read_until(b'\n', &mut first))
             .map_err(|error| Failure::io("read", &path, &error))?;
         let header: Value = serde_json::from_slice(&first).map_err(|e| damaged(&path, 1, e))?;
-        if let Some(newer) = header["version"].as_u64().filter(|&version| version > VERSION) {
-            let message = format!("run {id} has format {newer}; this specrev reads {VERSION}");
-            return Err(Failure::new(Status::Error, message, "upgrade specrev"));
-        }
+        stored::refuse_later(format_args!("run {id}"), header["version"].as_u64(), VERSION)?;
         let header = Header::deserialize(header).map_err(|error| damaged(&path, 1, error))?;
         // The folder names the run, so that a journal cannot point at another place.
         Ok(Header { id: id.to_owned(), ..header })

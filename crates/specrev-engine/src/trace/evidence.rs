@@ -1,7 +1,5 @@
 //! The record of the last test run for a spec, under `.specrev/evidence/`.
 
-use std::fs;
-
 use serde::{Deserialize, Serialize};
 use specrev_core::hash;
 
@@ -9,9 +7,9 @@ use super::execution::Execution;
 use super::tree::Tree;
 use super::{Detail, Freshness, Plan, Tracer};
 use crate::state::{self, State};
-use crate::{Failure, files};
+use crate::{Failure, files, stored};
 
-const VERSION: u32 = 1;
+const VERSION: u64 = 1;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Evidence {
@@ -30,7 +28,7 @@ pub struct Evidence {
 
 #[derive(Serialize, Deserialize)]
 struct Record<D> {
-    version: u32,
+    version: u64,
     spec: String,
     passed: bool,
     #[serde(flatten)]
@@ -76,13 +74,18 @@ pub(super) fn record(
     files::write_json(&state.path(&format!("{stem}.json")), &record)
 }
 
+fn last(tracer: &Tracer) -> Result<Option<Record<Detail>>, Failure> {
+    let Some(state) = State::existing(tracer.root())? else { return Ok(None) };
+    stored::read_json(&state.path(&format!("evidence/{}.json", slug(&tracer.target.path))), VERSION)
+}
+
+/// Fails if a new record would replace one that a later specrev has made.
+pub(super) fn require_replaceable(tracer: &Tracer) -> Result<(), Failure> {
+    last(tracer).map(drop)
+}
+
 pub(super) fn freshness(tracer: &Tracer) -> Result<Freshness, Failure> {
-    let name = format!("evidence/{}.json", slug(&tracer.target.path));
-    let bytes = State::existing(tracer.root())?.and_then(|state| fs::read(state.path(&name)).ok());
-    let record = bytes.and_then(|bytes| serde_json::from_slice::<Record<Detail>>(&bytes).ok());
-    let found = record
-        .filter(|record| record.version == VERSION)
-        .and_then(|r| Some((r.passed, r.detail.evidence?)));
+    let found = last(tracer)?.and_then(|record| Some((record.passed, record.detail.evidence?)));
     let Some((passed, evidence)) = found else {
         return Ok(Freshness {
             problems: vec!["no test run is on record for this spec".to_owned()],

@@ -98,6 +98,7 @@ impl Tracer {
     /// Runs the tests and records the evidence. With `accept`, the claims are pinned anew.
     pub(crate) fn trace(&self, plan: &Plan, accept: bool) -> Result<Traced, Failure> {
         let root = self.root();
+        evidence::require_replaceable(self)?;
         let (map, mut pins) = (Map::read(root)?, pins::Pins::read(&self.target)?);
         let before = Tree::read(root, &plan.all_reports())?;
         let paths = before.paths();

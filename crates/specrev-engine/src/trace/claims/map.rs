@@ -8,10 +8,10 @@ use serde::Deserialize;
 use specrev_core::{Location, Source};
 use toml::Spanned;
 
-use crate::{Failure, Status, load};
+use crate::{Failure, Status, load, stored};
 
 pub(crate) const FILE: &str = "specrev.map.toml";
-const VERSION: u32 = 1;
+const VERSION: u64 = 1;
 
 #[derive(Debug)]
 pub(crate) struct Map {
@@ -22,7 +22,7 @@ pub(crate) struct Map {
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Stored {
-    version: u32,
+    version: u64,
     /// By spec, then by address.
     #[serde(default)]
     specs: BTreeMap<String, BTreeMap<Spanned<String>, Vec<String>>>,
@@ -49,12 +49,11 @@ impl Map {
     }
 
     pub(super) fn parse(text: String) -> Result<Self, Failure> {
+        let version = stored::toml_version(&text.parse().map_err(invalid)?);
+        stored::refuse_later(format_args!("`{FILE}`"), version, VERSION)?;
         let stored: Stored = toml::from_str(&text).map_err(invalid)?;
         if stored.version != VERSION {
-            return Err(invalid(format!(
-                "it has format {}; this specrev reads {VERSION}",
-                stored.version
-            )));
+            return Err(invalid(format!("there is no format {}", stored.version)));
         }
         Ok(Self { source: Source::new(FILE, text), stored })
     }

@@ -36,6 +36,11 @@ fn only_judgments_of_the_present_text_are_passed_on() {
     let hash = specrev_core::product_tree::body_hash("# The desk\n");
     scene.remember("judgments.json", json!({"entries": {key(&hash): {"verdict": "fresh"}, key("00000000"): {"verdict": "stale"}}}));
     assert_eq!(each(&scene.offline(&["--bundle"])["cached_verdicts"], "verdict"), ["fresh"]);
+
+    let later = json!({"cache_version": "2", "entries": {key(&hash): {"verdict": "fresh"}}});
+    scene.remember("judgments.json", later);
+    assert_eq!(scene.offline(&["--bundle"])["cached_verdicts"], json!([]));
+    assert_holds(&scene.critique(&[])["notes"], "it has format 2");
 }
 
 #[test]
