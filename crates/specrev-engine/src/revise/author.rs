@@ -241,10 +241,14 @@ fn place(
     items: &[Item],
     decisions: &Numbered,
 ) -> Result<Vec<Decided>, Halt> {
-    let guard = Guard { revise: desk.revise, config: desk.config, section: desk.section.as_ref() };
     // Recorded, so that a later release with other rules still replays the round as it went.
     let placed = desk.run.step(&format!("{key}-edits"), || {
-        placing::all(&guard, start, &desk.draft.sources, decisions)
+        let draft = desk.draft.sources.clone();
+        placing::all(
+            Guard::new(desk.revise, desk.config, desk.section.as_ref(), draft),
+            start,
+            decisions,
+        )
     })?;
     desk.redraft(key, placed.sources)?;
     let decided = |item: &Item| {

@@ -1,7 +1,7 @@
 //! All that a round works with: the draft, the books, and the way to the models and the disk.
 
 use specrev_core::quote::Matcher;
-use specrev_core::{Finding, Severity, Source, assign_ids};
+use specrev_core::{Finding, Location, Severity, Source, assign_ids};
 
 use super::section::Section;
 use super::workspace::Workspace;
@@ -78,7 +78,9 @@ impl<'a, 'run> Desk<'a, 'run> {
     }
 
     pub(super) fn note(&mut self, round: u32, note: impl std::fmt::Display) {
-        self.detail.notes.push(format!("{} {round}: {note}", self.revise.options.kind.unit()));
+        self.detail
+            .notes
+            .push(format!("{} {round}: {note}", self.revise.options.kind.capital_unit()));
     }
 
     pub(super) fn matcher(&self) -> Matcher<'_> {
@@ -95,6 +97,12 @@ impl<'a, 'run> Desk<'a, 'run> {
         Ok(())
     }
 
+    /// Whether a place in the draft is within the files and the section that may be edited.
+    pub(super) fn may_change(&self, place: &Location) -> bool {
+        self.revise.target.is_editable(&place.file)
+            && self.section.as_ref().is_none_or(|section| section.holds(place, &self.draft.sources))
+    }
+
     /// Why a claim is none of this run's business, if it is not.
     pub(super) fn excuse(
         &self,
@@ -102,14 +110,7 @@ impl<'a, 'run> Desk<'a, 'run> {
         claim: &Claim,
         matcher: &Matcher<'_>,
     ) -> Option<&'static str> {
-        let is_editable = |place: &specrev_core::Location| {
-            self.revise.target.is_editable(&place.file)
-                && self
-                    .section
-                    .as_ref()
-                    .is_none_or(|section| section.holds(place, &self.draft.sources))
-        };
-        if !claim.places.is_empty() && !claim.places.iter().any(is_editable) {
+        if !claim.places.is_empty() && !claim.places.iter().any(|place| self.may_change(place)) {
             Some("lies outside what may be changed")
         } else if self.dismissals.reason(id, claim, matcher).is_some() {
             Some("was dismissed")

@@ -21,46 +21,71 @@ static DEFERRAL: LazyLock<Option<Regex>> = LazyLock::new(|| {
 
 pub(super) struct Guard<'a> {
     pub revise: &'a Revise,
-    pub config: &'a Config,
-    pub section: Option<&'a Section>,
+    config: &'a Config,
+    section: Option<&'a Section>,
+    /// The spec with the edits that have been admitted.
+    sources: Vec<Source>,
+    /// The offline pass over `sources`, once it has been needed.
+    checked: Option<Offline>,
 }
 
-impl Guard<'_> {
-    /// Why the spec may not go from `before` to `after`, in words for the author.
-    pub(super) fn objection(
-        &self,
-        before: &[Source],
-        after: &[Source],
-    ) -> Result<Option<String>, Failure> {
+impl<'a> Guard<'a> {
+    pub(super) fn new(
+        revise: &'a Revise,
+        config: &'a Config,
+        section: Option<&'a Section>,
+        sources: Vec<Source>,
+    ) -> Self {
+        Self { revise, config, section, sources, checked: None }
+    }
+
+    pub(super) fn sources(&self) -> &[Source] {
+        &self.sources
+    }
+
+    /// Takes `after` as the spec, or says in words for the author why it may not be.
+    pub(super) fn admit(&mut self, after: Vec<Source>) -> Result<Result<(), String>, Failure> {
+        if let Some(objection) = self.objection_to_text(&after) {
+            return Ok(Err(objection));
+        }
         let target = &self.revise.target;
-        if let Some(section) =
-            self.section.filter(|section| !section.holds_the_change(before, after))
-        {
-            return Ok(Some(format!("the edit reaches outside the section \"{}\"", section.title)));
-        }
-        if review_note::count(before) != review_note::count(after) {
-            return Ok(Some("review notes are not yours to add or remove".to_owned()));
-        }
-        for (_, source) in before.iter().zip(after).filter(|(old, new)| old != new) {
-            if let Some(reason) =
-                files::cannot_hold(&target.root.join(source.path()), source.text())
-            {
-                return Ok(Some(reason));
-            }
-        }
-        let old = offline(target, before.to_vec(), self.config)?;
-        let new = match offline(target, after.to_vec(), self.config) {
+        let old = match &mut self.checked {
+            Some(checked) => checked,
+            empty => empty.insert(offline(target, self.sources.clone(), self.config)?),
+        };
+        let new = match offline(target, after.clone(), self.config) {
             Ok(new) => new,
-            Err(failure) => return Ok(Some(failure.message)),
+            Err(failure) => return Ok(Err(failure.message)),
         };
         let keeps_everything = self.revise.options.kind == LoopKind::Passes;
         let objection = (keeps_everything
-            .then(|| deferral(before, after).or_else(|| deletion(&old.spec, &new.spec)))
+            .then(|| deferral(&self.sources, &after).or_else(|| deletion(&old.spec, &new.spec)))
             .flatten())
         .or_else(|| new_directive(&old.spec, &new.spec))
         .or_else(|| shifted_id(&old.spec, &new.spec))
-        .or_else(|| new_high_finding(&old, &new));
-        Ok(objection.map(|objection| one_line(&objection)))
+        .or_else(|| new_high_finding(old, &new));
+        if let Some(objection) = objection {
+            return Ok(Err(one_line(&objection)));
+        }
+        (self.sources, self.checked) = (after, Some(new));
+        Ok(Ok(()))
+    }
+
+    /// What can be told without parsing.
+    fn objection_to_text(&self, after: &[Source]) -> Option<String> {
+        let before = &self.sources;
+        if let Some(section) =
+            self.section.filter(|section| !section.holds_the_change(before, after))
+        {
+            return Some(format!("the edit reaches outside the section \"{}\"", section.title));
+        }
+        if review_note::count(before) != review_note::count(after) {
+            return Some("review notes are not yours to add or remove".to_owned());
+        }
+        let mut changed = before.iter().zip(after).filter(|(old, new)| old != new);
+        changed.find_map(|(_, source)| {
+            files::cannot_hold(&self.revise.target.root.join(source.path()), source.text())
+        })
     }
 }
 

@@ -58,6 +58,9 @@ pub struct Entry {
     /// The author accepted it, but the edit could not be made.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub unplaced: bool,
+    /// It came back after its fix, and got a review note instead of another.
+    #[serde(skip)]
+    pub(super) is_review_note: bool,
     #[serde(skip)]
     pub(crate) claim: Claim,
 }
@@ -110,6 +113,7 @@ impl Entry {
             reason: String::new(),
             anchor: String::new(),
             unplaced: false,
+            is_review_note: false,
             claim: claim.clone(),
         }
     }

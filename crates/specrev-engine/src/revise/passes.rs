@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use serde_json::json;
+use specrev_core::quote::Matcher;
 use specrev_core::{Severity, Source};
 
 use super::author::{Agenda, Decided, Item, Outcome};
@@ -44,66 +45,19 @@ impl Policy for Passes {
         reading: Reading,
     ) -> Result<Agenda, Failure> {
         self.remember_what_was_written(desk, pass);
-        let Reading { mut claims, with_the_user, next_number, .. } = reading;
-        let matcher = desk.matcher();
-        let offline = desk.offline_highs().into_iter().map(Claim::from);
-        let offline: Vec<Claim> =
-            offline.filter(|claim| !questions::cover(desk, claim, &matcher)).collect();
-        let mut numbers = next_number..;
-        claims.extend(
-            offline.into_iter().zip(numbers.by_ref()).map(|(claim, number)| (number, claim)),
-        );
-        let counts = count(pass, claims.iter().map(|(_, claim)| claim).chain(&with_the_user));
-
-        let carry = |entries: &[Entry]| -> Vec<Claim> {
-            entries.iter().map(|entry| entry.claim.carried_into(&matcher)).collect()
-        };
-        let stopped = carry(&desk.detail.for_stakeholders);
-        self.failed = self
-            .failed
-            .iter()
-            .map(|(claim, error)| (claim.carried_into(&matcher), error.clone()))
-            .collect();
-        for ((failed, _), number) in self.failed.iter().zip(numbers) {
-            if !claims.iter().any(|(_, claim)| claim.is_same_defect(failed)) {
-                claims.push((number, failed.clone()));
-            }
-        }
-        claims.retain(|(_, claim)| {
-            !stopped.iter().any(|stopped| stopped.matters() && stopped.is_same_defect(claim))
-        });
-        let applied = carry(&desk.detail.applied);
-
+        let (claims, counts) = self.gather(desk, pass, reading);
         let is_rising =
             desk.detail.passes.last().is_some_and(|last| serious(&counts) > serious(last));
         desk.detail.passes.push(counts);
-        desk.remaining.clear();
-        let mut agenda = Agenda { is_rising, ..Agenda::default() };
-        let mut returned = Vec::new();
-        for (number, claim) in claims {
-            let failure = self.failed.iter().find(|(failed, _)| failed.is_same_defect(&claim));
-            let fixed_in =
-                failure.is_none().then(|| self.fixed_in(desk, &claim, &applied)).flatten();
-            match fixed_in {
-                Some(fixed_in) if claim.matters() => returned.push((claim, fixed_in)),
-                None if claim.severity > Severity::Info => {
-                    let notes = failure.map(|(_, error)| {
-                        format!("Your edit for this failed in the last pass: {error}.")
-                    });
-                    agenda.items.push(Item { number, claim, notes: notes.into_iter().collect() });
-                }
-                _ => desk.remaining.push(claim),
-            }
-        }
-        if !agenda.items.iter().any(|item| item.claim.matters()) {
-            desk.remaining.extend(agenda.items.drain(..).map(|item| item.claim));
-        }
-        desk.remaining.clone().iter().for_each(|claim| desk.book_if_unverified(claim));
+
+        let Triage { items, returned, remaining } = self.triage(desk, claims);
+        remaining.iter().for_each(|claim| desk.book_if_unverified(claim));
+        desk.remaining = remaining;
         for (claim, fixed_in) in returned {
             mark(desk, pass, &claim, fixed_in)?;
         }
         self.before.clone_from(&desk.draft.sources);
-        Ok(agenda)
+        Ok(Agenda { items, is_rising, ..Agenda::default() })
     }
 
     fn book(
@@ -113,7 +67,7 @@ impl Policy for Passes {
         decided: Vec<Decided>,
     ) -> Result<(), Failure> {
         let failed_before = std::mem::take(&mut self.failed);
-        let matcher = specrev_core::quote::Matcher::new(&self.before);
+        let matcher = Matcher::new(&self.before);
         self.driving.clear();
         for Decided { item: Item { claim, .. }, outcome, .. } in decided {
             let is_it = |entry: &Entry| {
@@ -167,8 +121,7 @@ impl Policy for Passes {
     }
 
     fn stop(&mut self, desk: &mut Desk<'_, '_>, pass: u32, tally: &Tally) -> Option<Status> {
-        let is_fix = |entry: &&Entry| !entry.reason.starts_with(RETURNED);
-        let fixed = tally.applied.iter().filter(is_fix).count();
+        let fixed = tally.applied.iter().filter(|entry| !entry.is_review_note).count();
         if let Some(counts) = desk.detail.passes.last_mut() {
             counts.fixed = fixed;
         }
@@ -186,10 +139,72 @@ impl Policy for Passes {
     }
 }
 
-/// Opens the reason of an entry that got a review note.
-const RETURNED: &str = "flagged again after its fix";
+/// Where a pass's findings go.
+#[derive(Default)]
+struct Triage {
+    /// To the author.
+    items: Vec<Item>,
+    /// To people, each with the pass that had fixed it.
+    returned: Vec<(Claim, u32)>,
+    /// Only into the report.
+    remaining: Vec<Claim>,
+}
 
 impl Passes {
+    /// The reviewer's findings, the offline ones and those whose edit failed, less any that is with
+    /// people already; and the count of what this pass has found.
+    fn gather(
+        &mut self,
+        desk: &Desk<'_, '_>,
+        pass: u32,
+        reading: Reading,
+    ) -> (Vec<(usize, Claim)>, PassCounts) {
+        let Reading { mut claims, with_the_user, next_number, .. } = reading;
+        let matcher = desk.matcher();
+        let offline = desk.offline_highs().into_iter().map(Claim::from);
+        let offline = offline.filter(|claim| !questions::cover(desk, claim, &matcher));
+        let mut numbers = next_number..;
+        claims.extend(offline.zip(numbers.by_ref()).map(|(claim, number)| (number, claim)));
+        let counts = count(pass, claims.iter().map(|(_, claim)| claim).chain(&with_the_user));
+
+        for ((failed, _), number) in self.failed.iter_mut().zip(numbers) {
+            *failed = failed.carried_into(&matcher);
+            if !claims.iter().any(|(_, claim)| claim.is_same_defect(failed)) {
+                claims.push((number, failed.clone()));
+            }
+        }
+        let stopped = carried(&desk.detail.for_stakeholders, &matcher);
+        claims.retain(|(_, claim)| {
+            !stopped.iter().any(|stopped| stopped.matters() && stopped.is_same_defect(claim))
+        });
+        (claims, counts)
+    }
+
+    fn triage(&self, desk: &Desk<'_, '_>, claims: Vec<(usize, Claim)>) -> Triage {
+        let applied = carried(&desk.detail.applied, &desk.matcher());
+        let mut triage = Triage::default();
+        for (number, claim) in claims {
+            let failure = self.failed.iter().find(|(failed, _)| failed.is_same_defect(&claim));
+            let fixed_in =
+                failure.is_none().then(|| self.fixed_in(desk, &claim, &applied)).flatten();
+            match fixed_in {
+                Some(fixed_in) if claim.matters() => triage.returned.push((claim, fixed_in)),
+                None if claim.severity > Severity::Info => {
+                    let notes = failure.map(|(_, error)| {
+                        format!("Your edit for this failed in the last pass: {error}.")
+                    });
+                    triage.items.push(Item { number, claim, notes: notes.into_iter().collect() });
+                }
+                _ => triage.remaining.push(claim),
+            }
+        }
+        // Low findings are fixed only in a pass that has worse ones.
+        if !triage.items.iter().any(|item| item.claim.matters()) {
+            triage.remaining.extend(triage.items.drain(..).map(|item| item.claim));
+        }
+        triage
+    }
+
     fn remember_what_was_written(&mut self, desk: &mut Desk<'_, '_>, pass: u32) {
         let sources = &desk.draft.sources;
         for (old, new) in self.before.iter().zip(sources) {
@@ -280,30 +295,29 @@ impl Passes {
 
 /// Stops work on a finding that came back: a note goes into the text, and people settle it.
 fn mark(desk: &mut Desk<'_, '_>, pass: u32, claim: &Claim, fixed_in: u32) -> Result<(), Failure> {
-    let entry =
-        Entry { reason: format!("{RETURNED} in pass {fixed_in}"), ..Entry::new(pass, claim) };
+    let reason = format!("flagged again after its fix in pass {fixed_in}");
+    let entry = Entry { reason, is_review_note: true, ..Entry::new(pass, claim) };
     let words = format!(
         "pass {pass}: {}. Edited in pass {fixed_in} and flagged again; it needs a decision.",
         claim.message.trim_end_matches('.')
     );
     let mut sources = desk.draft.sources.clone();
-    for place in claim.carried_into(&desk.matcher()).places {
-        let is_in_bounds = desk.revise.target.is_editable(&place.file)
-            && desk.section.as_ref().is_none_or(|section| section.holds(&place, &sources));
-        let source = sources.iter_mut().find(|source| is_in_bounds && source.path() == place.file);
-        if let Some((noted, source)) =
-            source.and_then(|source| Some((review_note::add(source, &place, &words)?, source)))
-        {
-            *source = noted;
-            desk.tally.applied.push(Entry {
-                summary: format!("Add a review note: {}", claim.message),
-                ..entry.clone()
-            });
-            break;
-        }
+    let places = claim.carried_into(&desk.matcher()).places;
+    let noted = places.iter().filter(|place| desk.may_change(place)).find_map(|place| {
+        let index = sources.iter().position(|source| source.path() == place.file)?;
+        Some((index, review_note::add(&sources[index], place, &words)?))
+    });
+    if let Some((index, noted)) = noted {
+        sources[index] = noted;
+        let summary = format!("Add a review note: {}", claim.message);
+        desk.tally.applied.push(Entry { summary, ..entry.clone() });
     }
     desk.detail.for_stakeholders.push(entry);
     desk.redraft(&format!("r{pass}-note{}", desk.detail.for_stakeholders.len()), sources)
+}
+
+fn carried(entries: &[Entry], matcher: &Matcher<'_>) -> Vec<Claim> {
+    entries.iter().map(|entry| entry.claim.carried_into(matcher)).collect()
 }
 
 fn count<'a>(pass: u32, claims: impl Iterator<Item = &'a Claim> + Clone) -> PassCounts {

@@ -18,14 +18,13 @@ pub(super) struct Placement {
     pub outcomes: Vec<(usize, Outcome)>,
 }
 
-/// `start` is the spec as the round began, and `draft` as it is now.
+/// `start` is the spec as the round began, and `guard` holds it as it is now.
 pub(super) fn all(
-    guard: &Guard<'_>,
+    mut guard: Guard<'_>,
     start: &[Source],
-    draft: &[Source],
     decisions: &[(usize, Decision)],
 ) -> Result<Placement, Failure> {
-    let mut placement = Placement { sources: draft.to_vec(), outcomes: Vec::new() };
+    let mut outcomes = Vec::new();
     // Those that lean on another finding's edits wait to see how these fare.
     let leans = |(_, decision): &&(usize, Decision)| {
         decision.action == Action::Apply && decision.edits.is_empty()
@@ -46,38 +45,32 @@ pub(super) fn all(
             },
             Action::Apply if decision.edits.is_empty() => {
                 let other = Shown::index_of(&decision.same_as).map(|index| index + 1);
-                match placement.outcomes.iter().find(|(number, _)| Some(*number) == other) {
+                match outcomes.iter().find(|(number, _)| Some(*number) == other) {
                     Some((_, Outcome::Applied { .. })) => Outcome::Applied { summary },
                     Some(_) => refused("the finding named in `same_as` was not applied"),
                     None => refused("`apply` needs edits"),
                 }
             }
-            Action::Apply => {
-                match apply(guard, start, &placement.sources, &decision.edits, &summary) {
-                    Ok(after) => match guard.objection(&placement.sources, &after)? {
-                        Some(objection) => refused(&objection),
-                        None => {
-                            placement.sources = after;
-                            Outcome::Applied { summary }
-                        }
-                    },
-                    Err(outcome) => outcome,
-                }
-            }
+            Action::Apply => match apply(&guard, start, &decision.edits, &summary) {
+                Ok(after) => match guard.admit(after)? {
+                    Ok(()) => Outcome::Applied { summary },
+                    Err(objection) => refused(&objection),
+                },
+                Err(outcome) => outcome,
+            },
         };
-        placement.outcomes.push((*number, outcome));
+        outcomes.push((*number, outcome));
     }
-    Ok(placement)
+    Ok(Placement { sources: guard.sources().to_vec(), outcomes })
 }
 
 fn apply(
     guard: &Guard<'_>,
     start: &[Source],
-    draft: &[Source],
     edits: &[Edit],
     summary: &str,
 ) -> Result<Vec<Source>, Outcome> {
-    let target = &guard.revise.target;
+    let (target, draft) = (&guard.revise.target, guard.sources());
     let summary = summary.to_owned();
     let mut sources = draft.to_vec();
     for Edit { file, old, new } in edits {

@@ -8,6 +8,7 @@ use specrev_core::quote::Matcher;
 
 use super::author::{self, Agenda, Decided, Item, Outcome};
 use super::desk::Desk;
+use super::workspace::Watched;
 use crate::reading::{Claim, Shown, similarity};
 use crate::run::{Halt, Question, Response};
 
@@ -154,7 +155,7 @@ pub(super) fn take_late_answers(
 ) -> Result<bool, Halt> {
     let open = desk.detail.questions.iter().filter(|entry| entry.status == QuestionStatus::Open);
     let open: Vec<Question> = open.map(|entry| entry.question.clone()).collect();
-    desk.workspace.watch_files_only(desk.run);
+    desk.workspace.watch(desk.run, Watched::Files);
     let responses = desk.run.late_responses(key, &open)?;
     if responses.is_empty() {
         return Ok(false);

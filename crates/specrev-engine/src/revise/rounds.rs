@@ -54,7 +54,16 @@ pub(super) struct Reading {
 }
 
 impl LoopKind {
-    pub(super) fn unit(self) -> &'static str {
+    /// What one turn of this loop is called.
+    pub fn unit(self) -> &'static str {
+        match self {
+            Self::Debate => "round",
+            Self::Passes => "pass",
+        }
+    }
+
+    /// The same at the start of a line.
+    pub(super) fn capital_unit(self) -> &'static str {
         match self {
             Self::Debate => "Round",
             Self::Passes => "Pass",
@@ -223,7 +232,7 @@ fn save(desk: &mut Desk<'_, '_>, key: &str, round: u32) -> Result<Tally, Failure
 }
 
 fn stage(desk: &mut Desk<'_, '_>, round: u32, doing: &str) {
-    let (unit, detail) = (desk.revise.options.kind.unit(), &desk.detail);
+    let (unit, detail) = (desk.revise.options.kind.capital_unit(), &desk.detail);
     let (applied, disputed) = (detail.applied.len(), detail.disputed.len());
     desk.run.stage(format!("{unit} {round}, {applied} applied, {disputed} disputed: {doing}"));
 }

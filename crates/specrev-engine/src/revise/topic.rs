@@ -28,12 +28,12 @@ fn from_name(name: &str) -> String {
     candidates.into_iter().find(|slug| !slug.is_empty()).unwrap_or_else(|| "spec".to_owned())
 }
 
-pub(super) fn commit_message(topic: &str, round: u32, tally: &Tally) -> String {
+pub(super) fn commit_message(topic: &str, unit: &str, round: u32, tally: &Tally) -> String {
     let Tally { applied, disputed, stale } = tally;
     let body: String =
         applied.iter().map(|entry| format!("- {}\n", inert(&entry.summary))).collect();
     let counts = format!("applied {}, disputed {disputed}, stale {stale}", applied.len());
-    format!("spec({topic}): round {round} revisions ({counts})\n\n{body}")
+    format!("spec({topic}): {unit} {round} revisions ({counts})\n\n{body}")
 }
 
 /// A model's words on one line, where they cannot skip CI, close an issue or call on a person.

@@ -22,10 +22,18 @@ pub(super) struct Workspace {
     root: PathBuf,
     is_dry: bool,
     topic: String,
+    unit: &'static str,
     original: Vec<Source>,
     saved: Vec<Source>,
     has_uncommitted_round: bool,
     git: Option<(Repository, Position)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Watched {
+    FilesAndGit,
+    /// Once the loop has ended, git is the user's again.
+    Files,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -48,6 +56,7 @@ impl Workspace {
             root: target.root.clone(),
             is_dry: options.dry_run || run.is_estimate(),
             topic: topic::of(target),
+            unit: options.kind.unit(),
             original: sources.to_vec(),
             saved: sources.to_vec(),
             has_uncommitted_round: false,
@@ -77,20 +86,12 @@ impl Workspace {
             })?;
             detail.original = Some(load::shown(&folder));
         }
-        workspace.watch(run);
+        workspace.watch(run, Watched::FilesAndGit);
         Ok(workspace)
     }
 
     pub(super) fn saved(&self) -> &[Source] {
         &self.saved
-    }
-
-    /// Once the loop has ended, git is the user's again.
-    pub(super) fn watch_files_only(&self, run: &mut Run<'_>) {
-        if !self.is_dry {
-            let (root, saved) = (self.root.clone(), self.saved.clone());
-            run.require(move || files::verify(&root, &saved));
-        }
     }
 
     /// Lets a finished run go on from wherever git now is, as a late answer may come days later.
@@ -99,7 +100,7 @@ impl Workspace {
             let look = || files::verify(&self.root, &self.saved).and_then(|()| repository.check());
             (*position, _) = run.step(&format!("{key}-repository"), look)?;
         }
-        self.watch(run);
+        self.watch(run, Watched::FilesAndGit);
         Ok(())
     }
 
@@ -139,7 +140,7 @@ impl Workspace {
             })?;
         }
         (self.saved, self.has_uncommitted_round) = (draft.to_vec(), true);
-        self.watch(run);
+        self.watch(run, Watched::FilesAndGit);
         Ok(())
     }
 
@@ -155,10 +156,11 @@ impl Workspace {
         if !std::mem::take(&mut self.has_uncommitted_round) {
             return Ok(false);
         }
-        let outcome =
-            self.commit_as(run, key, &topic::commit_message(&self.topic, round, tally), detail);
+        let unit = self.unit;
+        let message = topic::commit_message(&self.topic, unit, round, tally);
+        let outcome = self.commit_as(run, key, &message, detail);
         if outcome.as_ref().is_err_and(|failure| failure.status == Status::CommitFailed) {
-            detail.notes.push(format!("The edits of round {round} are on disk and counted as applied, but not committed as a round of their own."));
+            detail.notes.push(format!("The edits of {unit} {round} are on disk and counted as applied, but not committed as a {unit} of their own."));
         }
         outcome
     }
@@ -196,14 +198,15 @@ impl Workspace {
         *position = position.after(&commit);
         detail.commits.push(commit);
         let has_changed = changed_by_hook.map(|on_disk| self.saved = on_disk).is_some();
-        self.watch(run);
+        self.watch(run, Watched::FilesAndGit);
         Ok(has_changed)
     }
 
     /// No call is spent on a spec that is no longer the one on disk.
-    fn watch(&self, run: &mut Run<'_>) {
+    pub(super) fn watch(&self, run: &mut Run<'_>, watched: Watched) {
         if !self.is_dry {
-            let (root, saved, git) = (self.root.clone(), self.saved.clone(), self.git.clone());
+            let (root, saved) = (self.root.clone(), self.saved.clone());
+            let git = self.git.clone().filter(|_| watched == Watched::FilesAndGit);
             run.require(move || {
                 files::verify(&root, &saved)?;
                 git.iter()
@@ -224,7 +227,8 @@ impl Workspace {
         if growth > allowed {
             let grown = (growth * 100).div_ceil(original.max(1));
             let message = format!(
-                "this round would make the spec {grown}% longer than it was, and the budget is {limit}%"
+                "this {} would make the spec {grown}% longer than it was, and the budget is {limit}%",
+                self.unit
             );
             return Err(Failure::new(Status::Budget, message, "give a higher `--max-growth`"));
         }

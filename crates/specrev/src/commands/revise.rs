@@ -130,18 +130,18 @@ fn debate(report: &RunReport<Detail>) -> Vec<Block<'_>> {
     let stale = |entry: &Entry| {
         format!(
             "{}\nIntent: {}\nAnchor: {}",
-            heading(entry, &entry.title),
+            heading(entry, detail.kind, &entry.title),
             entry.summary,
             entry.anchor
         )
     };
     blocks.extend(section(
         format!("Applied (K = {})", detail.applied.len()),
-        detail.applied.iter().map(change),
+        detail.applied.iter().map(|entry| change(entry, detail.kind)),
     ));
     blocks.extend(section(
         format!("Disputed (M = {})", detail.disputed.len()),
-        detail.disputed.iter().map(with_reason),
+        detail.disputed.iter().map(|entry| with_reason(entry, detail.kind)),
     ));
     blocks.extend(section(
         format!("Stale (S = {})", detail.stale.len()),
@@ -194,8 +194,14 @@ fn passes(report: &RunReport<Detail>) -> Vec<Block<'_>> {
             mild.iter().filter(|finding| finding.severity == severity).map(line),
         ));
     }
-    blocks.extend(section("Key changes".to_owned(), detail.applied.iter().map(change)));
-    blocks.extend(list("Disputed", detail.disputed.iter().map(with_reason)));
+    blocks.extend(section(
+        "Key changes".to_owned(),
+        detail.applied.iter().map(|entry| change(entry, detail.kind)),
+    ));
+    blocks.extend(list(
+        "Disputed",
+        detail.disputed.iter().map(|entry| with_reason(entry, detail.kind)),
+    ));
     if !detail.fix_failures.is_empty() {
         let rows = detail.fix_failures.iter().map(|failure| {
             vec![failure.finding.clone(), failure.attempt.to_string(), failure.error.clone()]
@@ -206,11 +212,17 @@ fn passes(report: &RunReport<Detail>) -> Vec<Block<'_>> {
             rows: rows.collect(),
         });
     }
-    blocks.extend(list("Items for stakeholders", detail.for_stakeholders.iter().map(with_reason)));
+    blocks.extend(list(
+        "Items for stakeholders",
+        detail.for_stakeholders.iter().map(|entry| with_reason(entry, detail.kind)),
+    ));
     if let Some(advice) = &detail.advice {
         blocks.push(Block::Heading(format!("Likely cause: {}", advice.cause.replace('-', " "))));
         blocks.push(Block::Paragraph(advice.explanation.to_owned()));
-        blocks.extend(list("Worst open findings", advice.worst.iter().map(with_reason)));
+        blocks.extend(list(
+            "Worst open findings",
+            advice.worst.iter().map(|entry| with_reason(entry, detail.kind)),
+        ));
         blocks.extend(list("Ways on", advice.ways_on.iter().cloned()));
     }
     blocks
@@ -226,16 +238,16 @@ fn section(title: String, items: impl Iterator<Item = String>) -> Vec<Block<'sta
     }
 }
 
-fn heading(entry: &Entry, words: &str) -> String {
-    format!("[{}, round {}] {words}", entry.severity, entry.round)
+fn heading(entry: &Entry, kind: LoopKind, words: &str) -> String {
+    format!("[{}, {} {}] {words}", entry.severity, kind.unit(), entry.round)
 }
 
-fn change(entry: &Entry) -> String {
-    heading(entry, &entry.summary)
+fn change(entry: &Entry, kind: LoopKind) -> String {
+    heading(entry, kind, &entry.summary)
 }
 
-fn with_reason(entry: &Entry) -> String {
-    format!("{}\nReason: {}", heading(entry, &entry.title), entry.reason)
+fn with_reason(entry: &Entry, kind: LoopKind) -> String {
+    format!("{}\nReason: {}", heading(entry, kind, &entry.title), entry.reason)
 }
 
 fn question(entry: &QuestionEntry) -> String {

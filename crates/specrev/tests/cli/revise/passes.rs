@@ -166,3 +166,15 @@ fn a_declined_question_is_not_asked_again() {
     assert_eq!(each(&report["questions"], "status"), ["declined"]);
     assert!(shed.model.prompt("r2-reviewer").contains("q1: What is the fee?"));
 }
+
+#[test]
+fn a_pass_is_called_a_pass_in_the_report_and_in_its_commit() {
+    let shed = Shed::new();
+    shed.round(1, &[fee("high")], &[apply("f1", "a fee", "one euro")]).then_clean();
+    let shown = shed.sandbox.run(&shed.args("revise", &["--loop", "passes", "--commit"])).stdout;
+    assert!(shown.contains("[high, pass 1] Write one euro") && !shown.contains("round"), "{shown}");
+    assert_eq!(
+        shed.log(),
+        ["spec(tool-loans-v2): pass 1 revisions (applied 1, disputed 0, stale 0)"]
+    );
+}
