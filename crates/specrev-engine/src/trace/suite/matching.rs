@@ -3,7 +3,7 @@
 //! A result is looked up by its title, and must also fit the test's place: its binary, package,
 //! module or file. Where several tests fit equally, none of them is given the benefit of the doubt.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::rc::Rc;
 
@@ -60,6 +60,8 @@ struct Index {
     titles: HashMap<(Language, String), Vec<Entry>>,
     /// Titles that hold [`ANY`].
     patterns: Vec<(Language, String, Entry)>,
+    /// The title of each outermost JavaScript group or test.
+    outermost: HashSet<String>,
 }
 
 /// A title under which a result may be found.
@@ -138,7 +140,10 @@ impl Index {
                     }
                 }
                 Language::Go => add(joined("/"), Place::Package(import_path(suite, path))),
-                Language::JavaScript => add(spaced(&joined(" ")), Place::File(path.to_owned())),
+                Language::JavaScript => {
+                    add(spaced(&joined(" ")), Place::File(path.to_owned()));
+                    index.outermost.insert(spaced(&chain[0].title));
+                }
                 Language::Python | Language::Java => {
                     let module = match file.language {
                         Language::Java => file.outline.package.clone(),
@@ -155,12 +160,26 @@ impl Index {
         index
     }
 
+    /// How many of a result's outer suites only label the report, as `all` or `unit tests` do, and
+    /// are no `describe`.
+    fn labels(&self, case: &Case) -> usize {
+        let Origin::Named { class, .. } = &case.origin else { return 0 };
+        // Any other class names a group or a module, or is node's, whose suites are all real.
+        let class_adds_nothing = class.is_empty()
+            || is_script(class)
+            || *class == case.name
+            || case.suites.contains(class);
+        let is_label =
+            |suite: &&str| class_adds_nothing && !self.outermost.contains(&spaced(suite));
+        groups(case).take_while(is_label).count()
+    }
+
     /// The tests that fit best: the fewest names dropped, the surest place, the most literal title.
     fn find(&self, case: &Case, root: &str) -> Vec<usize> {
         let file = script_of(case).map(|file| file.replace('\\', "/"));
         let file = file.as_deref().map(|file| file.strip_prefix(root).unwrap_or(file));
         let mut found: Vec<((usize, Fit, usize), usize)> = Vec::new();
-        for Lookup { language, title, dropped } in lookups(case) {
+        for Lookup { language, title, dropped } in lookups(case, self.labels(case)) {
             if found.iter().any(|&((nearness, ..), _)| nearness > usize::MAX - dropped) {
                 break;
             }
@@ -220,7 +239,7 @@ impl Place {
 }
 
 /// In the order of the number of names dropped.
-fn lookups(case: &Case) -> Vec<Lookup> {
+fn lookups(case: &Case, labels: usize) -> Vec<Lookup> {
     let mut all = Vec::new();
     let mut add = |language, title: String, dropped| all.push(Lookup { language, title, dropped });
     let mut shortening = |language, name: &str, separator: &str| {
@@ -241,10 +260,13 @@ fn lookups(case: &Case) -> Vec<Lookup> {
             add(Language::Java, member(&class, bare), 0);
             add(Language::Java, member(&class, &case.name), 0);
 
-            let suites = case.suites.iter().filter(|suite| !is_script(suite));
-            let names: Vec<_> = suites.chain([&case.name]).map(String::as_str).collect();
-            for kept in (1..=names.len()).rev() {
-                add(Language::JavaScript, spaced(&names[..kept].join(" ")), names.len() - kept);
+            let names: Vec<_> = groups(case).chain([&*case.name]).collect();
+            // A reading without the labels ranks below every reading with them.
+            for skipped in [0].into_iter().chain((labels > 0).then_some(labels)) {
+                for end in (skipped + 1..=names.len()).rev() {
+                    let dropped = skipped * names.len() + names.len() - end;
+                    add(Language::JavaScript, spaced(&names[skipped..end].join(" ")), dropped);
+                }
             }
             // jest-junit and Mocha spell the groups out in the name or in the class.
             if !class.is_empty() && class != "test" && !is_script(&class) {
@@ -257,10 +279,15 @@ fn lookups(case: &Case) -> Vec<Lookup> {
     all
 }
 
+/// The suites around a result that may be a `describe`.
+fn groups(case: &Case) -> impl Iterator<Item = &str> {
+    case.suites.iter().map(String::as_str).filter(|suite| !is_script(suite))
+}
+
 /// The JavaScript file that a report names, wherever it does so.
 fn script_of(case: &Case) -> Option<&str> {
     let Origin::Named { class, file } = &case.origin else { return None };
-    let named = [class].into_iter().chain(case.suites.first()).find(|name| is_script(name));
+    let named = [class].into_iter().chain(&case.suites).find(|name| is_script(name));
     Some(file).filter(|file| !file.is_empty()).or(named).map(|f| f.trim_start_matches("./"))
 }
 

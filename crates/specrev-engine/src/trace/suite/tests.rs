@@ -218,6 +218,30 @@ fn a_literal_title_beats_a_pattern() {
 }
 
 #[test]
+fn a_suite_that_is_no_describe_only_labels_the_report() {
+    let files = [
+        ("a.test.js", "it('adds', f); describe('fees', () => { it('round', f); })"),
+        ("b.test.js", "it('round', f); it('lends', f)"),
+    ];
+    let found = |suites: &[&str], class: &str, name: &str| {
+        let case = format!("<testcase classname='{class}' name='{name}'/>");
+        let within = |inner, suite: &&str| format!("<testsuite name='{suite}'>{inner}</testsuite>");
+        matched(&files, &suites.iter().rev().fold(case, within)).concat()
+    };
+    for class in ["", "all", "adds", "a.test.js"] {
+        assert_eq!(found(&["all"], class, "adds"), "a.test.js::adds", "{class}");
+    }
+    assert_eq!(found(&["ci", "unit", "fees"], "", "round"), "a.test.js::fees::round");
+    assert_eq!(found(&["all"], "a.test.js", "fees > round"), "a.test.js::fees::round");
+    assert_eq!(found(&["all", "b.test.js"], "", "round"), "b.test.js::round");
+
+    assert_eq!(found(&["all", "a.test.js"], "", "lends"), "", "it is in another file");
+    assert_eq!(found(&["fees"], "", "lends"), "", "a real describe is never passed over");
+    assert_eq!(found(&["all"], "loans", "lends"), "", "the class names a group");
+    assert_eq!(found(&["shared"], "test", "lends"), "", "node's suites are all real");
+}
+
+#[test]
 fn broken_and_deep_source_is_survived() {
     let deep = format!("it('a', () => {}x{});", "[(".repeat(20_000), ")]".repeat(20_000));
     assert_eq!(suite(&[("a.test.js", &deep)]).tests.len(), 1);
