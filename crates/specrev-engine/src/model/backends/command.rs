@@ -3,17 +3,29 @@
 use std::process::Command;
 
 use super::child::Child;
+use super::context::Bounded;
+use super::{Provider, Takes};
 use crate::model::{Backend, Call, Model, Reply, Stop};
 use crate::{Failure, Status};
 
-pub(super) struct Program {
+pub(super) fn providers() -> Vec<Provider> {
+    vec![Provider {
+        name: "command",
+        takes: Takes::Program,
+        key_variables: &[],
+        address_from_environment: || None,
+        connect: |line, model| Ok(Bounded::around(Program::new(line, model)?, model)),
+    }]
+}
+
+struct Program {
     program: String,
     args: Vec<String>,
     child: Child,
 }
 
 impl Program {
-    pub(super) fn new(line: &str, model: &Model) -> Result<Self, Failure> {
+    fn new(line: &str, model: &Model) -> Result<Self, Failure> {
         let mut words = shlex::split(line).unwrap_or_default().into_iter();
         let program = words.next().ok_or_else(|| {
             let message = format!("`{}` names no program, or leaves a quote open", model.name);

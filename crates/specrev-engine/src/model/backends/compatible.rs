@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::context::{Context, DEFAULT_OUTPUT_TOKENS};
 use super::http::{Address, Advice, Deadline, Fault, Optional, Server};
 use super::ollama::{self, Ollama};
-use super::{prompt_with_schema, refusal, unknown_stop};
+use super::{messages, prompt_with_schema, refusal, unknown_stop};
 use crate::Failure;
 use crate::model::{Backend, Call, Model, Reply, Stop, Tokens, estimate_tokens};
 
@@ -90,10 +90,7 @@ impl Compatible {
         loop {
             let mut body = json!({
                 "model": self.name,
-                "messages": [
-                    {"role": "system", "content": call.request.system},
-                    {"role": "user", "content": prompt},
-                ],
+                "messages": messages(call.request, prompt),
                 "stream": false,
             });
             let mut optional = Vec::new();

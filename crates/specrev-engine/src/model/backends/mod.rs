@@ -1,59 +1,83 @@
 //! One module per way of reaching a model.
 
+/// Declares each module, and lists the item of one name from them all.
+macro_rules! register {
+    ($list:ident: $kind:ty = $item:ident in $($module:ident,)*) => {
+        $(mod $module;)*
+        const $list: &[$kind] = &[$($module::$item),*];
+    };
+}
+
 mod child;
-mod coding_cli;
-mod command;
 mod compatible;
 mod context;
-mod hosted;
 mod http;
-mod ollama;
 
-use self::coding_cli::CodingCli;
-use self::command::Program;
-use self::compatible::Compatible;
-use self::context::Bounded;
-use self::hosted::{Hosted, VENDORS};
 pub(super) use self::http::Address;
-use self::ollama::Ollama;
 use super::{Backend, Model, Request, redact};
 use crate::{Failure, Status};
 
+register! {
+    BACKENDS: fn() -> Vec<Provider> = providers in
+    hosted,
+    ollama,
+    coding_cli,
+    command,
+}
+
+/// One word before the colon in `--model`, and all that specrev must know of it.
+struct Provider {
+    name: &'static str,
+    takes: Takes,
+    /// The variables that hold its key by convention.
+    key_variables: &'static [&'static str],
+    /// The address that its own tools would take from the environment.
+    address_from_environment: fn() -> Option<String>,
+    /// Given what follows the colon.
+    connect: fn(&str, &Model) -> Connected,
+}
+
+type Connected = Result<Box<dyn Backend>, Failure>;
+
+/// What follows the colon.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Takes {
+    /// The name of a model on a server, whose address `--base-url` may give.
+    ServedModel,
+    OptionalModel,
+    Program,
+}
+
+fn providers() -> impl Iterator<Item = Provider> {
+    BACKENDS.iter().flat_map(|providers| providers())
+}
+
+fn named(name: &str) -> Option<Provider> {
+    providers().find(|provider| provider.name == name)
+}
+
 /// Checks the model's name and settings without calling it. `host` has no back end.
-pub(crate) fn connect(model: &Model) -> Result<Box<dyn Backend>, Failure> {
+pub(crate) fn connect(model: &Model) -> Connected {
     let (provider, name) = model.provider_and_name();
-    if provider == "command" {
-        return Ok(Bounded::around(Program::new(name, model)?, model));
-    }
-    if let Some(cli) = CodingCli::new(provider, name, model) {
-        return Ok(Bounded::around(cli, model));
-    }
-    let vendor = VENDORS.iter().find(|vendor| vendor.provider == provider);
-    if vendor.is_none() && provider != "ollama" {
-        return Err(unknown(model));
-    }
-    if name.is_empty() {
+    let found = named(provider).ok_or_else(|| unknown(model))?;
+    if name.is_empty() && found.takes == Takes::ServedModel {
         let message = format!("`{}` names a provider but no model", model.name);
         return Err(Failure::new(Status::NoModel, message, format!("write `{provider}:NAME`")));
     }
-    let address = model.base_url.as_deref().map(Address::parse).transpose()?;
-    match (vendor, address) {
-        (None, address) => Ok(Box::new(Ollama::new(name, address, model)?)),
-        (Some(vendor), Some(address)) if provider == "openai" && !vendor.lives_at(&address) => {
-            Ok(Box::new(Compatible::new(name, address, vendor.key_variables, model)?))
-        }
-        (Some(vendor), address) => {
-            Ok(Bounded::around(Hosted::new(vendor, name, address, model)?, model))
-        }
-    }
+    (found.connect)(name, model)
 }
 
 fn unknown(model: &Model) -> Failure {
-    let vendors: Vec<_> = VENDORS.iter().map(|vendor| vendor.provider).collect();
+    let (servers, others): (Vec<_>, Vec<_>) =
+        providers().partition(|provider| provider.takes == Takes::ServedModel);
+    let servers: Vec<_> = servers.iter().map(|provider| provider.name).collect();
+    let usage = |Provider { name, takes, .. }: &Provider| {
+        format!("`{name}{}`, ", if *takes == Takes::Program { ":PROGRAM" } else { "" })
+    };
     let help = format!(
-        "write PROVIDER:NAME with one of ollama, {}; or `claude-cli`, `codex-cli`, `gemini-cli`, \
-         `command:PROGRAM`, `host`, or a name from your user config",
-        vendors.join(", ")
+        "write PROVIDER:NAME with one of {}; or {}`host`, or a name from your user config",
+        servers.join(", "),
+        others.iter().map(usage).collect::<String>()
     );
     let message = format!("`{}` is not a model that specrev knows", model.name);
     Failure::new(Status::NoModel, message, help)
@@ -61,24 +85,33 @@ fn unknown(model: &Model) -> Failure {
 
 /// Whether `--base-url` means anything to this provider.
 pub(super) fn is_server(provider: &str) -> bool {
-    provider == "ollama" || VENDORS.iter().any(|vendor| vendor.provider == provider)
+    named(provider).is_some_and(|provider| provider.takes == Takes::ServedModel)
 }
 
-/// The address that the provider's own tools would take from the environment.
 pub(super) fn address_from_environment(provider: &str) -> Option<String> {
-    let read = |variable| std::env::var(variable).ok().filter(|value| !value.trim().is_empty());
-    match provider {
-        "ollama" => read("OLLAMA_HOST").map(|host| ollama::address_of_host(&host)),
-        "openai" | "openai-responses" => read("OPENAI_BASE_URL"),
-        "anthropic" => read("ANTHROPIC_BASE_URL"),
-        _ => None,
-    }
+    (named(provider)?.address_from_environment)()
 }
 
 /// Every variable that holds a key by convention. A model's program inherits them all.
 pub(super) fn key_variables() -> impl Iterator<Item = &'static str> {
-    let of_vendors = VENDORS.iter().flat_map(|vendor| vendor.key_variables);
-    of_vendors.chain(ollama::KEY_VARIABLES).chain(coding_cli::KEY_VARIABLES).copied()
+    providers().flat_map(|provider| provider.key_variables).copied()
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+/// The address that the user gave for a model, if any.
+fn address_of(model: &Model) -> Result<Option<Address>, Failure> {
+    model.base_url.as_deref().map(Address::parse).transpose()
+}
+
+/// The system text and the prompt, as chat endpoints take them.
+fn messages(request: &Request, prompt: &str) -> serde_json::Value {
+    serde_json::json!([
+        {"role": "system", "content": request.system},
+        {"role": "user", "content": prompt},
+    ])
 }
 
 /// The prompt for a model that may not be shown the schema. It goes last, after what is cached.

@@ -8,14 +8,24 @@ use serde_json::{Value, json};
 
 use super::context::{Context, DEFAULT_OUTPUT_TOKENS, overflow};
 use super::http::{Address, Advice, Deadline, Fault, Server};
-use super::{prompt_with_schema, unknown_stop};
+use super::{Provider, Takes, address_of, messages, prompt_with_schema, unknown_stop, variable};
 use crate::Failure;
 use crate::model::{Backend, Call, Model, Reply, Stop, Tokens, estimate_tokens};
 
-pub(super) const KEY_VARIABLES: &[&str] = &["OLLAMA_API_KEY"];
+const KEY_VARIABLES: &[&str] = &["OLLAMA_API_KEY"];
 const PORT: u16 = 11434;
 /// Context costs memory, so a larger one is asked for only on the user's word.
 const DEFAULT_CONTEXT_TOKENS: u64 = 32_768;
+
+pub(super) fn providers() -> Vec<Provider> {
+    vec![Provider {
+        name: "ollama",
+        takes: Takes::ServedModel,
+        key_variables: KEY_VARIABLES,
+        address_from_environment: || variable("OLLAMA_HOST").map(|host| address_of_host(&host)),
+        connect: |name, model| Ok(Box::new(Ollama::new(name, address_of(model)?, model)?)),
+    }]
+}
 
 pub(super) struct Ollama {
     server: Server,
@@ -35,7 +45,7 @@ struct Card {
 }
 
 /// OLLAMA_HOST may leave out the scheme, the host or the port.
-pub(super) fn address_of_host(host: &str) -> String {
+fn address_of_host(host: &str) -> String {
     let host = host.trim().trim_end_matches('/');
     let has_port = host.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
     match host {
@@ -133,10 +143,7 @@ impl Backend for Ollama {
 
         let mut body = json!({
             "model": self.name,
-            "messages": [
-                {"role": "system", "content": call.request.system},
-                {"role": "user", "content": prompt},
-            ],
+            "messages": messages(call.request, &prompt),
             "stream": false,
             "truncate": false,
             "shift": false,

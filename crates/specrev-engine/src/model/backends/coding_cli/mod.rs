@@ -1,27 +1,39 @@
 //! The user's coding CLI as a model. It starts in an empty folder, so that it loads none of the
 //! reviewed project's hooks, servers or instructions, and is told to use no tools.
 
-mod claude;
-mod codex;
-mod gemini;
-
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::child::Child;
-use super::excerpt;
+use super::context::Bounded;
+use super::{Connected, Provider, Takes, excerpt, unknown};
 use crate::model::{Backend, Call, Effort, Model, Reply, Request};
 use crate::{Failure, files};
 
-/// What these programs sign in with, beside the vendors' usual keys.
-pub(super) const KEY_VARIABLES: &[&str] =
-    &["ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "CODEX_API_KEY"];
+register! {
+    TOOLS: Tool = TOOL in
+    claude,
+    codex,
+    gemini,
+}
 
-const TOOLS: &[Tool] = &[claude::TOOL, codex::TOOL, gemini::TOOL];
+pub(super) fn providers() -> Vec<Provider> {
+    let provider = |tool: &Tool| Provider {
+        name: tool.provider,
+        takes: Takes::OptionalModel,
+        key_variables: tool.key_variables,
+        address_from_environment: || None,
+        connect,
+    };
+    TOOLS.iter().map(provider).collect()
+}
 
 struct Tool {
+    provider: &'static str,
     program: &'static str,
+    /// What it signs in with, beside its vendor's usual key.
+    key_variables: &'static [&'static str],
     /// Whether `prepare` can allow a web search, and no other tool.
     can_search: bool,
     /// Adds the arguments, and returns what goes to stdin.
@@ -45,7 +57,7 @@ impl Job<'_> {
     }
 }
 
-pub(super) struct CodingCli {
+struct CodingCli {
     tool: &'static Tool,
     /// Empty for the program's own choice.
     name: String,
@@ -53,22 +65,20 @@ pub(super) struct CodingCli {
     child: Child,
 }
 
-impl CodingCli {
-    pub(super) fn new(provider: &str, name: &str, model: &Model) -> Option<Self> {
-        let program = provider.strip_suffix("-cli")?;
-        let tool = TOOLS.iter().find(|tool| tool.program == program)?;
-        let when_missing = "install it and put it on PATH, or name another model";
-        let child = Child::new(format!("`{program}`"), when_missing, model);
-        Some(Self { tool, name: name.to_owned(), effort: model.effort, child })
-    }
+fn connect(name: &str, model: &Model) -> Connected {
+    let tool = TOOLS.iter().find(|tool| tool.provider == model.provider_and_name().0);
+    let tool = tool.ok_or_else(|| unknown(model))?;
+    let when_missing = "install it and put it on PATH, or name another model";
+    let child = Child::new(format!("`{}`", tool.program), when_missing, model);
+    let cli = CodingCli { tool, name: name.to_owned(), effort: model.effort, child };
+    Ok(Bounded::around(cli, model))
 }
 
 impl Backend for CodingCli {
     fn complete(&self, call: Call) -> Result<Reply, Failure> {
-        let no_folder = |error| Failure::io("make a folder in", &std::env::temp_dir(), &error);
-        let scratch = tempfile::Builder::new().prefix("specrev-").tempdir().map_err(no_folder)?;
+        let scratch = files::scratch_folder()?;
         let empty = scratch.path().join("empty");
-        fs::create_dir(&empty).map_err(no_folder)?;
+        fs::create_dir(&empty).map_err(|error| Failure::io("create", &empty, &error))?;
 
         let mut command = Command::new(self.tool.program);
         command.current_dir(&empty).env("PWD", &empty);

@@ -12,14 +12,37 @@ use genai::{ModelIden, ServiceTarget};
 use serde_json::{Value, json};
 use specrev_core::hash;
 
-pub(super) use self::vendors::VENDORS;
-use self::vendors::Vendor;
+use self::vendors::{VENDORS, Vendor};
+use super::compatible::Compatible;
+use super::context::Bounded;
 use super::http::{Address, Advice, Deadline, Fault, Optional, Server};
-use super::prompt_with_schema;
+use super::{Connected, Provider, Takes, address_of, prompt_with_schema, unknown};
 use crate::model::{Backend, Call, Effort, Model, Reply};
 use crate::{Failure, Status};
 
-pub(super) struct Hosted {
+pub(super) fn providers() -> Vec<Provider> {
+    let provider = |vendor: &Vendor| Provider {
+        name: vendor.provider,
+        takes: Takes::ServedModel,
+        key_variables: vendor.key_variables,
+        address_from_environment: vendor.address_from_environment,
+        connect,
+    };
+    VENDORS.iter().map(provider).collect()
+}
+
+fn connect(name: &str, model: &Model) -> Connected {
+    let vendor = VENDORS.iter().find(|vendor| vendor.provider == model.provider_and_name().0);
+    let vendor = vendor.ok_or_else(|| unknown(model))?;
+    match address_of(model)? {
+        Some(address) if vendor.provider == "openai" && !vendor.lives_at(&address) => {
+            Ok(Box::new(Compatible::new(name, address, vendor.key_variables, model)?))
+        }
+        address => Ok(Bounded::around(Hosted::new(vendor, name, address, model)?, model)),
+    }
+}
+
+struct Hosted {
     server: Server,
     client: genai::Client,
     protocol: AdapterKind,
@@ -33,7 +56,7 @@ pub(super) struct Hosted {
 }
 
 impl Hosted {
-    pub(super) fn new(
+    fn new(
         vendor: &Vendor,
         name: &str,
         address: Option<Address>,
