@@ -89,6 +89,13 @@ impl Sandbox {
         fs::read_to_string(self.path(path)).unwrap()
     }
 
+    #[track_caller]
+    pub(crate) fn edit(&self, path: &str, old: &str, new: &str) {
+        let text = self.read(path);
+        assert!(text.contains(old), "`{path}` lacks `{old}`");
+        self.write(path, text.replace(old, new));
+    }
+
     pub(crate) fn commit(&self, subject: &str) {
         self.git(&["add", "-A"]);
         self.git(&["commit", "-q", "--allow-empty", "-m", subject]);
@@ -122,6 +129,12 @@ impl Sandbox {
         // A command that fails early never reads its input.
         let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
         child.wait_with_output().unwrap().into()
+    }
+
+    /// Answers one request of a run that waits for the host.
+    pub(crate) fn answer(&self, waiting: &Value, id: &str, answer: impl ToString) -> Outcome {
+        let args = ["answer", waiting["run"].as_str().unwrap(), id, "-", "--output-format", "json"];
+        self.run_with_input(&args, &answer.to_string())
     }
 
     pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Command {

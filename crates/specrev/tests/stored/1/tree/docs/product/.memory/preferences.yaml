@@ -1,0 +1,1 @@
+critique_drift_threshold: 1
