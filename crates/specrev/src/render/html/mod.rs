@@ -93,6 +93,50 @@ fn coverage(specs: &[Coverage]) -> String {
     legend.to_owned() + &specs.iter().map(spec).collect::<String>()
 }
 
+/// How a criterion can stand, each with its look.
+const STANDINGS: [(&str, &str); 4] = [
+    ("covered", "chip done"),
+    ("partial", "badge medium"),
+    ("missing", "chip bare"),
+    ("exempt", "chip cited"),
+];
+
+/// A row with only its last cell goes on from the row above, and is shown in it.
+fn table(header: &[&str], rows: &[Vec<String>]) -> String {
+    let goes_on = |row: &[String]| row.len() > 1 && row.iter().rev().skip(1).all(String::is_empty);
+    let cell = |lines: &[Vec<String>], column: usize| {
+        let texts =
+            lines.iter().filter_map(|line| line.get(column)).filter(|text| !text.is_empty());
+        let text = texts.map(|text| inline(text)).collect::<Vec<_>>().join("<br>");
+        match (header[column], STANDINGS.iter().find(|(word, _)| *word == text)) {
+            ("ID" | "Address", _) => format!("<td style=\"white-space: nowrap\">{text}</td>"),
+            ("Status", Some((_, look))) => format!("<td><span class=\"{look}\">{text}</span></td>"),
+            _ => format!("<td>{text}</td>"),
+        }
+    };
+    let row = |lines: &[Vec<String>]| {
+        format!(
+            "<tr>{}</tr>\n",
+            (0..header.len()).map(|column| cell(lines, column)).collect::<String>()
+        )
+    };
+    let body: String = rows.chunk_by(|_, next| goes_on(next)).map(row).collect();
+    format!("{}<table><tr>{}</tr>\n{body}</table>", tally(header, rows), each("th", header))
+}
+
+/// How many criteria stand each way, so that a long table need not be read for it.
+fn tally(header: &[&str], rows: &[Vec<String>]) -> String {
+    let Some(column) = header.iter().position(|name| *name == "Status") else {
+        return String::new();
+    };
+    let chip = |(word, look): &(&str, &str)| {
+        let count = rows.iter().filter(|row| row.get(column).is_some_and(|it| it == word)).count();
+        (count > 0).then(|| format!("<span class=\"{look}\">{count} {word}</span> "))
+    };
+    let chips: String = STANDINGS.iter().filter_map(chip).collect();
+    if chips.is_empty() { chips } else { format!("<p>{chips}</p>\n") }
+}
+
 fn diff(text: &str) -> String {
     let line = |line: &str| match line.as_bytes().first() {
         Some(b'+') => format!("<ins>{}</ins>\n", markup(line)),
@@ -113,11 +157,7 @@ pub(super) fn render(title: &str, outline: &[Block<'_>], sources: &Sources<'_>) 
         Block::Paragraph(text) | Block::Summary(text) => each("p", text.split("\n\n")),
         Block::Field(label, value) => format!("<p><b>{label}:</b> {}</p>", inline(value)),
         Block::List(items) => format!("<ul>{}</ul>", each("li", items)),
-        Block::Table { header, rows } => {
-            let rows: String =
-                rows.iter().map(|row| format!("<tr>{}</tr>\n", each("td", row))).collect();
-            format!("<table><tr>{}</tr>\n{rows}</table>", each("th", header))
-        }
+        Block::Table { header, rows } => table(header, rows),
         Block::Findings(list) => findings(list, &anchors),
         Block::Coverage(specs) => coverage(specs),
         Block::Diff(text) => diff(text),

@@ -105,6 +105,20 @@ AC-3  No fee is ever over 500 cents, however late the tool  missing  no test cla
 }
 
 #[test]
+fn the_page_has_one_row_for_each_criterion_and_marks_the_gaps() {
+    let sandbox = project();
+    edit(&sandbox, "test_fees.py", "covers: AC-2", "covers: AC-1");
+    let page = sandbox.run(&["trace", "--output-format", "html"]).stdout;
+    for markup in [
+        "<td>test_fees.py:4 test_late<br>test_fees.py:8 test_on_time</td>",
+        "<td><span class=\"chip bare\">missing</span></td>",
+        "<span class=\"chip done\">1 covered</span> <span class=\"chip bare\">1 missing</span>",
+    ] {
+        assert!(page.contains(markup), "no `{markup}` in {page}");
+    }
+}
+
+#[test]
 fn paths_are_relative_to_the_current_folder() {
     let sandbox = project();
     sandbox.write("docs/.keep", "");
