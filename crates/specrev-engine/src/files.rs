@@ -28,6 +28,12 @@ pub(crate) fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(
     write(path, format!("{text}\n").as_bytes())
 }
 
+/// The link, if any, through which a write to this file of the project would land elsewhere.
+pub(crate) fn link_on_the_way<'a>(root: &Path, file: &'a str) -> Option<&'a str> {
+    specrev_core::path::ancestors(file)
+        .find(|part| !part.is_empty() && root.join(part).is_symlink())
+}
+
 /// A folder outside the project that is removed when dropped.
 pub(crate) fn scratch_folder() -> Result<tempfile::TempDir, Failure> {
     let folder = tempfile::Builder::new().prefix("specrev-").tempdir();

@@ -37,6 +37,11 @@ impl Prompt {
     }
 }
 
+/// Whether a character overrides the direction of text, and so can disguise what a line says.
+pub(crate) fn turns_text(c: char) -> bool {
+    matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 pub(crate) fn render(template: &str, facts: &impl Serialize) -> Result<String, Failure> {
     let attempt = || {
         let mut environment = Environment::new();

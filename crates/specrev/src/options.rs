@@ -37,10 +37,10 @@ pub(crate) struct Global {
 #[derive(Debug, Args)]
 pub(crate) struct SpecArgs {
     /// A spec's file or folder [default: the evident one below the current folder]
-    spec: Option<PathBuf>,
+    pub spec: Option<PathBuf>,
     /// Read the spec as this dialect
     #[arg(long)]
-    dialect: Option<Dialect>,
+    pub dialect: Option<Dialect>,
 }
 
 impl SpecArgs {

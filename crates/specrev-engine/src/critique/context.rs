@@ -7,10 +7,11 @@ use serde::Serialize;
 use specrev_core::path;
 use specrev_core::product_tree::{Kind, finding_fingerprint};
 
-use super::lenses::{self, Grade};
+use super::citation::citation;
 use super::opinion::Point;
 use super::preferences::Inherit;
 use super::recall::{Entry, Recalled};
+use super::remark::Grade;
 use super::scope::{self, ALL, Scope};
 
 #[derive(Debug, Clone, Serialize)]
@@ -65,7 +66,7 @@ pub(super) fn inherited(scope: &Scope<'_>, recalled: &Recalled, depth: Inherit) 
     let mut inherited = Vec::new();
     for entry in ancestors.chain([ALL]).flat_map(|id| latest(recalled, id).unwrap_or_default()) {
         // What was found in another branch is no risk to this one.
-        let Some((id, line)) = lenses::citation(&entry.evidence_id) else { continue };
+        let Some((id, line)) = citation(&entry.evidence_id) else { continue };
         let Some((_, source)) =
             scope.citable(id).filter(|_| entry.severity == "blocker" || entry.dec_worthy)
         else {

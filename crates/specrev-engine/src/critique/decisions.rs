@@ -1,17 +1,14 @@
 //! Offers each decision-worthy finding to the user, and records it only on a yes.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
-use specrev_core::{Source, product_tree};
 
 use super::consent;
-use super::lenses::Remark;
+use super::markdown::inert;
 use super::memory::{self, Home, Reader};
 use super::opinion::{Point, Proposal};
-use super::page::inert;
+use super::register::Record;
+use super::remark::Remark;
 use super::voice::Lang;
-use crate::files::{self, Rewrite};
 use crate::run::{Halt, Question, Response, Run};
 use crate::{Failure, load};
 
@@ -27,14 +24,6 @@ pub struct Offer {
 }
 
 pub const OPEN: &str = "open";
-
-pub(super) fn active(reader: &Reader<'_>) -> BTreeMap<String, String> {
-    let register = reader.source(&reader.home.decisions).ok();
-    let all = register.iter().flat_map(product_tree::decisions);
-    all.filter(|decision| decision.active.is_some())
-        .map(|decision| (decision.id, decision.title))
-        .collect()
-}
 
 pub(super) fn answered(reader: &mut Reader<'_>) -> Vec<String> {
     reader.object(memory::ANSWERED)["answered"]
@@ -175,7 +164,7 @@ impl Offering<'_> {
                 };
                 let supersedes = proposal.supersedes.as_deref().filter(|_| !is_kept);
                 let affects = proposal.contradicts.as_deref().unwrap_or(point.artifact());
-                self.append(&Record { title, rationale, affects, supersedes }, was_begun)?
+                Record { title, rationale, affects, supersedes }.append(self.home, was_begun)?
             }
             _ => "declined".to_owned(),
         };
@@ -185,69 +174,5 @@ impl Offering<'_> {
                 .insert(point.fingerprint.clone(), outcome.as_str().into());
         })?;
         Ok(outcome)
-    }
-
-    /// Returns the record's ID.
-    fn append(&self, record: &Record<'_>, was_begun: bool) -> Result<String, Failure> {
-        let (file, path) = (&self.home.decisions, self.home.writable(&self.home.decisions)?);
-        let exists = self.home.has(file);
-        let before =
-            if exists { load::read(&self.home.root, file)? } else { Source::new(file, "") };
-        let last = product_tree::decisions(&before)
-            .pop()
-            .filter(|last| was_begun && last.title == record.title);
-        if let Some(written) = last {
-            return Ok(written.id);
-        }
-        let (id, after) = record.added_to(&before, &super::save::today());
-        if exists {
-            files::rewrite_all(&[Rewrite { path: &path, before: before.text(), after: &after }])?;
-        } else {
-            files::write(&path, after.as_bytes())?;
-        }
-        Ok(id)
-    }
-}
-
-struct Record<'a> {
-    title: String,
-    rationale: String,
-    affects: &'a str,
-    supersedes: Option<&'a str>,
-}
-
-impl Record<'_> {
-    /// Its ID, and the register with it at the end.
-    fn added_to(&self, register: &Source, date: &str) -> (String, String) {
-        // By any mention, so that the number of a record that cannot be read is not used again.
-        let numbers = register.text().split("DEC-").skip(1).filter_map(|rest| {
-            rest.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u32>().ok()
-        });
-        let id = format!("DEC-{}", numbers.max().map_or(1, |highest| u64::from(highest) + 1));
-        let mut text = register.text().to_owned();
-        let old = product_tree::decisions(register)
-            .into_iter()
-            .find(|old| Some(&*old.id) == self.supersedes);
-        if let Some(status) = old.and_then(|old| old.active) {
-            text.replace_range(status, "superseded");
-        }
-        let opening = match &*text {
-            blank if blank.trim().is_empty() => "# Decision Register\n\n",
-            closed if closed.ends_with('\n') => "\n",
-            _ => "\n\n",
-        };
-        let is_plain = self.affects.chars().all(|c| c.is_alphanumeric() || "-./".contains(c));
-        let affects = if is_plain {
-            self.affects.to_owned()
-        } else {
-            serde_json::json!(self.affects).to_string()
-        };
-        let supersedes =
-            self.supersedes.map(|old| format!("supersedes: {old}\n")).unwrap_or_default();
-        let new = format!(
-            "{opening}---\nid: {id}\nstatus: active\ndate: {date}\naffects: {affects}\n{supersedes}---\n\n## {id} — {}\n\n{}",
-            self.title, self.rationale
-        );
-        (id, text + &register.with_line_endings_at(0, &new))
     }
 }

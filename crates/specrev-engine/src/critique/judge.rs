@@ -1,15 +1,18 @@
 //! From a scope to a judgement, calling a model only for what the last one no longer covers.
 
-use super::lenses::{self, Lens, LensOutcome, Reading, Remark};
+use super::consolidation::{self, Consolidation};
+use super::floor::floor;
+use super::lenses::{self, Lens, LensOutcome, Reading};
 use super::memory::{self, Home};
-use super::opinion::{Consolidation, Opinion};
+use super::opinion::Opinion;
 use super::recall::Recalled;
+use super::remark::Remark;
 use super::research::{self, Page, Web};
 use super::reuse::{Record, Reuse};
 use super::scope::Scope;
 use super::subject::digest;
 use super::voice::Voice;
-use super::{Detail, Options, context, opinion, wording};
+use super::{Detail, Options, context, wording};
 use crate::Failure;
 use crate::run::{Halt, Run};
 
@@ -38,7 +41,7 @@ impl Judge<'_> {
             }
             (None, Reuse::Full | Reuse::ConsolidateOnly) => {
                 // Another tool's findings have not met this floor.
-                remarks.retain_mut(|remark| lenses::floor(remark, scope).is_ok());
+                remarks.retain_mut(|remark| floor(remark, scope).is_ok());
                 self.record(
                     &remarks,
                     self.lenses.iter().map(|&lens| LensOutcome { lens, error: None }).collect(),
@@ -51,7 +54,7 @@ impl Judge<'_> {
         if detail.reuse == Reuse::Full {
             return Ok((Record { opinion: consolidation.unjudged(), ..record }, remarks));
         }
-        run.require_models(&[opinion::ROLE])?;
+        run.require_models(&[consolidation::ROLE])?;
         let (mut opinion, failure) = if record.opinion.is_voiced {
             wording::revoice(run, &record.opinion, &remarks, scope, voice)?
         } else {
@@ -98,7 +101,7 @@ impl Judge<'_> {
         detail: &mut Detail,
     ) -> Result<Record, Halt> {
         let Self { scope, recalled, voice: &Voice { lang, .. }, .. } = *self;
-        run.require_models(&[lenses::ROLE, opinion::ROLE])?;
+        run.require_models(&[lenses::ROLE, consolidation::ROLE])?;
         let mut caveats = Vec::new();
         let pages = if self.lenses.contains(&Lens::Market) {
             self.research(run, &mut caveats, detail)?

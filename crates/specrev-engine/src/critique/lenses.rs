@@ -1,15 +1,12 @@
-//! The four lenses, and the floor below which a finding is dropped.
+//! The four lenses: what each is sent, and which of its findings are kept.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use specrev_core::quote::{self, Matcher};
-use specrev_core::{Severity, Source};
 
+use super::floor::floor;
 use super::recall::Recalled;
+use super::remark::{Dropped, Remark};
 use super::research::Page;
 use super::scope::Scope;
 use super::voice::Lang;
@@ -66,38 +63,6 @@ impl Lens {
     }
 }
 
-/// The format's words for severity, mildest first.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "lowercase")]
-#[schemars(description = "")]
-pub enum Grade {
-    Minor,
-    Major,
-    Blocker,
-}
-
-impl Grade {
-    pub const ALL: [Self; 3] = [Self::Blocker, Self::Major, Self::Minor];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Blocker => "blocker",
-            Self::Major => "major",
-            Self::Minor => "minor",
-        }
-    }
-
-    pub(super) fn severity(self) -> Severity {
-        match self {
-            Self::Blocker => Severity::Critical,
-            Self::Major => Severity::High,
-            Self::Minor => Severity::Low,
-        }
-    }
-}
-
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct LensOutcome {
     pub lens: Lens,
@@ -105,59 +70,9 @@ pub struct LensOutcome {
     pub error: Option<String>,
 }
 
-// One lens's finding, as it is answered and as it is cached.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub(super) struct Remark {
-    #[serde(default, deserialize_with = "any_lens")]
-    #[schemars(skip)]
-    pub lens: Lens,
-    /// One ID and one line number, as `ID:line`.
-    #[serde(default)]
-    pub evidence: String,
-    /// A few words copied exactly from that line, without its number.
-    #[serde(default, skip_serializing)]
-    #[schemars(with = "String")]
-    pub quote: String,
-    #[serde(default)]
-    pub critique: String,
-    #[serde(default)]
-    pub why_it_dies: String,
-    #[serde(default)]
-    pub fix: String,
-    pub severity: Grade,
-    /// The address of the page that a claim about the market rests on. Otherwise empty.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub source: String,
-}
-
-/// A lens need not name itself rightly: the program knows who was asked.
-fn any_lens<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Lens, D::Error> {
-    Ok(serde_json::from_value(serde_json::Value::deserialize(from)?).unwrap_or_default())
-}
-
 #[derive(Debug, Deserialize, JsonSchema)]
 struct Answer {
     findings: Vec<Remark>,
-}
-
-/// A finding that did not reach the report.
-#[derive(Debug, Clone, Serialize)]
-pub struct Dropped {
-    pub lens: Lens,
-    pub evidence: String,
-    pub critique: String,
-    pub reason: &'static str,
-}
-
-impl Remark {
-    pub(super) fn dropped(&self, reason: &'static str) -> Dropped {
-        Dropped {
-            lens: self.lens,
-            evidence: self.evidence.clone(),
-            critique: self.critique.clone(),
-            reason,
-        }
-    }
 }
 
 pub(super) struct Reading<'a> {
@@ -262,7 +177,7 @@ impl Reading<'_> {
             "scope": scope.id,
             "targets": outline(&scope.targets),
             "context": outline(&scope.context),
-            "structural": within(limit / 16, super::opinion::structural_lines(scope)),
+            "structural": within(limit / 16, super::consolidation::structural_lines(scope)),
             "verdicts": within((limit / 16).min(6000), verdicts),
             "decisions": within(limit / 32, recalled.decisions.iter().map(|(id, title)| one_line(&format!("{id}: {title}")))),
             "part": "10 of 10",
@@ -311,61 +226,4 @@ fn within(tokens: u64, texts: impl Iterator<Item = String>) -> Vec<String> {
         Some(text)
     });
     fitting.collect()
-}
-
-/// The ID and the line in `ID:12`, or in `ID:12-14`.
-pub(super) fn citation(evidence: &str) -> Option<(&str, usize)> {
-    let (id, lines) = evidence.trim_matches([' ', '`']).rsplit_once(':')?;
-    Some((id.trim(), lines.split(['-', '–', ',']).next()?.trim().parse().ok()?))
-}
-
-/// Says why a finding must be dropped. One that stands is left citing the line that it quotes.
-pub(super) fn floor(remark: &mut Remark, scope: &Scope<'_>) -> Result<(), &'static str> {
-    const NO_LINE: &str = "its citation names no line of the spec";
-    let (id, line) = citation(&remark.evidence).ok_or(NO_LINE)?;
-    let (artifact, source) = scope.citable(id).ok_or(NO_LINE)?;
-    if !(1..=source.line_of(source.text().trim_end().len())).contains(&line) {
-        return Err(NO_LINE);
-    }
-    let line = match remark.quote.trim() {
-        "" if source.text()[source.line_span(line)].trim().is_empty() => return Err(NO_LINE),
-        "" => line,
-        words => quoted_line(source, line, words)
-            .ok_or("what it quotes is not in the file that it cites")?,
-    };
-    remark.evidence = format!("{}:{line}", artifact.id);
-
-    let is_blank = |text: &str| {
-        !text.contains(char::is_alphanumeric) || matches!(&*bare(text), "n/a" | "none" | "tbd")
-    };
-    if is_blank(&remark.critique) || is_blank(&remark.why_it_dies) {
-        return Err("it does not say why it matters");
-    } else if is_blank(&remark.fix) {
-        return Err("it has no fix");
-    }
-    let said = [bare(&remark.critique), bare(&remark.why_it_dies)];
-    if scope.subject.structural.iter().any(|finding| said.contains(&bare(&finding.message))) {
-        return Err(REPEATS_CHECK);
-    }
-    Ok(())
-}
-
-pub(super) const REPEATS_CHECK: &str = "it only repeats a finding of `check`";
-
-fn bare(text: &str) -> String {
-    quote::normalise(text).replace('`', "").trim_end_matches('.').to_lowercase()
-}
-
-/// The line that holds these words and is nearest to the cited one.
-fn quoted_line(source: &Source, cited: usize, words: &str) -> Option<usize> {
-    static NUMBERS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^\d+: ").unwrap());
-    if bare(&source.text()[source.line_span(cited)]).contains(&bare(words)) {
-        return Some(cited);
-    }
-    let matches = Matcher::new([source]).find(source.path(), &NUMBERS.replace_all(words, ""));
-    let lines = matches
-        .iter()
-        .map(|found| source.location(found.span.clone()))
-        .map(|place| cited.clamp(place.line, place.end_line));
-    lines.min_by_key(|line| line.abs_diff(cited))
 }

@@ -117,9 +117,7 @@ impl Home {
         if self.is_local() {
             State::open(&self.root)?;
         }
-        match path::ancestors(file)
-            .find(|folder| !folder.is_empty() && self.root.join(folder).is_symlink())
-        {
+        match files::link_on_the_way(&self.root, file) {
             Some(link) => {
                 let message = format!(
                     "`{}` is a link, so nothing is written there",

@@ -5,9 +5,11 @@ use std::fmt::Write;
 use serde_json::json;
 
 use super::context::{Child, Inherited};
-use super::lenses::{Grade, Lens, LensOutcome};
+use super::lenses::{Lens, LensOutcome};
+use super::markdown::{code, inert};
 use super::memory;
 use super::opinion::{Point, TOP, Words};
+use super::remark::Grade;
 use super::reuse::Record;
 use super::scope::Scope;
 use super::voice::Lang;
@@ -19,30 +21,6 @@ pub(super) struct Page<'a> {
     pub inherited: &'a [Inherited],
     pub rollup: &'a [Child],
     pub notes: &'a [String],
-}
-
-/// Untrusted text on one line, in which no tag, link or image has any effect.
-pub(super) fn inert(text: &str) -> String {
-    let text = one_line(text);
-    let has_spans = text.matches('`').count().is_multiple_of(2) && !text.contains("``");
-    let (mut safe, mut is_code) = (String::new(), false);
-    for c in
-        text.chars().filter(|c| !matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'))
-    {
-        let opens_block = safe.is_empty() && "#>-+=~|".contains(c);
-        if c == '`' && has_spans {
-            is_code = !is_code;
-        } else if !is_code && (matches!(c, '\\' | '<' | '[' | '`') || opens_block) {
-            safe.push('\\');
-        }
-        safe.push(c);
-    }
-    safe
-}
-
-/// An ID or citation as code.
-fn code(text: &str) -> String {
-    format!("`{}`", one_line(text).replace('`', "'"))
 }
 
 impl Lang {
@@ -352,16 +330,5 @@ impl Page<'_> {
             ))
         };
         self.record.opinion.points.iter().filter_map(line).collect()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::inert;
-
-    #[test]
-    fn only_code_spans_keep_their_meaning() {
-        assert_eq!(inert("# See\n![a](b) <i> `<p>`"), "\\# See !\\[a](b) \\<i> `<p>`");
-        assert_eq!(inert("`` <i> \\<i>"), "\\`\\` \\<i> \\\\\\<i>");
     }
 }

@@ -7,13 +7,14 @@ use serde_json::Value;
 use specrev_core::path;
 use specrev_core::product_tree::{self, Frontmatter};
 
-use super::lenses::Remark;
+use super::citation::citations;
 use super::memory::{self, Reader};
+use super::remark::Remark;
 use super::research::{self, Page};
 use super::reuse::Record;
 use super::scope::Scope;
 use super::subject::digest;
-use super::{decisions, opinion};
+use super::{decisions, register};
 use crate::load::Target;
 use crate::review;
 
@@ -103,7 +104,7 @@ impl Recalled {
             verdicts: Vec::new(),
             is_reviewed: false,
             pages: research::cached(&mut reader, scope.subject, now),
-            decisions: decisions::active(&reader),
+            decisions: register::active(&reader),
             answered: decisions::answered(&mut reader),
             notes: Vec::new(),
             state,
@@ -194,9 +195,8 @@ fn reports(reader: &Reader<'_>, scope: &Scope<'_>) -> Vec<PriorReport> {
             json["lens_findings_hash"] = fields.word("lens_findings_hash").into();
         }
         let is_ours = json["generator"] == memory::OWN;
-        let cited = opinion::citations(if is_ours { "" } else { source.text() }, scope)
-            .map(str::to_owned)
-            .collect();
+        let cited =
+            citations(if is_ours { "" } else { source.text() }, scope).map(str::to_owned).collect();
         Some(PriorReport { path: source.path().to_owned(), frontmatter: json, cited })
     };
     names.filter_map(read).collect()

@@ -5,9 +5,9 @@ use serde_json::json;
 use specrev_core::path;
 
 use super::drift;
-use super::lenses::{Grade, Remark};
 use super::memory::{self, Home};
 use super::recall::{self, Entry};
+use super::remark::{Grade, Remark};
 use super::reuse::Record;
 use super::scope::Scope;
 use super::subject::digest;

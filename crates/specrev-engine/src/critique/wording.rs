@@ -6,9 +6,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::lenses::{Grade, Remark};
+use super::citation::citations;
+use super::consolidation;
 use super::memory::{self, Home, Reader};
-use super::opinion::{self, Opinion, Words};
+use super::opinion::{Opinion, Words};
+use super::remark::{Grade, Remark};
 use super::scope::Scope;
 use super::subject::digest;
 use super::voice::Voice;
@@ -38,7 +40,7 @@ struct Reworded {
 
 impl Answer {
     fn on(&self, index: usize) -> Option<&Reworded> {
-        self.findings.iter().find(|it| opinion::position(&it.id, 'f') == Some(index))
+        self.findings.iter().find(|it| consolidation::position(&it.id, 'f') == Some(index))
     }
 
     fn applied_to(&self, mut opinion: Opinion, scope: &Scope<'_>) -> Opinion {
@@ -65,18 +67,20 @@ pub(super) fn revoice(
         return Ok((neutral, None));
     }
     let findings = neutral.points.iter().map(|point| {
-        let behind = point.from.iter().filter_map(|&index| remarks.get(index)).map(|remark| opinion::shown(remark, scope));
+        let behind = point.from.iter().filter_map(|&index| remarks.get(index)).map(|remark| consolidation::shown(remark, scope));
         json!({"evidence": point.evidence, "severity": point.severity, "readers": behind.collect::<Vec<_>>()})
     });
-    let prompt = opinion::prompt(
+    let prompt = consolidation::prompt(
         include_str!("../../prompts/critique/revoice.md"),
-        json!({"about": opinion::about(scope)}),
+        json!({"about": consolidation::about(scope)}),
         findings,
         voice,
     )?;
     run.stage("Writing in the new voice");
     Ok(
-        match run.try_ask(&[Ask::<Answer>::json("revoice", opinion::ROLE, prompt)])?.swap_remove(0)
+        match run
+            .try_ask(&[Ask::<Answer>::json("revoice", consolidation::ROLE, prompt)])?
+            .swap_remove(0)
         {
             Ok(answer) => (answer.applied_to(neutral, scope), None),
             Err(failure) => (neutral, Some(failure)),
@@ -98,8 +102,12 @@ pub(super) fn polish(
         shown
     });
     let facts = json!({"verdict": crate::prompt::enclose("verdict", "verdict", &opinion.verdict), "lang": voice.lang});
-    let prompt =
-        opinion::prompt(include_str!("../../prompts/critique/polish.md"), facts, findings, voice)?;
+    let prompt = consolidation::prompt(
+        include_str!("../../prompts/critique/polish.md"),
+        facts,
+        findings,
+        voice,
+    )?;
     let key = digest(&prompt.text);
     let is_fresh = run.terms().fresh;
     let cached: Option<Answer> = run.step("polished-before", || {
@@ -136,7 +144,7 @@ fn survives(before: &Opinion, after: &Answer, scope: &Scope<'_>) -> Result<(), S
             .filter(|kept| kept.words.texts().iter().all(|text| !text.trim().is_empty()));
         let kept = kept.ok_or_else(|| format!("it lost the finding at {}", point.evidence))?;
         let cited = |words: &Words| -> BTreeSet<String> {
-            let inline = words.texts().into_iter().flat_map(|text| opinion::citations(text, scope));
+            let inline = words.texts().into_iter().flat_map(|text| citations(text, scope));
             inline.chain([&*point.evidence]).map(str::to_owned).collect()
         };
         if kept.severity != point.severity {

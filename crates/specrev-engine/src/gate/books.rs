@@ -70,9 +70,7 @@ impl Books {
     fn place(&self, name: &str) -> Result<PathBuf, Failure> {
         State::open(&self.root)?;
         let file = path::join(&self.folder, name);
-        match path::ancestors(&file)
-            .find(|folder| !folder.is_empty() && self.root.join(folder).is_symlink())
-        {
+        match files::link_on_the_way(&self.root, &file) {
             Some(link) => Err(Failure::new(
                 Status::PreconditionFailed,
                 format!("`{link}` is a symlink"),

@@ -1,5 +1,6 @@
 //! `gate`: the tests, then six reviewers, all of whom must pass. The program keeps the score.
 
+mod answers;
 mod approval;
 mod books;
 mod change;
@@ -10,6 +11,7 @@ mod reviewers;
 mod rounds;
 mod settings;
 mod setup;
+mod survey;
 mod tester;
 mod verdict;
 mod wannabuild;

@@ -10,13 +10,13 @@ use super::{LoopKind, Revise, review_note};
 use crate::check::{Offline, offline};
 use crate::config::Config;
 use crate::prompt::one_line;
+use crate::trace::pattern;
 use crate::{Failure, files};
 
-static DEFERRAL: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(
+static DEFERRAL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
         r"(?-u:\b)(TODO|TBD|TBC|FIXME|(?i-u:to be (determined|decided|defined|confirmed)))(?-u:\b)",
     )
-    .ok()
 });
 
 pub(super) struct Guard<'a> {
@@ -128,9 +128,8 @@ fn new_high_finding(old: &Offline, new: &Offline) -> Option<String> {
 }
 
 fn deferral(before: &[Source], after: &[Source]) -> Option<String> {
-    let pattern = DEFERRAL.as_ref()?;
     let count = |sources: &[Source]| {
-        sources.iter().map(|source| pattern.find_iter(source.text()).count()).sum::<usize>()
+        sources.iter().map(|source| DEFERRAL.find_iter(source.text()).count()).sum::<usize>()
     };
     (count(after) > count(before))
         .then(|| "the edit adds a TODO or the like; decide it now, or ask".to_owned())

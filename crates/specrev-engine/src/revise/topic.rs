@@ -2,7 +2,7 @@
 
 use super::desk::Tally;
 use crate::load::Target;
-use crate::prompt::one_line;
+use crate::prompt::{one_line, turns_text};
 
 pub(super) fn of(target: &Target) -> String {
     let path: std::path::PathBuf = target.root.join(&target.path).components().collect();
@@ -41,11 +41,7 @@ fn inert(summary: &str) -> String {
     const LONGEST: usize = 200;
     let line = one_line(summary).replace('[', "(").replace(']', ")").replace("***", "*");
     let mut inert = String::new();
-    for c in line
-        .chars()
-        .take(LONGEST)
-        .filter(|c| !matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'))
-    {
+    for c in line.chars().take(LONGEST).filter(|c| !turns_text(*c)) {
         let starts_reference = inert.ends_with('#') && c.is_ascii_digit()
             || inert.ends_with('@') && c.is_alphanumeric();
         inert.extend(starts_reference.then_some(' '));

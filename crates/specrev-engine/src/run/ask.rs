@@ -8,7 +8,7 @@ use serde_json::Value;
 use specrev_core::hash;
 
 use super::dispatch::Pending;
-use super::journal::{Asked, Event, Origin};
+use super::event::{Asked, Event, Origin};
 use super::{Halt, Run};
 use crate::model::{Effort, Model, Reply, Request, Stop, answer, schema};
 use crate::prompt::{self, Prompt};

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::journal::{Asked, Origin};
+use super::event::{Asked, Origin};
 use super::{Audience, Halt, Run, stop_if_interrupted};
 use crate::model::{Model, Reply, Request, Stop, answer, schema};
 use crate::{Failure, Status, prompt};

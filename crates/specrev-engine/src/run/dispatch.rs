@@ -5,7 +5,7 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 
 use super::estimate::input_tokens;
-use super::journal::{Asked, Origin};
+use super::event::{Asked, Origin};
 use super::{Halt, Run, stop_if_interrupted};
 use crate::model::{self, Backend, Call, Effort, Model, Reply, Tokens, Usage, redact};
 use crate::{Failure, Status};

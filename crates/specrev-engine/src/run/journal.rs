@@ -1,10 +1,10 @@
-//! `.specrev/runs/ID/journal.jsonl`: a header, then one event a line, each synced before it counts.
+//! `.specrev/runs/ID/journal.jsonl`: read, added to, and summed up as how the run stands.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -12,76 +12,14 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::event::{Asked, Event, Header, Origin, VERSION};
+use super::sink::Sink;
 use super::{Terms, Workflow, store};
 use crate::model::{Reply, Request, Tokens, Usage, estimate_tokens};
 use crate::state::{Lock, State};
 use crate::{Failure, Status, files, stored};
 
-const VERSION: u64 = 1;
 pub(super) const FILE: &str = "journal.jsonl";
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Header {
-    version: u64,
-    pub id: String,
-    pub command: String,
-    pub subject: String,
-    pub started: String,
-    /// Where the project stood when the run began.
-    pub root: PathBuf,
-    pub inputs: Value,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(tag = "event", rename_all = "kebab-case")]
-pub(super) enum Event {
-    Terms {
-        terms: Terms,
-        root: PathBuf,
-    },
-    /// An effect is about to happen.
-    Intent {
-        key: String,
-        value: Value,
-    },
-    /// What a step saw, or how an effect turned out.
-    Result {
-        key: String,
-        value: Value,
-    },
-    Request(Asked),
-    Answer {
-        id: String,
-        reply: Reply,
-        origin: Origin,
-        cost: Option<f64>,
-        seconds: f64,
-    },
-    /// A call failed, and the workflow went on without it.
-    Skipped {
-        id: String,
-        failure: Failure,
-    },
-    Stopped {
-        status: Status,
-        seconds: f64,
-    },
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Asked {
-    pub request: Request,
-    /// Equal for requests that one answer serves. A retry has that of the first attempt.
-    pub fingerprint: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum Origin {
-    Model,
-    EarlierRun,
-    User,
-}
 
 #[derive(Debug)]
 pub(super) struct Journal {
@@ -102,12 +40,6 @@ pub(super) struct Journal {
     intents: HashSet<String>,
     results: HashMap<String, Value>,
     sink: Sink,
-}
-
-#[derive(Debug)]
-enum Sink {
-    Memory(Vec<u8>),
-    Disk { file: File, length: u64, _turn: Lock },
 }
 
 impl Journal {
@@ -315,29 +247,6 @@ impl Journal {
             cached: 0,
             output: estimate_tokens(&reply.text),
         })
-    }
-}
-
-impl Sink {
-    fn open(path: &Path, length: u64, turn: Lock) -> Result<Self, Failure> {
-        let opened = File::options().write(true).open(path);
-        let file = opened.map_err(|error| Failure::io("write", path, &error))?;
-        Ok(Self::Disk { file, length, _turn: turn })
-    }
-
-    fn append(&mut self, line: &[u8]) -> io::Result<()> {
-        match self {
-            Self::Memory(written) => written.extend(line),
-            Self::Disk { file, length, .. } => {
-                // Drops whatever part of a line a crash or a full disk left behind.
-                file.set_len(*length)?;
-                io::Seek::seek(file, io::SeekFrom::Start(*length))?;
-                file.write_all(line)?;
-                file.sync_data()?;
-                *length += line.len() as u64;
-            }
-        }
-        Ok(())
     }
 }
 

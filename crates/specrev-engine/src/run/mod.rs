@@ -6,165 +6,74 @@
 
 mod ask;
 mod budget;
+mod clock;
 mod consult;
 mod dispatch;
 mod estimate;
+mod event;
+mod frontend;
 mod handover;
 mod journal;
 mod nested;
 mod saved;
+mod sink;
 mod store;
+mod workflow;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
 pub(crate) use self::ask::Ask;
 pub use self::budget::Budget;
+use self::clock::Clock;
 pub use self::consult::{Question, Response};
 pub use self::estimate::{Estimate, Range};
+use self::event::Event;
+pub use self::frontend::{Audience, Frontend};
 pub use self::handover::Waiting;
-use self::journal::{Event, Journal};
+use self::journal::Journal;
 pub(crate) use self::nested::Nested;
 pub use self::saved::Saved;
 pub(crate) use self::store::recorded;
 pub use self::store::{Summary, list};
-use crate::model::{Backend, Models, Request, Usage};
+pub use self::workflow::{Halt, Ran, RunReport, Site, Terms, Workflow};
+use crate::model::{Backend, Usage};
 use crate::state::{Lock, State};
 use crate::{Failure, Report, Status, interrupt, load};
 
-/// A command that calls a model. The value is its inputs, and is kept in the journal: a field
-/// added later needs a default, and a key once recorded keeps its meaning.
-pub trait Workflow: Serialize + DeserializeOwned {
-    const COMMAND: &'static str;
-    /// Whether an answer from another run may stand in for a call.
-    const REUSES_ANSWERS: bool = false;
-
-    /// The command's own fields in the report.
-    type Detail: Default + Serialize;
-
-    fn site(&mut self) -> Site<'_>;
-
-    /// Whether it may change the work tree, which only one run does at a time.
-    fn writes(&self) -> bool;
-
-    /// The most calls that can follow a first batch of this size, retries aside.
-    fn most_calls_after(&self, first: u64) -> u64;
-
-    /// Does the work and sets the report's status. What it has put in the report stays there if
-    /// it halts. The paths of specs, findings and sources are the project's; the driver makes
-    /// them relative to the current folder.
-    fn drive(&self, run: &mut Run<'_>, report: &mut RunReport<Self::Detail>) -> Result<(), Halt>;
-}
-
-/// Where a run works, and on what.
-pub struct Site<'a> {
-    /// The project's absolute path. It is set anew when a run is continued, as projects move.
-    pub root: &'a mut PathBuf,
-    /// Usually a spec's path within the project. Runs on one subject may share answers.
-    pub subject: &'a str,
-}
-
-impl<'a> Site<'a> {
-    pub(crate) fn of(target: &'a mut load::Target) -> Self {
-        Self { root: &mut target.root, subject: &target.path }
-    }
-}
-
-/// Whoever started the run. The engine reaches the user only through this.
-pub trait Frontend {
-    /// A fact worth a line of its own, such as which spec was chosen.
-    fn announce(&self, _line: &str) {}
-
-    fn progress(&self, _stage: &str, _usage: &Usage) {}
-
-    fn audience(&self) -> Audience {
-        Audience::Nobody
-    }
-
-    /// Called only if the audience is a terminal.
-    fn ask(&self, _question: &Question) -> Response {
-        Response::Unanswered
-    }
-}
-
-/// Who hears a question.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Audience {
-    Terminal,
-    Host,
-    Nobody,
-}
-
-/// What the user may change each time a run is continued.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Terms {
-    pub models: Models,
-    pub budget: Budget,
-    /// Questions are recorded, not asked.
-    pub no_input: bool,
-    /// No answer is taken from another run.
-    pub fresh: bool,
-}
-
-/// Why a workflow stopped short of its end.
-#[derive(Debug)]
-pub enum Halt {
-    Failed(Failure),
-    Waiting(Vec<Request>),
-    /// The first batch of an estimate: each request that would be sent, and how many are reused.
-    Estimated(Vec<Request>, u64),
-}
-
-impl From<Failure> for Halt {
-    fn from(failure: Failure) -> Self {
-        Self::Failed(failure)
-    }
-}
-
-pub type RunReport<Own> = Report<Ran<Own>>;
-
-/// The fields that every model command adds to the report, around the command's own.
-#[derive(Debug, Clone, Default, Serialize)]
-pub struct Ran<Own> {
-    /// What `answer` and `resume` take. `None` if it ended before there was anything to keep.
-    pub run: Option<String>,
-    pub usage: Usage,
-    #[serde(flatten)]
-    pub own: Own,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub requests: Vec<Waiting>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub estimate: Option<Estimate>,
-}
-
 /// Starts a run and takes it as far as it can go. `cwd` is absolute.
 pub fn start<W: Workflow>(
-    mut workflow: W,
+    workflow: W,
     terms: Terms,
     cwd: &Path,
     frontend: &dyn Frontend,
 ) -> RunReport<W::Detail> {
-    match Journal::begin(&mut workflow, terms) {
-        Ok(journal) => Run::new(&workflow, journal, Mode::New, cwd, frontend).drive(&workflow),
-        Err(failure) => failed::<W>(failure),
-    }
+    begin(workflow, terms, Mode::New, cwd, frontend)
 }
 
 /// What a run would cost. It calls nothing and keeps nothing.
 pub fn estimate<W: Workflow>(
-    mut workflow: W,
+    workflow: W,
     terms: Terms,
     cwd: &Path,
     frontend: &dyn Frontend,
 ) -> RunReport<W::Detail> {
+    begin(workflow, terms, Mode::Estimate, cwd, frontend)
+}
+
+fn begin<W: Workflow>(
+    mut workflow: W,
+    terms: Terms,
+    mode: Mode,
+    cwd: &Path,
+    frontend: &dyn Frontend,
+) -> RunReport<W::Detail> {
     match Journal::begin(&mut workflow, terms) {
-        Ok(journal) => Run::new(&workflow, journal, Mode::Estimate, cwd, frontend).drive(&workflow),
+        Ok(journal) => Run::new(&workflow, journal, mode, cwd, frontend).drive(&workflow),
         Err(failure) => failed::<W>(failure),
     }
 }
@@ -206,25 +115,6 @@ pub struct Run<'a> {
     clock: Clock,
 }
 
-/// Time at work, over all the processes that have driven the run.
-struct Clock {
-    before: Duration,
-    since: Instant,
-}
-
-impl Clock {
-    fn read(&self) -> Duration {
-        self.before.saturating_add(self.since.elapsed())
-    }
-
-    fn paused<T>(&mut self, wait: impl FnOnce() -> T) -> T {
-        self.before = self.read();
-        let result = wait();
-        self.since = Instant::now();
-        result
-    }
-}
-
 impl<'a> Run<'a> {
     fn new<W: Workflow>(
         workflow: &W,
@@ -233,9 +123,9 @@ impl<'a> Run<'a> {
         cwd: &'a Path,
         frontend: &'a dyn Frontend,
     ) -> Self {
-        let before = Duration::try_from_secs_f64(journal.usage.seconds).unwrap_or_default();
         Self {
             tree_lock: None,
+            clock: Clock::after(journal.usage.seconds),
             reuses_answers: W::REUSES_ANSWERS && !journal.terms.fresh,
             journal,
             mode,
@@ -249,7 +139,6 @@ impl<'a> Run<'a> {
             scope: String::new(),
             paused: nested::Paused::default(),
             stage: String::new(),
-            clock: Clock { before, since: Instant::now() },
         }
     }
 

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::ask::retry_id;
-use super::journal::{Event, Journal, Origin};
+use super::event::{Event, Origin};
+use super::journal::Journal;
 use super::{Frontend, Mode, Run, RunReport, Terms, Workflow, consult, failed, store};
 use crate::model::{ANSWER_LIMIT_BYTES, Reply, Stop, redact};
 use crate::{Failure, Status};

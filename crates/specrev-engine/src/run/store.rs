@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::journal::{self, Header, Journal};
+use super::event::Header;
+use super::journal::{self, Journal};
 use crate::model::Usage;
 use crate::state::{self, Lock, State};
 use crate::{Failure, Status};

@@ -2,23 +2,20 @@
 
 use std::path::PathBuf;
 
-use specrev_core::{Dialect, Finding};
+use specrev_core::Finding;
 use specrev_engine::gate::{self, Attempt, Detail, Gate, Options, Verdict};
 use specrev_engine::run::RunReport;
 use specrev_engine::{Failure, Report, Status, load};
 
 use super::trace::{self, TestArgs};
-use crate::options::Global;
+use crate::options::{Global, SpecArgs};
 use crate::render::{self, Block, Outline};
 use crate::running::{Body, StartArgs};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// A spec's file or folder [default: the evident one]
-    spec: Option<PathBuf>,
-    /// Read the spec as this dialect
-    #[arg(long)]
-    dialect: Option<Dialect>,
+    #[command(flatten)]
+    spec: SpecArgs,
     /// Review what changed since this commit [default: the merge base with the default branch]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
@@ -63,7 +60,7 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
         confirm_criteria: args.confirm_criteria,
         allowed_setup: args.allow_setup,
     };
-    let (spec, dialect) = (args.spec.as_deref(), args.dialect);
+    let (spec, dialect) = (args.spec.spec.as_deref(), args.spec.dialect);
     if args.verify {
         return Ok(render::emit(&gate::verify(spec, dialect, &options)?, global));
     }

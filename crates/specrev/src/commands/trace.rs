@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use specrev_core::Dialect;
 use specrev_engine::run::RunReport;
 use specrev_engine::trace::{
     self, Counts, Coverage, Detail, Flags, Freshness, Listing, Options, Row, Suggest, Suggestions,
@@ -10,7 +9,7 @@ use specrev_engine::trace::{
 };
 use specrev_engine::{Failure, Report};
 
-use crate::options::Global;
+use crate::options::{Global, SpecArgs};
 use crate::render::{self, Block, Outline};
 use crate::running::{self, Body, StartArgs};
 use crate::signals;
@@ -22,11 +21,8 @@ const MOST_LISTED: usize = 10;
 #[derive(Debug, clap::Args)]
 #[command(group(clap::ArgGroup::new("mode").args(["list", "verify", "suggest"]).conflicts_with_all(["accept", "prove"])))]
 pub(crate) struct Args {
-    /// A spec's file or folder [default: the evident one]
-    spec: Option<PathBuf>,
-    /// Read the spec as this dialect
-    #[arg(long)]
-    dialect: Option<Dialect>,
+    #[command(flatten)]
+    spec: SpecArgs,
     /// Print each criterion's address, and run nothing
     #[arg(long)]
     list: bool,
@@ -83,8 +79,8 @@ impl TestArgs {
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
     let options = Options {
-        spec: args.spec,
-        dialect: args.dialect,
+        spec: args.spec.spec,
+        dialect: args.spec.dialect,
         config: global.config_choice(),
         flags: args.tests.flags()?,
         accept: args.accept,
