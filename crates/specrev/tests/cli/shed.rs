@@ -147,7 +147,8 @@ pub(crate) fn each<'a>(list: &'a Value, field: &str) -> Vec<&'a str> {
 }
 
 #[track_caller]
-pub(crate) fn assert_says(value: &Value, words: &str) {
-    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+pub(crate) fn assert_says(said: impl serde::Serialize, words: &str) {
+    let said = json!(said);
+    let text = said.as_str().map_or_else(|| said.to_string(), str::to_owned);
     assert!(text.contains(words), "`{words}` is not in: {text}");
 }

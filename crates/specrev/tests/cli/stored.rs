@@ -30,9 +30,7 @@ fn a_finished_review_is_replayed_and_its_dismissal_still_holds() {
 
     let waiting = sandbox.run_json(&["review", "--quick", "--model", "host"]).ended("waiting", 3);
     let again = "{verdict: issues, findings: [{severity: high, title: X, evidence: [{quote: kept for ever}]}]}";
-    let args =
-        ["answer", waiting["run"].as_str().unwrap(), "quick", "-", "--output-format", "json"];
-    let report = sandbox.run_with_input(&args, again).ended("clean", 0);
+    let report = sandbox.answer(&waiting, "quick", again).ended("clean", 0);
     assert_eq!(each(&report["dismissed"], "reason"), ["The rules of the club say so"]);
     assert_eq!(each(&report["since_last"]["fixed"], "message"), ["The fee has no amount"]);
 }

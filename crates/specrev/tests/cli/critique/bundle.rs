@@ -15,7 +15,7 @@ fn a_scope_brings_its_descendants_and_ancestors() {
         [&ancestry["vision"]["id"], &ancestry["brd_goals"][0]["id"], &ancestry["prd"]["title"]],
         ["VISION", "BRD-G1", "Holds"]
     );
-    assert_holds(
+    assert_says(
         bundle["source_files"]["BRD-G1"].as_str().unwrap(),
         "\n5:     title: Fewer wasted trips\n",
     );
@@ -40,7 +40,7 @@ fn only_judgments_of_the_present_text_are_passed_on() {
     let later = json!({"cache_version": "2", "entries": {key(&hash): {"verdict": "fresh"}}});
     scene.remember("judgments.json", later);
     assert_eq!(scene.offline(&["--bundle"])["cached_verdicts"], json!([]));
-    assert_holds(&scene.critique(&[])["notes"], "it has format 2");
+    assert_says(&scene.critique(&[])["notes"], "it has format 2");
 }
 
 #[test]

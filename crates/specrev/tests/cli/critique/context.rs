@@ -8,7 +8,7 @@ fn a_parents_blocker_is_shown_but_neither_sent_nor_counted() {
     scene.critique(&["PRD-HOLDS"]);
     scene.finds("product", [remark("PRD-HOLDS-E1-S1:5", "minor", "Held for how long?")]);
     scene.script.answer("consolidate", json!({"findings": []}));
-    scene.edit(PRD, "status:", "owner: desk\nstatus:");
+    scene.sandbox.edit(PRD, "status:", "owner: desk\nstatus:");
     scene.new_calls();
 
     let report = scene.critique(&["PRD-HOLDS-E1-S1"]);
@@ -19,8 +19,8 @@ fn a_parents_blocker_is_shown_but_neither_sent_nor_counted() {
     );
     assert!(scene.new_calls().iter().all(|id| !scene.script.prompt(id).contains("blocker scale")));
     let page = scene.page(&report);
-    assert_holds(&page, "blocker 0 · major 0 · minor 1");
-    assert_holds(
+    assert_says(&page, "blocker 0 · major 0 · minor 1");
+    assert_says(
         &page,
         "## Inherited from parent\n\n- `PRD-HOLDS:6` (blocker, from `PRD-HOLDS`) It hurts at blocker scale.",
     );
@@ -53,7 +53,7 @@ fn children_roll_up_unless_that_is_turned_off() {
     scene.finds("product", []);
     let report = scene.critique(&["PRD-HOLDS"]);
     assert_eq!(report["status"], "clean");
-    assert_holds(
+    assert_says(
         scene.page(&report),
         "## Delivery risk from children\n\n- `PRD-HOLDS-E1`: blockers 1",
     );
@@ -66,7 +66,7 @@ fn children_roll_up_unless_that_is_turned_off() {
 fn a_repeat_is_known_after_its_line_has_moved_and_from_an_old_report() {
     let scene = Scene::new();
     assert_eq!(scene.critique(&[])["critique"][0]["repeat_of"], Value::Null);
-    scene.edit(PRD, "status:", "owner: desk\nstatus:");
+    scene.sandbox.edit(PRD, "status:", "owner: desk\nstatus:");
     scene
         .sandbox
         .write("docs/product/critique/250101-all.md", "# Critique\n\n- VISION:6 is a slogan.\n");

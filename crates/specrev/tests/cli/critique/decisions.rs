@@ -32,7 +32,7 @@ fn changing_an_approved_artifact_is_recorded_once_and_the_artifact_is_left_alone
     let scene = Scene::new();
     scene.sandbox.write(REGISTER, EARLIER);
     let report = offered(&scene);
-    assert_holds(scene.script.prompt("lens-product"), "DEC-7: Count holds");
+    assert_says(scene.script.prompt("lens-product"), "DEC-7: Count holds");
     let options = [
         "No, record nothing",
         "Keep PRD-HOLDS as approved",
@@ -48,11 +48,11 @@ fn changing_an_approved_artifact_is_recorded_once_and_the_artifact_is_left_alone
     }
     let register = scene.sandbox.read(REGISTER);
     assert!(register.starts_with(&EARLIER.replace("active", "superseded")));
-    assert_holds(
+    assert_says(
         &register,
         "affects: PRD-HOLDS\nsupersedes: DEC-7\n---\n\n## DEC-8 — Measure loans",
     );
-    assert_holds(&register, "\n[source: critique] PRD-HOLDS:5: The metric counts holds.");
+    assert_says(&register, "\n[source: critique] PRD-HOLDS:5: The metric counts holds.");
     assert_eq!(
         register.lines().filter(|line| *line == "---" || line.starts_with("## DEC-")).count(),
         6
@@ -85,7 +85,7 @@ fn a_host_run_goes_from_lens_to_decision() {
     scene.answer(&waiting, "consolidate", json!({"findings": [merged]}));
     let asked = scene.answer(&waiting, "polish", json!({"findings": []}));
     assert_eq!(each(&asked["requests"], "role"), ["user"]);
-    assert_holds(scene.page(&asked), "- Holds last two days (`PRD-HOLDS-E1-S1:5`)");
+    assert_says(scene.page(&asked), "- Holds last two days (`PRD-HOLDS-E1-S1:5`)");
     assert_eq!(scene.answer(&waiting, "decision-1", "yes")["status"], "findings");
     assert!(
         scene

@@ -3,8 +3,8 @@
 use super::*;
 
 fn change_three(scene: &Scene) {
-    scene.edit(STORY, "marked as held", "set aside");
-    scene.edit(PRD, "online", "by phone");
+    scene.sandbox.edit(STORY, "marked as held", "set aside");
+    scene.sandbox.edit(PRD, "online", "by phone");
     std::fs::remove_file(scene.sandbox.path("docs/product/prds/repairs.md")).unwrap();
 }
 
@@ -31,17 +31,17 @@ fn a_review_leaves_a_snapshot_and_its_verdicts() {
         .sandbox
         .run_json(&["critique", "--drift", "--vs-validated"])
         .ended("precondition-failed", 2);
-    scene.edit(PRD, "online", "by phone");
+    scene.sandbox.edit(PRD, "online", "by phone");
     let finding = json!({"severity": "high", "title": "Whose phone?", "problem": "No number is given.", "fix": "Give one.", "evidence": [{"file": PRD, "quote": "by phone"}]});
     scene.script.answer("reviewer", json!({"verdict": "issues", "findings": [finding]}));
     scene
         .sandbox
         .run_json(&["review", "--quick", "--model", &scene.script.model])
         .ended("findings", 1);
-    scene.edit(STORY, "marked as held", "set aside");
+    scene.sandbox.edit(STORY, "marked as held", "set aside");
     assert_eq!(scene.offline(&["--drift", "--vs-validated"])["changed_ids"], json!(["PRD-HOLDS"]));
-    assert_holds(&scene.offline(&["--bundle"])["cached_verdicts"], "Whose phone?");
-    scene.edit(PRD, "by phone", "at the desk");
+    assert_says(&scene.offline(&["--bundle"])["cached_verdicts"], "Whose phone?");
+    scene.sandbox.edit(PRD, "by phone", "at the desk");
     assert_eq!(scene.offline(&["--bundle"])["cached_verdicts"], json!([]));
 }
 
@@ -59,7 +59,7 @@ fn the_reminder_is_opt_in_and_shows_once_in_a_session() {
     scene.offline(&["--snapshot"]);
     assert_eq!(remind("a"), "");
     change_three(&scene);
-    assert_holds(remind("a"), "systemMessage");
+    assert_says(remind("a"), "systemMessage");
     assert_eq!([remind("a").is_empty(), remind("b").is_empty()], [true, false]);
 
     scene.sandbox.write(
@@ -74,5 +74,5 @@ fn the_reminder_is_opt_in_and_shows_once_in_a_session() {
     assert_eq!(personal["hooks"]["Stop"].as_array().unwrap().len(), 2);
     assert!(!scene.sandbox.path(".claude/settings.json").exists());
     scene.sandbox.run_json(&["init", "--drift-hook", "--shared"]).ended("clean", 0);
-    assert_holds(scene.sandbox.read(".claude/settings.json"), "specrev critique --drift --hook");
+    assert_says(scene.sandbox.read(".claude/settings.json"), "specrev critique --drift --hook");
 }

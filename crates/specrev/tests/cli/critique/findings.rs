@@ -40,9 +40,9 @@ fn a_critique_is_advice_and_writes_only_its_own_files() {
             "## Worth recording as a decision (DEC-worthy)"
         ]
     );
-    assert_holds(&page, "> Severity: blocker 1 · major 0 · minor 0");
-    assert_holds(&page, "1. **Polished** (blocker, `PRD-HOLDS:5`)");
-    assert_holds(&page, "*Fix:* Count the loans.");
+    assert_says(&page, "> Severity: blocker 1 · major 0 · minor 0");
+    assert_says(&page, "1. **Polished** (blocker, `PRD-HOLDS:5`)");
+    assert_says(&page, "*Fix:* Count the loans.");
     assert_eq!(
         scene.sandbox.run_json(&["check"]).json()["specs"].as_array().unwrap().len(),
         1,
@@ -135,7 +135,7 @@ fn a_polish_that_changes_more_than_words_is_discarded() {
         scene.script.answer("polish", polish);
         let report = scene.critique(&["--force", "--product"]);
         assert_eq!(each(&report["critique"], "title"), ["Consolidated"]);
-        assert_holds(&report["notes"], reason);
+        assert_says(&report["notes"], reason);
     }
 }
 
@@ -144,8 +144,8 @@ fn a_failed_lens_is_named_and_is_tried_again_next_time() {
     let scene = Scene::new();
     scene.script.during("lens-tech", "exit 1");
     let page = scene.page(&scene.critique(&[]));
-    assert_holds(&page, "lenses: product, market, craft · missing: tech\n");
-    assert_holds(&page, "### Tech\n\nThis lens failed: ");
+    assert_says(&page, "lenses: product, market, craft · missing: tech\n");
+    assert_says(&page, "### Tech\n\nThis lens failed: ");
     scene
         .sandbox
         .run_json(&["critique", "--tech", "--model", &scene.script.model])
@@ -160,7 +160,7 @@ fn findings_outlive_a_failed_consolidation() {
     scene.script.during("consolidate", "exit 1");
     let report = scene.critique(&[]);
     assert_eq!(each(&report["critique"], "critique"), ["The metric counts holds."]);
-    assert_holds(scene.page(&report), "Consolidation failed");
+    assert_says(scene.page(&report), "Consolidation failed");
     scene.script.during("consolidate", "");
     scene.new_calls();
     scene.critique(&[]);
@@ -172,8 +172,8 @@ fn broken_files_and_cycles_get_a_note_and_the_run_goes_on() {
     let scene = Scene::new();
     scene.sandbox.write("docs/product/stories/torn.md", "---\nid: [PRD\n---\n");
     scene.sandbox.write("docs/product/stories/binary.md", [0u8, 1, 2, 0, 0, 159]);
-    scene.edit(PRD, "[BRD-G1]", "[BRD-G1, PRD-HOLDS-E1]");
-    scene.edit(PRD, "status: approved", "depends_on: [PRD-HOLDS]");
+    scene.sandbox.edit(PRD, "[BRD-G1]", "[BRD-G1, PRD-HOLDS-E1]");
+    scene.sandbox.edit(PRD, "status: approved", "depends_on: [PRD-HOLDS]");
     scene.remember("critique-state.json", "{\"all\": ");
     scene.remember("preferences.yaml", "critique_level: [");
     let page = scene.page(&scene.critique(&["PRD-HOLDS"]));
@@ -184,7 +184,7 @@ fn broken_files_and_cycles_get_a_note_and_the_run_goes_on() {
         "critique-state.json` cannot be read",
         "preferences.yaml` cannot be read",
     ] {
-        assert_holds(&page, note);
+        assert_says(&page, note);
     }
     assert_eq!(
         scene.sandbox.read("docs/product/.memory/critique-state.json.unreadable"),
@@ -203,8 +203,8 @@ fn any_other_spec_is_critiqued_from_under_specrev() {
         (&json!(3), &json!("vi"), &json!(3))
     );
     assert!(report["report"].as_str().unwrap().starts_with(".specrev/critique/"));
-    assert_holds(scene.page(&report), "không liệt kê đối thủ nào");
-    assert_holds(scene.script.prompt("lens-market"), "no list of competitors");
+    assert_says(scene.page(&report), "không liệt kê đối thủ nào");
+    assert_says(scene.script.prompt("lens-market"), "no list of competitors");
     assert_eq!(scene.sandbox.git(&["status", "--short"]), "");
     assert_eq!(scene.critique(&["plan.md"])["reuse"], "full");
 }
@@ -215,7 +215,7 @@ fn nothing_to_critique_calls_no_model() {
         let scene = Scene::of(files);
         let report = scene.critique(&[]);
         assert_eq!((&report["status"], scene.new_calls().len()), (&json!("empty"), 0));
-        assert_holds(&report["notes"], "nothing to critique");
+        assert_says(&report["notes"], "nothing to critique");
     }
 }
 
@@ -231,7 +231,7 @@ fn a_spec_too_long_for_the_model_is_read_whole_in_parts() {
         .map(|n| format!("Rule {n} says that a member may borrow one more tool.\n"))
         .collect();
     let scene = Scene::of(&[("plan.md", &lines)]);
-    assert_holds(&scene.critique(&["--craft", "--context-tokens", "6000"])["notes"], "parts");
+    assert_says(&scene.critique(&["--craft", "--context-tokens", "6000"])["notes"], "parts");
     let sent: String = scene.new_calls().iter().map(|id| scene.script.prompt(id)).collect();
     assert!((1..=400).all(|n| sent.contains(&format!("\n{n}: Rule {n} "))));
 }
@@ -246,7 +246,7 @@ fn nothing_is_written_through_a_link() {
     .unwrap();
     let report =
         scene.sandbox.run_json(&["critique", "--model", &scene.script.model]).ended("error", 2);
-    assert_holds(&report["error"], "is a link");
+    assert_says(&report["error"], "is a link");
 }
 
 #[test]
@@ -260,8 +260,5 @@ fn a_concise_report_keeps_the_top_three_and_a_line_for_each_lens() {
     );
     let page = scene.page(&scene.critique(&["--tech"]));
     assert_eq!(page.matches("*Why it matters:*").count(), 3);
-    assert_holds(
-        &page,
-        "### Tech\n\n- **Fault 5** (major, `PRD-HOLDS:5`) Count loans. (+2)\n\n## ",
-    );
+    assert_says(&page, "### Tech\n\n- **Fault 5** (major, `PRD-HOLDS:5`) Count loans. (+2)\n\n## ");
 }

@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 
 use crate::sandbox::Sandbox;
 use crate::script::Script;
+use crate::shed::{assert_says, each};
 
 const BRD: &str = "docs/product/brd.md";
 const PRD: &str = "docs/product/prds/holds.md";
@@ -127,8 +128,7 @@ impl Scene {
     }
 
     fn answer(&self, waiting: &Value, id: &str, answer: impl ToString) -> Value {
-        let args = ["answer", waiting["run"].as_str().unwrap(), id, "-", "--output-format", "json"];
-        self.sandbox.run_with_input(&args, &answer.to_string()).json()
+        self.sandbox.answer(waiting, id, answer).json()
     }
 
     /// The calls since this was last asked, sorted.
@@ -150,21 +150,4 @@ impl Scene {
     fn remember(&self, name: &str, text: impl ToString) {
         self.sandbox.write(&format!("docs/product/.memory/{name}"), text.to_string());
     }
-
-    #[track_caller]
-    fn edit(&self, file: &str, old: &str, new: &str) {
-        let text = self.sandbox.read(file);
-        assert!(text.contains(old));
-        self.sandbox.write(file, text.replace(old, new));
-    }
-}
-
-fn each<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
-    list.as_array().unwrap().iter().map(|item| item[key].as_str().unwrap()).collect()
-}
-
-#[track_caller]
-fn assert_holds(text: impl ToString, words: &str) {
-    let text = text.to_string();
-    assert!(text.contains(words), "no `{words}` in {text}");
 }

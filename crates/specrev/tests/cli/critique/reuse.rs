@@ -46,13 +46,13 @@ fn every_kind_of_change_is_noticed() {
     };
     let relens = |ids: &[&str]| (json!("relens"), json!(ids));
     after(&[]);
-    scene.edit(STORY, "marked as held", "set aside");
+    scene.sandbox.edit(STORY, "marked as held", "set aside");
     assert_eq!(after(&[]), relens(&["PRD-HOLDS-E1-S1"]));
-    scene.edit(PRD, "holds-placed", "holds-made");
+    scene.sandbox.edit(PRD, "holds-placed", "holds-made");
     assert_eq!(after(&[]), relens(&["PRD-HOLDS"]));
-    scene.edit(BRD, "Fewer wasted", "No wasted");
+    scene.sandbox.edit(BRD, "Fewer wasted", "No wasted");
     assert_eq!(after(&[]), relens(&["BRD", "BRD-G1"]));
-    scene.edit("docs/product/prds/repairs.md", "# Repairs", "# Mending");
+    scene.sandbox.edit("docs/product/prds/repairs.md", "# Repairs", "# Mending");
     assert_eq!(after(&[]).0, "full");
     assert_eq!(after(&["--product"]), relens(&[]));
     assert_eq!(after(&["--product", "--lang", "vi"]), relens(&[]));
@@ -67,14 +67,14 @@ fn a_corrupt_lens_cache_is_noted_and_read_past() {
     scene.remember(&format!("critique-lens-cache/{}.json", hash.as_str().unwrap()), "[]");
     let report = scene.critique(&["--gentle"]);
     assert_eq!(report["reuse"], "relens");
-    assert_holds(&report["notes"], "does not match the hash");
+    assert_says(&report["notes"], "does not match the hash");
 }
 
 #[test]
 fn another_tools_critique_is_reused_and_its_keys_are_kept() {
     let scene = Scene::new();
     let report = scene.critique(&["PRD-HOLDS"]);
-    scene.edit(report["report"].as_str().unwrap(), "generator: specrev\n", "");
+    scene.sandbox.edit(report["report"].as_str().unwrap(), "generator: specrev\n", "");
     std::fs::remove_dir_all(scene.sandbox.path("docs/product/.memory/specrev")).unwrap();
     for name in ["critique-state.json", "last_critique.json", "critique-findings-index.json"] {
         let mut file = scene.memory(name);

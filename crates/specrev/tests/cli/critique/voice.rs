@@ -48,7 +48,7 @@ fn a_person_at_a_terminal_is_asked_for_nine_on_every_run() {
     let scene = Scene::new();
     let keen = Person::saying("Yes, use level 9");
     assert_eq!(keen.asks_for_nine(&scene, &scene.script.model)["level"], 9);
-    assert_holds(scene.script.prompt("consolidate"), "level 9 of 9");
+    assert_says(scene.script.prompt("consolidate"), "level 9 of 9");
     assert_eq!(keen.asks_for_nine(&scene, &scene.script.model)["reuse"], "full");
     assert_eq!(keen.times_asked.get(), 2);
     for (words, level) in [("No, use level 8", 8), ("", 5)] {
@@ -57,7 +57,7 @@ fn a_person_at_a_terminal_is_asked_for_nine_on_every_run() {
     }
 
     let waiting = keen.asks_for_nine(&scene, "host");
-    assert_holds(&waiting["requests"][0]["prompt"], "Yes, use level 8");
+    assert_says(&waiting["requests"][0]["prompt"], "Yes, use level 8");
     assert_eq!(keen.times_asked.get(), 2, "a host may have a terminal too");
 }
 
@@ -67,7 +67,7 @@ fn a_script_cannot_turn_a_persons_run_into_level_nine() {
     let report = Person::saying("").asks_for_nine(&scene, &scene.script.model);
     let run = report["run"].as_str().unwrap();
     let late = scene.sandbox.run_json(&["resume", run, "--answer", "consent=yes"]);
-    assert_holds(&late.ended("error", 2)["error"], "was not asked");
+    assert_says(&late.ended("error", 2)["error"], "was not asked");
     assert_eq!(scene.sandbox.run_json(&["resume", run]).json()["level"], 5);
 }
 
@@ -83,9 +83,9 @@ fn a_yes_holds_for_its_own_run_and_its_report_is_not_reused_by_a_script() {
     scene.remember("preferences.yaml", "critique_level: 9\n");
     let report = scene.critique(&[]);
     assert_eq!((&report["level"], &report["reuse"]), (&json!(8), &json!("consolidate_only")));
-    assert_holds(scene.page(&report), "\nlevel: 8\n");
-    assert_holds(scene.page(&report), "needs a person's yes at a terminal");
-    assert_holds(scene.page(&report), "Level 8 is aimed at the author");
+    assert_says(scene.page(&report), "\nlevel: 8\n");
+    assert_says(scene.page(&report), "needs a person's yes at a terminal");
+    assert_says(scene.page(&report), "Level 8 is aimed at the author");
     let sent = scene.script.prompt("revoice");
     assert!(sent.contains("level 8 of 9") && !sent.contains("with feeling"), "{sent}");
 }
@@ -96,12 +96,12 @@ fn a_script_cannot_get_above_level_five_by_flag() {
     for level in ["6", "7", "8", "9"] {
         let report = scene.critique(&["--product", "--level", level]);
         assert_eq!(report["level"], 5);
-        assert_holds(&report["notes"], "needs a person's consent");
+        assert_says(&report["notes"], "needs a person's consent");
         let late = ["resume", report["run"].as_str().unwrap(), "--answer", "consent=yes"];
         assert_eq!(scene.sandbox.run_json(&late).json()["level"], 5);
     }
     assert_eq!(scene.hosted(&["--tech", "--level", "9", "--no-input"])["level"], 5);
-    assert_holds(scene.script.prompt("consolidate"), "level 5 of 9");
+    assert_says(scene.script.prompt("consolidate"), "level 5 of 9");
 }
 
 #[test]
@@ -129,7 +129,7 @@ fn a_host_must_bring_the_users_answer_first_and_never_gets_nine() {
         (&waiting["level"], each(&waiting["requests"], "id")),
         (&json!(8), vec!["lens-product"])
     );
-    assert_holds(&waiting["notes"], "run `specrev critique --level 9` in a terminal");
+    assert_says(&waiting["notes"], "run `specrev critique --level 9` in a terminal");
 
     let waiting = scene.hosted(&["PRD-HOLDS", "--product", "--interactive"]);
     scene.answer(&waiting, "level", "9");
@@ -144,12 +144,12 @@ fn a_preference_is_consent_up_to_eight_and_gets_a_reminder() {
         "critique_level: 7\ncritique_address_gender: f\ncritique_dialect: west\nlang: vi\n",
     );
     let page = scene.page(&scene.critique(&[]));
-    assert_holds(&page, "level: 7\nlang: vi\nregister:\n  gender: f\n  dialect: bac\n");
-    assert_holds(&page, "Mức 7 nhắm vào người viết");
-    assert_holds(&page, "## Top 3: sửa ngay");
+    assert_says(&page, "level: 7\nlang: vi\nregister:\n  gender: f\n  dialect: bac\n");
+    assert_says(&page, "Mức 7 nhắm vào người viết");
+    assert_says(&page, "## Top 3: sửa ngay");
     for id in ["consolidate", "polish"] {
-        assert_holds(scene.script.prompt(id), "as \"bà\"");
-        assert_holds(scene.script.prompt(id), "no threats");
+        assert_says(scene.script.prompt(id), "as \"bà\"");
+        assert_says(scene.script.prompt(id), "no threats");
     }
     assert!(!scene.script.prompt("lens-product").contains("of 9"));
 }
@@ -185,5 +185,5 @@ fn interactive_and_ambiguous_scopes_are_asked() {
         .sandbox
         .run_json(&["critique", "holds", "--model", &scene.script.model])
         .ended("resolve-failed", 2);
-    assert_holds(&alone["help"], "PRD-HOLDS, PRD-HOLDS-E1");
+    assert_says(&alone["help"], "PRD-HOLDS, PRD-HOLDS-E1");
 }

@@ -15,20 +15,20 @@ fn researched(scene: &Scene) -> Value {
 #[test]
 fn pages_are_cited_and_kept_for_fourteen_days() {
     let scene = Scene::new();
-    assert_holds(&researched(&scene)["requests"][0]["prompt"], "A drill is 9 a day.");
+    assert_says(&researched(&scene)["requests"][0]["prompt"], "A drill is 9 a day.");
     let first_request =
         |args: &[&str]| scene.hosted(&[&["--market"], args].concat())["requests"][0].clone();
-    assert_holds(&first_request(&[])["prompt"], "A drill is 9 a day.");
+    assert_says(&first_request(&[])["prompt"], "A drill is 9 a day.");
     assert_eq!(first_request(&["--refresh-web"])["id"], "research");
     let unsearched = first_request(&["--refresh-web", "--no-web"]);
-    assert_holds(&unsearched["prompt"], "There is no web research");
+    assert_says(&unsearched["prompt"], "There is no web research");
 
     let mut cited = remark("PRD-HOLDS:5", "blocker", "Hire is cheaper.");
     cited["source"] = PRICES.into();
     scene.finds("market", [cited]);
     let report = scene.critique(&["--market"]);
     assert_eq!(report["web"], "cached");
-    assert_holds(scene.page(&report), &format!("<{PRICES}>"));
+    assert_says(scene.page(&report), &format!("<{PRICES}>"));
 
     let name = format!("web-cache/{}.json", &specrev_core::hash::of_bytes(PRICES)[..16]);
     let mut page = scene.memory(&name);
@@ -46,7 +46,7 @@ fn the_report_says_when_there_could_be_no_search() {
     let next = scene.answer(&waiting, "research", remembered);
     assert!(!next["requests"].to_string().contains("From memory"));
     let report = scene.answer(&waiting, "lens-market", json!({"findings": []}));
-    assert_holds(scene.page(&report), "no web research (the model had no way to search)");
+    assert_says(scene.page(&report), "no web research (the model had no way to search)");
     assert_eq!(scene.critique(&["--fresh"])["web"], "unavailable");
     assert!(!scene.new_calls().contains(&"research".to_owned()));
 }

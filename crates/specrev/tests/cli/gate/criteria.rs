@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Bench, mentions, request_ids};
+use super::{Bench, assert_says, each};
 use crate::sandbox::Outcome;
-use crate::trace::{SPEC, edit};
+use crate::trace::SPEC;
 
 fn unattended(bench: &Bench) -> Outcome {
     bench.sandbox.run_json(&["gate", "--model", &bench.script.model])
@@ -14,23 +14,23 @@ fn unattended(bench: &Bench) -> Outcome {
 fn interview(bench: &Bench, answers: &[(&str, &str)]) -> Value {
     let first = bench.sandbox.run_json(&["gate", "--model", "host"]).json();
     answers.iter().fold(first, |waiting, (id, answer)| {
-        assert_eq!(request_ids(&waiting), [*id], "{waiting:#}");
-        bench.answer(&waiting, id, answer).json()
+        assert_eq!(each(&waiting["requests"], "id"), [*id], "{waiting:#}");
+        bench.sandbox.answer(&waiting, id, answer).json()
     })
 }
 
 #[test]
 fn a_confirmation_lasts_until_the_criteria_change() {
     let bench = Bench::new();
-    mentions(&unattended(&bench).ended("needs-input", 1)["help"], "--confirm-criteria");
+    assert_says(&unattended(&bench).ended("needs-input", 1)["help"], "--confirm-criteria");
     assert_eq!(bench.script.calls(), [""; 0]);
     bench.gate(&[]).ended("approved", 0);
     unattended(&bench).ended("approved", 0);
 
-    edit(&bench.sandbox, "spec.md", "is free", "is cheap");
-    mentions(&unattended(&bench).ended("needs-input", 1)["error"], "1 of the 2");
-    edit(&bench.sandbox, "spec.md", "- AC-2: A return on time is cheap.\n", "");
-    mentions(
+    bench.sandbox.edit("spec.md", "is free", "is cheap");
+    assert_says(&unattended(&bench).ended("needs-input", 1)["error"], "1 of the 2");
+    bench.sandbox.edit("spec.md", "- AC-2: A return on time is cheap.\n", "");
+    assert_says(
         &unattended(&bench).ended("needs-input", 1)["error"],
         "`AC-2` was confirmed and is gone",
     );
@@ -39,10 +39,10 @@ fn a_confirmation_lasts_until_the_criteria_change() {
 #[test]
 fn zero_or_unfinished_criteria_cannot_be_confirmed() {
     let bench = Bench::new();
-    edit(&bench.sandbox, "spec.md", "costs 25 cents.", "costs: TBD");
-    mentions(&bench.gate(&[]).ended("needs-input", 1)["error"], "`AC-1` is unclear");
+    bench.sandbox.edit("spec.md", "costs 25 cents.", "costs: TBD");
+    assert_says(&bench.gate(&[]).ended("needs-input", 1)["error"], "`AC-1` is unclear");
     bench.sandbox.write("spec.md", "# Fees\n\nCharge some.\n");
-    mentions(&bench.gate(&[]).ended("needs-input", 1)["error"], "no acceptance criteria");
+    assert_says(&bench.gate(&[]).ended("needs-input", 1)["error"], "no acceptance criteria");
 }
 
 #[test]
@@ -58,20 +58,20 @@ fn criteria_are_settled_singly_and_the_users_words_go_in_the_spec() {
         &bench,
         &[("criterion-1", "Each late day costs 25 cents."), ("criterion-2", "yes")],
     );
-    assert_eq!(request_ids(&waiting).len(), 6);
+    assert_eq!(each(&waiting["requests"], "id").len(), 6);
     assert_eq!(bench.sandbox.read("spec.md"), SPEC.replace("A late day", "Each late day"));
 }
 
 #[test]
 fn an_unclear_criterion_gets_a_suggested_default() {
     let bench = Bench::new();
-    edit(&bench.sandbox, "spec.md", "is free.", "costs: TBD");
+    bench.sandbox.edit("spec.md", "is free.", "costs: TBD");
     let suggestion = json!({"criteria": ["A return on time is free."]}).to_string();
     let waiting = interview(
         &bench,
         &[("criterion-1", "2"), ("rewording-2", &suggestion), ("criterion-2", "1")],
     );
-    assert_eq!(request_ids(&waiting).len(), 6);
+    assert_eq!(each(&waiting["requests"], "id").len(), 6);
     assert_eq!(bench.sandbox.read("spec.md"), SPEC);
 }
 
@@ -79,7 +79,7 @@ fn an_unclear_criterion_gets_a_suggested_default() {
 fn with_no_spec_the_interview_writes_one() {
     let bench = Bench::new();
     bench.sandbox.git(&["rm", "-q", "spec.md"]);
-    mentions(&bench.gate(&[]).ended("needs-input", 1)["error"], "there is no spec");
+    assert_says(&bench.gate(&[]).ended("needs-input", 1)["error"], "there is no spec");
 
     let drafts =
         json!({"criteria": ["A late day costs 25 cents.", "Fees are logged."]}).to_string();

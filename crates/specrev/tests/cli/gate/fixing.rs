@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use super::{Bench, mentions, review};
+use super::{Bench, assert_says, review};
 use crate::sandbox::Outcome;
-use crate::trace::{edit, set_results};
+use crate::trace::set_results;
 
 const TOUCH: &str = "echo '# tried' >> fees.py";
 
@@ -34,7 +34,7 @@ fn all_six_run_in_each_of_three_iterations_and_then_it_escalates() {
 #[test]
 fn unchanged_code_is_not_put_to_the_reviewers_again() {
     let bench = objecting("high");
-    mentions(&fix(&bench, "true").ended("escalated", 1)["problems"], "changed nothing");
+    assert_says(&fix(&bench, "true").ended("escalated", 1)["problems"], "changed nothing");
     assert_eq!(bench.script.calls().len(), 6);
 }
 
@@ -54,7 +54,7 @@ fn a_fix_that_changes_the_question_stops_for_the_user() {
         bench.pass_all(&["fees.py", "run-tests"], &["AC-1", "AC-2"]);
         bench.script.answer("architecture-1", review("fail", "high"));
         let flags = ["--fix", "--fix-command", command, "--test-command", ". ./run-tests"];
-        mentions(&bench.gate(&flags).ended("needs-input", 1)["error"], words);
+        assert_says(&bench.gate(&flags).ended("needs-input", 1)["error"], words);
         assert_eq!(bench.script.calls().len(), 6, "{command}");
     }
 }
@@ -62,8 +62,8 @@ fn a_fix_that_changes_the_question_stops_for_the_user() {
 #[test]
 fn a_fix_that_undoes_the_change_or_breaks_is_no_pass() {
     let bench = objecting("high");
-    mentions(&bench.gate(&["--fix"]).ended("precondition-failed", 2)["help"], "fix-command");
-    mentions(
+    assert_says(&bench.gate(&["--fix"]).ended("precondition-failed", 2)["help"], "fix-command");
+    assert_says(
         &fix(&bench, "echo out of credit; exit 1").ended("error", 2)["error"],
         "out of credit",
     );
@@ -77,9 +77,9 @@ fn an_override_accepts_minor_findings_after_escalation() {
     overridden(&bench).ended("precondition-failed", 2);
 
     bench.gate(&["--max-rounds", "1"]).ended("escalated", 1);
-    edit(&bench.sandbox, "fees.py", "25", "26");
-    mentions(&overridden(&bench).ended("escalated", 1)["error"], "stale");
-    edit(&bench.sandbox, "fees.py", "26", "25");
+    bench.sandbox.edit("fees.py", "25", "26");
+    assert_says(&overridden(&bench).ended("escalated", 1)["error"], "stale");
+    bench.sandbox.edit("fees.py", "26", "25");
     let report = overridden(&bench).ended("approved", 0);
     assert_eq!(report["handoff"]["review"]["all_active_reviewers_passed"], false);
     assert!(bench.sandbox.read("specrev.lock").contains("Callers validate."));
@@ -90,7 +90,7 @@ fn an_override_accepts_minor_findings_after_escalation() {
 fn nothing_overrides_the_tester_or_a_high_finding() {
     let refused = |bench: &Bench, words: &str| {
         bench.gate(&["--max-rounds", "1"]).ended("escalated", 1);
-        mentions(&overridden(bench).ended("escalated", 1)["error"], words);
+        assert_says(&overridden(bench).ended("escalated", 1)["error"], words);
         bench.sandbox.run_json(&["gate", "--verify"]).ended("failed", 1);
     };
     refused(&objecting("high"), "a high finding");

@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 use crate::example::{self, CEILING};
 use crate::sandbox::{Outcome, Sandbox};
 use crate::script::Script;
-use crate::trace::{self, edit, matrix};
+use crate::shed::{assert_says, each};
+use crate::trace::{self, matrix};
 
 const REVIEWERS: [&str; 5] = ["security", "performance", "architecture", "testing", "simplifier"];
 
@@ -24,7 +25,7 @@ struct Bench {
 impl Bench {
     fn new() -> Self {
         let sandbox = trace::project();
-        edit(&sandbox, "fees.py", "days * 25", "max(days, 0) * 25");
+        sandbox.edit("fees.py", "days * 25", "max(days, 0) * 25");
         let bench = Self { script: Script::new(&sandbox), sandbox };
         bench.pass_all(&["fees.py"], &["AC-1", "AC-2"]);
         bench
@@ -46,19 +47,13 @@ impl Bench {
         )
     }
 
-    /// Answers one request of a run that waits for the host.
-    fn answer(&self, waiting: &Value, id: &str, answer: impl ToString) -> Outcome {
-        let args = ["answer", waiting["run"].as_str().unwrap(), id, "-", "--output-format", "json"];
-        self.sandbox.run_with_input(&args, &answer.to_string())
-    }
-
     /// Answers every waiting reviewer as the script would.
     fn answer_reviewers(&self, waiting: &Value) -> Outcome {
         let scripted = |request: &Value| {
             let answer = self
                 .sandbox
                 .read(&format!("../model/answers/{}", request["role"].as_str().unwrap()));
-            self.answer(waiting, request["id"].as_str().unwrap(), answer)
+            self.sandbox.answer(waiting, request["id"].as_str().unwrap(), answer)
         };
         waiting["requests"].as_array().unwrap().iter().map(scripted).reduce(|_, last| last).unwrap()
     }
@@ -82,27 +77,13 @@ fn failing(report: &Value) -> Vec<&str> {
         .collect()
 }
 
-fn request_ids(waiting: &Value) -> Vec<&str> {
-    waiting["requests"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|request| request["id"].as_str().unwrap())
-        .collect()
-}
-
-#[track_caller]
-fn mentions(value: &Value, words: &str) {
-    assert!(value.to_string().contains(words), "no `{words}` in {value:#}");
-}
-
 #[test]
 fn the_example_goes_from_a_failing_trace_to_an_approved_gate() {
     let sandbox = example::project();
     sandbox.git(&["rm", "-q", "--cached", "src/lib.rs"]);
     sandbox.git(&["commit", "-q", "-m", "Before the code"]);
     sandbox.write("../right.rs", sandbox.read("src/lib.rs"));
-    edit(&sandbox, "src/lib.rs", CEILING, "");
+    sandbox.edit("src/lib.rs", CEILING, "");
     assert_eq!(
         matrix(&example::run(&sandbox, &["trace"]).ended("fail", 1))[5],
         "AC-6 partial failed"
@@ -136,8 +117,8 @@ fn the_example_goes_from_a_failing_trace_to_an_approved_gate() {
         [&handed["iteration"], &handed["total_issues"]],
         [&json!(1), &handed["by_severity"]["high"]]
     );
-    mentions(&handed["issues_by_file"]["tests/desk.rs"], "the_fee_has_a_ceiling");
-    mentions(&handed["issues_by_file"]["spec.md"], "AC-6");
+    assert_says(&handed["issues_by_file"]["tests/desk.rs"], "the_fee_has_a_ceiling");
+    assert_says(&handed["issues_by_file"]["spec.md"], "AC-6");
     example::run(&bench.sandbox, &["gate", "--verify"]).ended("approved", 0);
 }
 
@@ -150,20 +131,21 @@ fn a_host_gets_all_six_at_once_and_does_the_fixing() {
         .run_json(&["gate", "--confirm-criteria", "--fix", "--model", "host"])
         .ended("waiting", 3);
     assert_eq!(
-        request_ids(&waiting),
+        each(&waiting["requests"], "id"),
         ["security-1", "performance-1", "architecture-1", "testing-1", "simplifier-1", "tester-1"]
     );
     let waiting = bench.answer_reviewers(&waiting).ended("waiting", 3);
-    mentions(&waiting["requests"][0]["prompt"], "It hides bad input.");
+    assert_says(&waiting["requests"][0]["prompt"], "It hides bad input.");
 
-    edit(&bench.sandbox, "fees.py", "max(days, 0)", "abs(days)");
+    bench.sandbox.edit("fees.py", "max(days, 0)", "abs(days)");
     bench.pass_all(&["fees.py"], &["AC-1", "AC-2"]);
-    let waiting = bench.answer(&waiting, "fix-1", json!({"summary": "Done."})).ended("waiting", 3);
-    assert_eq!(request_ids(&waiting).len(), 6);
-    mentions(&waiting["requests"][0]["prompt"], "abs(days)");
+    let waiting =
+        bench.sandbox.answer(&waiting, "fix-1", json!({"summary": "Done."})).ended("waiting", 3);
+    assert_eq!(each(&waiting["requests"], "id").len(), 6);
+    assert_says(&waiting["requests"][0]["prompt"], "abs(days)");
     let report = bench.answer_reviewers(&waiting).ended("approved", 0);
 
-    edit(&bench.sandbox, "fees.py", "25", "26");
+    bench.sandbox.edit("fees.py", "25", "26");
     bench.sandbox.run_json(&["resume", report["run"].as_str().unwrap()]).ended("failed", 1);
 }
 
@@ -194,7 +176,7 @@ fn nothing_is_spent_on_an_empty_diff_an_estimate_or_a_missing_model() {
     );
 
     bench.sandbox.commit("On the default branch");
-    mentions(&bench.gate(&[]).ended("precondition-failed", 2)["help"], "--base");
+    assert_says(&bench.gate(&[]).ended("precondition-failed", 2)["help"], "--base");
     assert_eq!(bench.script.calls(), [""; 0]);
     bench.gate(&["--base", "HEAD~"]).ended("approved", 0);
 }
@@ -258,6 +240,6 @@ fn a_sensitive_change_goes_to_the_strongest_model() {
     let bench = Bench::new();
     let strongest = ["--role-model", "strongest=host"];
     bench.gate(&strongest).ended("approved", 0);
-    edit(&bench.sandbox, "fees.py", "days", "refund_days");
-    assert_eq!(request_ids(&bench.gate(&strongest).ended("waiting", 3)).len(), 6);
+    bench.sandbox.edit("fees.py", "days", "refund_days");
+    assert_eq!(each(&bench.gate(&strongest).ended("waiting", 3)["requests"], "id").len(), 6);
 }

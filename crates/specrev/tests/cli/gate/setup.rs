@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Bench, failing, mentions, request_ids};
+use super::{Bench, assert_says, each, failing};
 
 /// The tests need a file that stands for a database.
 fn without_database(gate_table: &str) -> Bench {
@@ -38,7 +38,7 @@ fn blocked_needs_an_attempt_and_never_resumes() {
     let bench =
         without_database("[[gate.setup]]\nname = 'database'\nrun = 'echo no docker; exit 1'\n");
     let report = bench.gate(&[]).ended("blocked", 1);
-    mentions(&report["attempts"], "no docker");
+    assert_says(&report["attempts"], "no docker");
     bench.sandbox.write("../database", "");
     bench.sandbox.run_json(&["resume", report["run"].as_str().unwrap()]).ended("blocked", 1);
     assert_eq!(bench.script.calls(), [""; 0]);
@@ -47,14 +47,15 @@ fn blocked_needs_an_attempt_and_never_resumes() {
 #[test]
 fn a_risky_step_needs_consent_by_name() {
     let bench = without_database(&format!("{START}risk = 'destroys-data'\n"));
-    mentions(
+    assert_says(
         &bench.gate(&["--allow-setup", "other"]).ended("blocked", 1)["attempts"],
         "--allow-setup database",
     );
     let waiting = bench.sandbox.run_json(&["gate", "--model", "host"]).ended("waiting", 3);
-    let waiting = bench.answer(&waiting, "setup-1-1-consent", "yes").ended("waiting", 3);
-    assert_eq!(request_ids(&waiting), ["repair-1"]);
+    let waiting = bench.sandbox.answer(&waiting, "setup-1-1-consent", "yes").ended("waiting", 3);
+    assert_eq!(each(&waiting["requests"], "id"), ["repair-1"]);
     bench
+        .sandbox
         .answer(&waiting, "repair-1", json!({"summary": "Nothing to be done."}))
         .ended("blocked", 1);
     assert!(!bench.sandbox.outside("database").exists());

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Bench, failing, mentions, review, sound};
-use crate::trace::{SPEC, edit, matrix, set_results};
+use super::{Bench, assert_says, failing, review, sound};
+use crate::trace::{SPEC, matrix, set_results};
 
 fn tester(bench: &Bench, first: Value) {
     let criteria = [first, sound("AC-2")];
@@ -20,7 +20,7 @@ fn with(key: &str, value: Value) -> Value {
 fn only_fails(bench: &Bench, agent: &str, words: &str) -> Value {
     let report = bench.gate(&[]).ended("failed", 1);
     assert_eq!(failing(&report), [agent]);
-    mentions(&report["issues_by_file"], words);
+    assert_says(&report["issues_by_file"], words);
     report
 }
 
@@ -83,7 +83,7 @@ fn the_tester_may_map_a_real_test_and_no_other() {
     tester(&bench, with("tests", json!(["test_fees.py::test_invented"])));
     only_fails(&bench, "integration-tester", "there is no test `test_fees.py::test_invented`");
 
-    edit(&bench.sandbox, "test_fees.py", "# covers: AC-1\n", "");
+    bench.sandbox.edit("test_fees.py", "# covers: AC-1\n", "");
     bench.sandbox.git(&["commit", "-q", "-m", "Unmark", "test_fees.py"]);
     assert_eq!(
         matrix(&only_fails(&bench, "integration-tester", "no test claims it"))[0],
@@ -130,8 +130,8 @@ fn an_approval_survives_a_commit_and_no_edit() {
     std::fs::remove_dir_all(bench.sandbox.path(".specrev")).unwrap();
     for file in ["fees.py", "spec.md"] {
         verify().ended("approved", 0);
-        edit(&bench.sandbox, file, "25", "30");
-        mentions(&verify().ended("failed", 1)["problems"], "stale");
+        bench.sandbox.edit(file, "25", "30");
+        assert_says(&verify().ended("failed", 1)["problems"], "stale");
         bench.sandbox.git(&["checkout", "-q", "."]);
     }
 }
@@ -140,6 +140,6 @@ fn an_approval_survives_a_commit_and_no_edit() {
 fn code_edited_during_the_review_is_not_approved() {
     let bench = Bench::new();
     bench.script.during("tester-1", "echo 'fee = None' >> fees.py");
-    mentions(&bench.gate(&[]).ended("failed", 1)["error"], "changed after its tests ran");
+    assert_says(&bench.gate(&[]).ended("failed", 1)["error"], "changed after its tests ran");
     bench.sandbox.run_json(&["gate", "--verify"]).ended("failed", 1);
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Bench, mentions, review};
+use super::{Bench, assert_says, review};
 use crate::trace::SPEC;
 
 fn project() -> Bench {
@@ -68,7 +68,7 @@ fn takes_the_handoff_and_writes_valid_records() {
         report["handoff"],
         json!({"phase": "ship", "from": "review", "artifacts": artifacts, "review": approval})
     );
-    mentions(&report["still_needed"], "wb-integration-tester-iter-2.evidence.json");
+    assert_says(&report["still_needed"], "wb-integration-tester-iter-2.evidence.json");
     let prompt = bench.script.prompt("simplifier-1");
     assert!(
         prompt.contains("Task: latest")
@@ -104,7 +104,7 @@ fn a_broken_loop_state_is_rebuilt_and_no_verdict_is_written_over() {
     bench.gate(&[]).ended("failed", 1);
     bench.sandbox.write(".wannabuild/loop-state.json", "{ cut off");
     let report = bench.gate(&["--fix", "--fix-command", "echo >> fees.py"]).ended("escalated", 1);
-    mentions(&report["repairs"], "Rebuilt `loop-state.json`");
+    assert_says(&report["repairs"], "Rebuilt `loop-state.json`");
     assert_eq!(bench.sandbox.read(".wannabuild/loop-state.json.broken-1"), "{ cut off");
 
     bench.sandbox.run_json(&["gate", "--override", "Minor."]).ended("approved", 0);
@@ -121,7 +121,7 @@ fn what_cannot_be_rebuilt_is_shown_with_options() {
     bench.sandbox.write(".wannabuild/checkpoints/task-1-step-1.md", "Did some work.\n");
     let report = bench.gate(&[]).ended("precondition-failed", 2);
     assert_eq!(report["findings"][0]["rule"], "invalid-artifact");
-    mentions(&report["help"], "(recommended)");
+    assert_says(&report["help"], "(recommended)");
     let checked = bench.sandbox.run_json(&["check"]).ended("findings", 1);
     assert_eq!(checked["findings"][0]["file"], ".wannabuild/checkpoints/task-1-step-1.md");
     assert_eq!(bench.script.calls(), [""; 0]);

@@ -6,6 +6,7 @@ use super::Protocol::{self, Anthropic, Chat, Gemini, Ollama, OpenRouter, Respons
 use super::server::Call;
 use super::{KEY, Response, Scene, clean};
 use crate::sandbox::Outcome;
+use crate::shed::assert_says;
 
 const FROM_SPEC: &str = "The pick-up code has six digits.";
 
@@ -27,11 +28,6 @@ fn assert_strict(schema: &Value) {
     }
 }
 
-#[track_caller]
-fn assert_holds(text: &Value, words: &str) {
-    assert!(text.to_string().contains(words), "{text}");
-}
-
 #[test]
 fn ollama_is_told_not_to_cut_the_prompt() {
     let Call { path, body, .. } = sent(Ollama);
@@ -42,8 +38,8 @@ fn ollama_is_told_not_to_cut_the_prompt() {
     assert_eq!(body["options"], options);
     assert_eq!(body.get("think"), None, "the model did not say that it can think");
     assert_strict(&body["format"]);
-    assert_holds(&body["messages"][1]["content"], FROM_SPEC);
-    assert_holds(&body["messages"][1]["content"], "additionalProperties");
+    assert_says(&body["messages"][1]["content"], FROM_SPEC);
+    assert_says(&body["messages"][1]["content"], "additionalProperties");
 }
 
 #[test]
@@ -56,7 +52,7 @@ fn a_compatible_server_gets_chat_completions() {
     assert_eq!(body["response_format"]["json_schema"]["strict"], true);
     assert_strict(&body["response_format"]["json_schema"]["schema"]);
     assert_eq!(body["messages"][0]["role"], "system");
-    assert_holds(&body["messages"][1]["content"], FROM_SPEC);
+    assert_says(&body["messages"][1]["content"], FROM_SPEC);
 }
 
 #[test]
@@ -73,7 +69,7 @@ fn anthropic_gets_the_spec_as_a_cached_block() {
     }
     let cached = &body["messages"][0]["content"][0];
     assert_eq!(cached["cache_control"], json!({"type": "ephemeral"}));
-    assert_holds(&cached["text"], FROM_SPEC);
+    assert_says(&cached["text"], FROM_SPEC);
     assert_eq!(body["messages"].as_array().unwrap().last().unwrap()["role"], "user");
 }
 
@@ -87,7 +83,7 @@ fn openai_is_told_to_store_nothing() {
     assert_eq!(body["prompt_cache_key"].as_str().unwrap().len(), 64);
     assert_eq!(body["text"]["format"]["strict"], true);
     assert_strict(&body["text"]["format"]["schema"]);
-    assert_holds(&body["input"][0], FROM_SPEC);
+    assert_says(&body["input"][0], FROM_SPEC);
 }
 
 #[test]
@@ -100,7 +96,7 @@ fn gemini_gets_its_key_in_a_header() {
     assert_eq!(config["thinkingConfig"]["thinkingLevel"], "HIGH");
     assert_eq!(config["maxOutputTokens"], 3000);
     assert_strict(&config["responseJsonSchema"]);
-    assert_holds(&body["contents"][0], FROM_SPEC);
+    assert_says(&body["contents"][0], FROM_SPEC);
 }
 
 #[test]
@@ -124,7 +120,7 @@ fn openrouter_may_neither_keep_nor_shorten_the_prompt() {
     assert_strict(&body["response_format"]["json_schema"]["schema"]);
     let cached = &body["messages"][1]["content"][0];
     assert_eq!(cached["cache_control"], json!({"type": "ephemeral"}));
-    assert_holds(&cached["text"], FROM_SPEC);
+    assert_says(&cached["text"], FROM_SPEC);
 }
 
 #[test]
@@ -172,7 +168,7 @@ fn a_refused_schema_moves_into_the_prompt() {
         scene.review(&[]).ended("clean", 0);
         let second = scene.server.calls().remove(1).body;
         assert_eq!(second.get("response_format"), None);
-        assert_holds(&second["messages"], "additionalProperties");
+        assert_says(&second["messages"], "additionalProperties");
     }
 }
 

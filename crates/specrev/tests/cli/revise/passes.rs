@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::edits::refusal;
-use super::questions::{hosted, reply};
+use super::questions::hosted;
 use crate::sandbox::Sandbox;
 use crate::shed::*;
 
@@ -162,7 +162,8 @@ fn a_declined_question_is_not_asked_again() {
     let reworded = finding("high", "Lateness is not priced", &["Overdue tools"]);
     shed.round(2, &[fee("high"), reworded], &[with(ask("f2", "How much?"), "same_as", "q1")]);
     let waiting = hosted(&shed, &PASSES);
-    let report = reply(&shed, &waiting, "q1", r#"{"declined": true}"#).ended("needs-input", 1);
+    let report =
+        shed.sandbox.answer(&waiting, "q1", r#"{"declined": true}"#).ended("needs-input", 1);
     assert_eq!(each(&report["questions"], "status"), ["declined"]);
     assert!(shed.model.prompt("r2-reviewer").contains("q1: What is the fee?"));
 }

@@ -62,19 +62,19 @@ pub(super) fn hosted(shed: &Shed, flags: &[&str]) -> Value {
     shed.run("revise", &flags).ended("waiting", 3)
 }
 
-pub(super) fn reply(shed: &Shed, waiting: &Value, id: &str, text: &str) -> crate::sandbox::Outcome {
-    let args = ["answer", waiting["run"].as_str().unwrap(), id, "-", "--output-format", "json"];
-    shed.sandbox.run_with_input(&args, text)
-}
-
 #[test]
 fn a_host_is_asked_and_the_answer_joins_the_round() {
     let shed = asking();
     let waiting = hosted(&shed, &[]);
     assert_eq!(each(&waiting["requests"], "role"), ["user"]);
     assert_says(&waiting["requests"][0]["prompt"], "2. Two euros");
-    assert_says(&reply(&shed, &waiting, "q1", "{}").ended("error", 2)["error"], "says nothing");
-    reply(&shed, &waiting, "q1", r#"{"answer": "Two euros", "declined": false}"#).ended("clean", 0);
+    assert_says(
+        &shed.sandbox.answer(&waiting, "q1", "{}").ended("error", 2)["error"],
+        "says nothing",
+    );
+    shed.sandbox
+        .answer(&waiting, "q1", r#"{"answer": "Two euros", "declined": false}"#)
+        .ended("clean", 0);
     assert_eq!(
         shed.log(),
         ["spec(tool-loans-v2): round 1 revisions (applied 2, disputed 0, stale 0)"]

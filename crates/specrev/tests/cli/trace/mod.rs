@@ -45,12 +45,6 @@ pub(crate) fn set_results(sandbox: &Sandbox, cases: &[(&str, &str)]) {
     sandbox.write("../results.xml", junit(cases));
 }
 
-pub(crate) fn edit(sandbox: &Sandbox, file: &str, old: &str, new: &str) {
-    let text = sandbox.read(file);
-    assert!(text.contains(old), "`{file}` lacks `{old}`");
-    sandbox.write(file, text.replace(old, new));
-}
-
 /// A line for each criterion: its address, its status, and what is wrong with its tests.
 pub(crate) fn matrix(report: &Value) -> Vec<String> {
     let line = |row: &Value| {
@@ -107,7 +101,7 @@ AC-3  No fee is ever over 500 cents, however late the tool  missing  no test cla
 #[test]
 fn the_page_has_one_row_for_each_criterion_and_marks_the_gaps() {
     let sandbox = project();
-    edit(&sandbox, "test_fees.py", "covers: AC-2", "covers: AC-1");
+    sandbox.edit("test_fees.py", "covers: AC-2", "covers: AC-1");
     let page = sandbox.run(&["trace", "--output-format", "html"]).stdout;
     for markup in [
         "<td>test_fees.py:4 test_late<br>test_fees.py:8 test_on_time</td>",

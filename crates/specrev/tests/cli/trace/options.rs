@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{SPEC, edit, matrix, project, set_results};
+use super::{SPEC, matrix, project, set_results};
 use crate::sandbox::Sandbox;
 use crate::script::Script;
 
@@ -45,7 +45,7 @@ fn a_family_adds_criteria() {
         matrix(&sandbox.run_json(&["trace", "--family", "FR"]).ended("fail", 1))[2],
         "FR-003 missing"
     );
-    edit(&sandbox, "test_fees.py", "AC-1", "AC-1, FR-3, FR-9");
+    sandbox.edit("test_fees.py", "AC-1", "AC-1, FR-3, FR-9");
     let report = sandbox.run_json(&["trace", "--family", "FR"]).ended("pass", 0);
     assert_eq!(
         [&report["findings"][0]["rule"], &report["findings"][0]["quote"]],
@@ -57,10 +57,10 @@ fn a_family_adds_criteria() {
 fn a_pinned_claim_lapses_when_its_text_changes() {
     let sandbox = project();
     sandbox.run_json(&["trace", "--accept"]).ended("pass", 0);
-    edit(&sandbox, "spec.md", "- AC-1: A late day costs", "* [x] **AC-1**: A late day\n  costs");
+    sandbox.edit("spec.md", "- AC-1: A late day costs", "* [x] **AC-1**: A late day\n  costs");
     sandbox.run_json(&["trace"]).ended("pass", 0);
 
-    edit(&sandbox, "spec.md", "25 cents", "30 cents");
+    sandbox.edit("spec.md", "25 cents", "30 cents");
     let report = sandbox.run_json(&["trace"]).ended("fail", 1);
     assert_eq!(matrix(&report), ["AC-1 partial", "AC-2 covered"]);
     assert_eq!(report["coverage_map"][0]["accepted_text"], "A late day costs 25 cents.");
@@ -73,9 +73,9 @@ fn a_pinned_claim_lapses_when_its_criterion_shifts() {
     sandbox.git(&["rm", "-q", "spec.md"]);
     let file = ".kiro/specs/fees/requirements.md";
     sandbox.write(file, "### Requirement 1\n\n#### Acceptance Criteria\n\n1. Late\n1. On time\n");
-    edit(&sandbox, "test_fees.py", "AC-", "1.");
+    sandbox.edit("test_fees.py", "AC-", "1.");
     sandbox.run_json(&["trace", "--accept"]).ended("pass", 0);
-    edit(&sandbox, file, "1. Late\n1. On time", "1. On time\n1. Late");
+    sandbox.edit(file, "1. Late\n1. On time", "1. On time\n1. Late");
     assert_eq!(
         matrix(&sandbox.run_json(&["trace"]).ended("fail", 1)),
         ["1.1 partial", "1.2 partial"]
@@ -91,12 +91,11 @@ fn an_exemption_needs_a_reason_and_cannot_cover_everything() {
         sandbox.run_json(&["trace"]).ended("fail", 1)["findings"][0]["rule"],
         "unused-exemption"
     );
-    edit(&sandbox, "spec.md", "exempt", "exempt -- measured after launch");
+    sandbox.edit("spec.md", "exempt", "exempt -- measured after launch");
     let row = &sandbox.run_json(&["trace"]).ended("pass", 0)["coverage_map"][2];
     assert_eq!([&row["status"], &row["reason"]], ["exempt", "measured after launch"]);
 
-    edit(
-        &sandbox,
+    sandbox.edit(
         "spec.md",
         "- AC-1: A late day costs 25 cents.\n- AC-2: A return on time is free.\n",
         "",
@@ -138,7 +137,7 @@ fn the_obvious_command_is_announced_and_never_one_of_two() {
 #[test]
 fn suggestions_are_checked_against_the_run_and_work_as_a_map() {
     let sandbox = project();
-    edit(&sandbox, "test_fees.py", "covers: AC-", "case ");
+    sandbox.edit("test_fees.py", "covers: AC-", "case ");
     let script = Script::new(&sandbox);
     let claims = json!([
         {"criterion": "AC-1", "tests": ["test_fees.py::test_late"]},

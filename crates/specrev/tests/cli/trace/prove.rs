@@ -1,6 +1,5 @@
 //! `--prove`, on the example project and with the real `cargo test`.
 
-use super::edit;
 use crate::example::{self, CEILING};
 
 #[test]
@@ -8,7 +7,7 @@ fn tells_a_test_that_needs_the_change_from_one_that_would_pass_anyway() {
     let sandbox = example::project();
     let (spec, code) = (sandbox.read("spec.md"), sandbox.read("src/lib.rs"));
     sandbox.write("spec.md", &spec[..spec.find("- AC-5").unwrap()]);
-    edit(&sandbox, "src/lib.rs", CEILING, "");
+    sandbox.edit("src/lib.rs", CEILING, "");
     sandbox.git(&["rm", "-q", "--cached", "tests/desk.rs"]);
     sandbox.git(&["commit", "-q", "-a", "-m", "Before the ceiling"]);
     sandbox.write("spec.md", format!("{spec}- AC-9: The ceiling is 20 days' fees.\n"));

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{BOTH_PASS, SPEC, edit, junit, matrix, project, set_results};
+use super::{BOTH_PASS, SPEC, junit, matrix, project, set_results};
 use crate::sandbox::Sandbox;
 
 #[track_caller]
@@ -52,14 +52,14 @@ fn a_skipped_never_run_or_failing_test() {
 #[test]
 fn a_test_without_an_assertion() {
     let sandbox = project();
-    edit(&sandbox, "test_fees.py", "assert fee(1) == 25", "fee(1)\n    assert True");
+    sandbox.edit("test_fees.py", "assert fee(1) == 25", "fee(1)\n    assert True");
     assert_eq!(matrix(&fails(&sandbox, &[]))[0], "AC-1 partial no-assertion");
 }
 
 #[test]
 fn one_good_test_beside_a_skipped_one() {
     let sandbox = project();
-    edit(&sandbox, "test_fees.py", "covers: AC-2", "covers: AC-1, AC-2");
+    sandbox.edit("test_fees.py", "covers: AC-2", "covers: AC-1, AC-2");
     set_results(&sandbox, &[("test_late", ""), ("test_on_time", "<skipped/>")]);
     assert_eq!(matrix(&fails(&sandbox, &[]))[0], "AC-1 partial skipped");
 }
@@ -96,7 +96,7 @@ fn another_features_id() {
     assert_eq!(matrix(&report), ["AC-1 missing", "AC-2 missing"]);
     assert_eq!(report["findings"][0]["rule"], "ambiguous-claim");
 
-    edit(&sandbox, "test_fees.py", "covers: ", "covers: holds#");
+    sandbox.edit("test_fees.py", "covers: ", "covers: holds#");
     assert_eq!(matrix(&fails(&sandbox, &[])), ["AC-1 missing", "AC-2 missing"]);
     sandbox.run_json(&["trace", "holds.md"]).ended("pass", 0);
 }
