@@ -9,7 +9,7 @@ use specrev_core::{ALL_RULES, Dialect, ItemKind, Rule, Settings, Severity};
 
 use crate::{Failure, Status, load};
 
-pub const FILE: &str = "specrev.toml";
+pub(crate) const FILE: &str = "specrev.toml";
 
 /// Which file to read, by `--config` and `--isolated`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,17 +25,17 @@ pub enum ConfigChoice {
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Config {
-    pub check: CheckTable,
-    pub ids: IdsTable,
-    pub words: WordsTable,
-    pub trace: crate::trace::Settings,
-    pub gate: crate::gate::Settings,
-    pub review: crate::review::ReviewTable,
+    pub(crate) check: CheckTable,
+    pub(crate) ids: IdsTable,
+    pub(crate) words: WordsTable,
+    pub(crate) trace: crate::trace::Settings,
+    pub(crate) gate: crate::gate::Settings,
+    pub(crate) review: crate::review::ReviewTable,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct CheckTable {
+pub(crate) struct CheckTable {
     /// Patterns as in `.gitignore`. If there are any, a search for specs takes only what matches.
     pub include: Vec<String>,
     /// What a search for specs passes over, written as in `.gitignore`.
@@ -61,7 +61,7 @@ pub struct CheckTable {
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct IdsTable {
+pub(crate) struct IdsTable {
     /// What the IDs of a family are, such as `REQ = "requirement"`.
     pub families: BTreeMap<String, ItemKind>,
     /// ID families that are defined somewhere else.
@@ -70,7 +70,7 @@ pub struct IdsTable {
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct WordsTable {
+pub(crate) struct WordsTable {
     /// More words that count as vague.
     pub vague: Vec<String>,
     /// More words that mark unfinished text.
@@ -103,7 +103,7 @@ impl Config {
     }
 
     /// The defaults if the project at `root` has no such file.
-    pub fn load(root: &Path, choice: &ConfigChoice) -> Result<Self, Failure> {
+    pub(crate) fn load(root: &Path, choice: &ConfigChoice) -> Result<Self, Failure> {
         let (path, text) = match choice {
             ConfigChoice::Isolated => return Ok(Self::default()),
             ConfigChoice::Project if !root.join(FILE).exists() => return Ok(Self::default()),
@@ -154,7 +154,7 @@ impl Config {
         }
     }
 
-    pub fn settings(&self) -> Settings {
+    pub(crate) fn settings(&self) -> Settings {
         let Self { check, ids, words, .. } = self;
         Settings {
             select: check.select.clone(),

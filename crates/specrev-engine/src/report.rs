@@ -89,13 +89,13 @@ impl<Detail> Report<Detail> {
         }
     }
 
-    pub fn set_status(&mut self, status: Status) {
+    pub(crate) fn set_status(&mut self, status: Status) {
         self.status = status;
         self.exit_code = status.exit_code();
     }
 
     /// Marks the report as failed, keeping whatever was found before the failure.
-    pub fn fail(&mut self, failure: Failure) {
+    pub(crate) fn fail(&mut self, failure: Failure) {
         self.set_status(failure.status);
         self.error = Some(failure.message);
         self.help = Some(failure.help);

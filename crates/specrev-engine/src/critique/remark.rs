@@ -19,9 +19,9 @@ pub enum Grade {
 }
 
 impl Grade {
-    pub const ALL: [Self; 3] = [Self::Blocker, Self::Major, Self::Minor];
+    pub(crate) const ALL: [Self; 3] = [Self::Blocker, Self::Major, Self::Minor];
 
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Blocker => "blocker",
             Self::Major => "major",

@@ -23,9 +23,10 @@ use serde_json::Value;
 use specrev_core::Dialect;
 
 pub use self::approval::{override_findings, verify};
-pub use self::settings::Settings;
+pub(crate) use self::settings::Settings;
 pub use self::setup::Attempt;
-pub use self::verdict::{Feedback, Issue, Verdict};
+pub(crate) use self::verdict::Feedback;
+pub use self::verdict::Verdict;
 use self::wannabuild::Handoff;
 use crate::config::ConfigChoice;
 use crate::load::{self, Disk, Target};

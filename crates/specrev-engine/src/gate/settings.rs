@@ -10,7 +10,7 @@ pub(super) const DEFAULT_ROUNDS: usize = 3;
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "GateTable")]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Settings {
+pub(crate) struct Settings {
     /// A shell command that reads the findings on stdin and changes the code.
     #[serde(alias = "fix_command")]
     pub fix_command: Option<String>,
@@ -23,7 +23,7 @@ pub struct Settings {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Step {
+pub(crate) struct Step {
     pub name: String,
     pub run: String,
     /// Set if the step needs the user's consent.
@@ -32,7 +32,7 @@ pub struct Step {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum Risk {
+pub(crate) enum Risk {
     CostsMoney,
     ReachesOutsiders,
     DestroysData,

@@ -15,7 +15,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub(crate) use self::backends::connect;
-pub use self::choice::{Effort, Model, Models, Prices};
+pub(crate) use self::choice::Prices;
+pub use self::choice::{Effort, Model, Models};
 pub use self::config::{Settings, UserConfig};
 pub(crate) use self::keys::redact;
 pub use self::usage::Usage;

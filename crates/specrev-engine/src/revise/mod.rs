@@ -22,7 +22,8 @@ mod workspace;
 use serde::{Deserialize, Serialize};
 
 use self::desk::Desk;
-pub use self::ledger::{Advice, Commit, Detail, Entry, FixFailure, PassCounts};
+pub(crate) use self::ledger::{Advice, Commit, FixFailure, PassCounts};
+pub use self::ledger::{Detail, Entry};
 pub use self::questions::{QuestionEntry, QuestionStatus};
 use crate::config::{Config, ConfigChoice};
 use crate::load::Target;

@@ -138,7 +138,7 @@ impl Row {
 
 impl TestEvidence {
     /// `FILE::GROUP::NAME`.
-    pub fn id(&self) -> String {
+    pub(crate) fn id(&self) -> String {
         if self.test_file.is_empty() {
             self.test_name.clone()
         } else {

@@ -23,12 +23,12 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use specrev_core::Dialect;
 
-pub use self::evidence::Evidence;
+pub(crate) use self::evidence::Evidence;
 pub use self::execution::Counts;
 pub(crate) use self::execution::Plan;
 pub use self::matrix::{Coverage, Row, TestEvidence, TestResult};
-pub use self::prove::Proof;
-pub use self::settings::{Flags, Settings};
+pub use self::settings::Flags;
+pub(crate) use self::settings::Settings;
 pub(crate) use self::suggest::with_sources;
 pub use self::suggest::{Suggest, Suggestions};
 pub(crate) use self::tracer::{Traced, Tracer};

@@ -12,7 +12,7 @@ use crate::load::Target;
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "TraceTable")]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Settings {
+pub(crate) struct Settings {
     /// A shell command, run at the project's root.
     #[serde(alias = "test_command")]
     pub test_command: Option<String>,
