@@ -28,7 +28,7 @@ pub fn decode(bytes: &[u8]) -> Result<(String, Encoding), EncodingError> {
     let text = charset
         .decode_without_bom_handling_and_without_replacement(&bytes[bom_length..])
         .ok_or(EncodingError::Damaged(charset.name()))?;
-    if text.contains('\0') {
+    if memchr::memchr(0, text.as_bytes()).is_some() {
         return Err(EncodingError::Binary);
     }
     Ok((text.into_owned(), Encoding { charset, has_bom: bom_length > 0 }))
@@ -38,7 +38,7 @@ fn guess(bytes: &[u8]) -> &'static encoding_rs::Encoding {
     // Markdown is full of ASCII marks, which UTF-16 pads with a zero on one side.
     let head = &bytes[..bytes.len().min(4096)];
     let zeros = |side: usize| head.iter().skip(side).step_by(2).filter(|&&byte| byte == 0).count();
-    let (even, odd) = (zeros(0), zeros(1));
+    let (even, odd) = memchr::memchr(0, head).map_or((0, 0), |_| (zeros(0), zeros(1)));
     if bytes.len().is_multiple_of(2) && even.max(odd) * 20 > head.len() {
         if odd > even * 4 {
             return UTF_16LE;
@@ -46,7 +46,7 @@ fn guess(bytes: &[u8]) -> &'static encoding_rs::Encoding {
             return UTF_16BE;
         }
     }
-    if str::from_utf8(bytes).is_ok() {
+    if encoding_rs::Encoding::utf8_valid_up_to(bytes) == bytes.len() {
         return UTF_8;
     }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);

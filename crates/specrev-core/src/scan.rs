@@ -7,7 +7,10 @@ const CHUNK: usize = 64;
 /// Every offset at which `is(the byte before, the byte)` holds. Before the first byte stands a zero.
 ///
 /// `is` should have no branches (`&` in place of `&&`), so that it compiles to vector instructions.
-pub(crate) fn places(text: &str, is: impl Fn(u8, u8) -> bool) -> impl Iterator<Item = usize> {
+pub(crate) fn places(
+    text: &str,
+    is: impl Fn(u8, u8) -> bool + Copy,
+) -> impl Iterator<Item = usize> {
     let bytes = text.as_bytes();
     let (mut next_chunk, mut found) = (0, 0_u64);
     std::iter::from_fn(move || {
@@ -15,7 +18,7 @@ pub(crate) fn places(text: &str, is: impl Fn(u8, u8) -> bool) -> impl Iterator<I
             if next_chunk >= bytes.len() {
                 return None;
             }
-            found = chunk_bits(bytes, next_chunk, &is);
+            found = chunk_bits(bytes, next_chunk, is);
             next_chunk += CHUNK;
         }
         let at = next_chunk - CHUNK + found.trailing_zeros() as usize;
@@ -47,6 +50,7 @@ fn chunk_bits(bytes: &[u8], start: usize, is: impl Fn(u8, u8) -> bool) -> u64 {
 }
 
 /// As [`u8::is_ascii_alphanumeric`], without branches.
+#[inline]
 pub(crate) fn is_alphanumeric(byte: u8) -> bool {
     ((byte | 0x20).wrapping_sub(b'a') < 26) | byte.is_ascii_digit()
 }

@@ -29,11 +29,15 @@ impl Key {
     }
 
     pub(crate) fn family(&self) -> &str {
-        self.0.split_once(SEPARATOR).map_or("", |(family, _)| family)
+        &self.0[..self.family_length()]
     }
 
     pub(crate) fn number(&self) -> &str {
-        self.0.split_once(SEPARATOR).map_or("", |(_, number)| number)
+        &self.0[self.family_length() + 1..]
+    }
+
+    fn family_length(&self) -> usize {
+        self.0.bytes().take_while(|&byte| char::from(byte) != SEPARATOR).count()
     }
 }
 

@@ -22,7 +22,7 @@ const LONG: usize = 200;
 
 fn run(context: &mut Context<'_>) {
     let spec = context.spec;
-    let mut firsts = HashMap::default();
+    let mut firsts = HashMap::with_capacity_and_hasher(spec.items().len(), Default::default());
     for item in spec.items().iter().filter(|item| item.statement.len() >= SHORTEST) {
         let file = &spec.documents()[item.document];
         let head = &file.blocks[item.blocks.start];
@@ -63,15 +63,18 @@ fn check_blocks(context: &mut Context<'_>, index: usize, file: &Document) {
             file.text(&blocks[at])
         }
     };
-    let mut places: HashMap<&str, Vec<usize>> = HashMap::default();
+    // Each text's first and last place, and how often it occurs.
+    let mut places: HashMap<&str, (usize, usize, usize)> =
+        HashMap::with_capacity_and_hasher(blocks.len(), Default::default());
     for at in
         (0..blocks.len()).filter(|&at| blocks[at].text.len() >= SHORTEST && !blocks[at].is_quoted)
     {
-        places.entry(content(at)).or_default().push(at);
+        let (_, last, count) = places.entry(content(at)).or_insert((at, at, 0));
+        (*last, *count) = (at, *count + 1);
     }
     let mut pairs: Vec<(usize, usize)> = places
         .into_values()
-        .filter_map(|places| Some(<[usize; 2]>::try_from(places).ok()?.into()))
+        .filter_map(|(first, last, count)| (count == 2).then_some((first, last)))
         .collect();
     pairs.sort_unstable_by_key(|&(_, copy)| copy);
     let mut done = 0;

@@ -1,4 +1,4 @@
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{Context, Rule};
 use crate::document::{BlockKind, TextRange};
@@ -21,7 +21,6 @@ pub(crate) const RULE: Rule = Rule {
 struct Obligation<'a> {
     document: usize,
     sentence: TextRange,
-    is_forbidding: bool,
     /// The stems before the modal, sorted: who, and under what conditions.
     subject: Vec<&'a str>,
     /// The stems after it, in order.
@@ -33,20 +32,13 @@ struct Obligation<'a> {
 
 fn run(context: &mut Context<'_>) {
     let spec = context.spec;
-    let forbids =
-        |(_, file): &(usize, &crate::Document)| !file.find(file.words("forbid")).is_empty();
-    if !context.documents().any(|file| forbids(&file)) {
-        return;
-    }
-    let all: Vec<Obligation<'_>> =
-        context.documents().flat_map(|(index, _)| obligations(spec, index)).collect();
-    let forbidden: HashMap<_, _> = all
-        .iter()
-        .rev()
-        .filter(|one| one.is_forbidding)
-        .map(|one| ((&one.subject[..], &one.act[..]), one))
-        .collect();
-    for required in all.iter().filter(|one| !one.is_forbidding) {
+    let bans = context.documents().flat_map(|(index, _)| obligations(spec, index, None));
+    let bans: Vec<Obligation<'_>> = bans.collect();
+    let forbidden: HashMap<_, _> =
+        bans.iter().rev().map(|ban| ((&ban.subject[..], &ban.act[..]), ban)).collect();
+    let keys = bans.iter().map(|ban| (&ban.subject[..], ban.act.first().copied())).collect();
+    let documents = context.documents().filter(|_| !bans.is_empty());
+    for required in documents.flat_map(|(index, _)| obligations(spec, index, Some(&keys))) {
         let Some(ban) = required
             .implied
             .iter()
@@ -60,9 +52,9 @@ fn run(context: &mut Context<'_>) {
         let is_ban_later =
             (ban.document, ban.sentence.start) > (required.document, required.sentence.start);
         let ((document, span), (other, other_span)) = if is_ban_later {
-            (place(ban), place(required))
+            (place(ban), place(&required))
         } else {
-            (place(required), place(ban))
+            (place(&required), place(ban))
         };
         let related = context.location(other, other_span);
         context
@@ -80,7 +72,15 @@ fn run(context: &mut Context<'_>) {
     }
 }
 
-fn obligations(spec: &Spec, document: usize) -> Vec<Obligation<'_>> {
+/// The subject and the verb of each ban.
+type Banned<'a> = HashSet<(&'a [&'a str], Option<&'a str>)>;
+
+/// What a document forbids or, given `banned`, what it requires that may be among those.
+fn obligations<'a>(
+    spec: &'a Spec,
+    document: usize,
+    banned: Option<&Banned<'_>>,
+) -> Vec<Obligation<'a>> {
     let file = &spec.documents()[document];
     let (lower, stop) = (file.lower(), file.words("stop"));
     let mut modals: Vec<(TextRange, bool)> = Vec::new();
@@ -89,7 +89,8 @@ fn obligations(spec: &Spec, document: usize) -> Vec<Obligation<'_>> {
     }
     modals.sort_by_key(|(range, is_forbidding)| (range.start, !is_forbidding));
     modals.dedup_by(|later, earlier| later.0.start < earlier.0.end);
-    let read = |(modal, is_forbidding): (TextRange, bool)| {
+    modals.retain(|&(_, is_forbidding)| is_forbidding == banned.is_none());
+    let read = |(modal, _): (TextRange, bool)| {
         let (at, sentence) = (file.block_at(modal.start), file.sentence_at(modal.clone()));
         let block = &file.blocks[at];
         let item = spec.item_at(document, file.span_of(modal.clone()).start);
@@ -110,11 +111,13 @@ fn obligations(spec: &Spec, document: usize) -> Vec<Obligation<'_>> {
                 .filter(|lead| lead.ends_with(':')),
             _ => None,
         };
-        let is_conditioned = [earlier, lead_in().unwrap_or_default()]
-            .iter()
-            .any(|text| file.words("condition").occurs_in(text));
+        let is_conditioned = || {
+            [earlier, lead_in().unwrap_or_default()]
+                .iter()
+                .any(|text| file.words("condition").occurs_in(text))
+        };
         if is_step
-            || is_conditioned
+            || is_conditioned()
             || block.is_quoted
             || file.is_cited_text(modal.start)
             || file.is_under(at, words::list("not-current"))
@@ -138,11 +141,14 @@ fn obligations(spec: &Spec, document: usize) -> Vec<Obligation<'_>> {
         let subject = text::sorted_set(
             subject.into_iter().filter(|word| !stop.has(word)).map(text::stem).collect(),
         );
+        let verb = words.iter().find(|word| is_of_the_act(word, stop)).map(|word| text::stem(word));
+        if banned.is_some_and(|banned| !banned.contains(&(&subject[..], verb))) {
+            return None;
+        }
         let (act, implied) = acts(&words, stop);
         (act.len() + subject.len() >= 2).then_some(Obligation {
             document,
             sentence,
-            is_forbidding,
             subject,
             act,
             implied,
@@ -169,13 +175,15 @@ fn in_active_voice<'a>(subject: Vec<&'a str>, words: Vec<&'a str>) -> (Vec<&'a s
     }
 }
 
+fn is_of_the_act(word: &str, stop: Words) -> bool {
+    !stop.has(word) && !matches!(word, "about" | "after" | "within" | "via" | "including" | "s")
+}
+
 fn acts<'a>(words: &[&'a str], stop: Words) -> (Vec<&'a str>, Vec<Vec<&'a str>>) {
     const MOST_WORDS: usize = 40;
     let (mut act, mut implied, mut object) = (Vec::new(), Vec::new(), None);
     for &word in words.iter().take(MOST_WORDS).chain(&["and"]) {
-        if !stop.has(word)
-            && !matches!(word, "about" | "after" | "within" | "via" | "including" | "s")
-        {
+        if is_of_the_act(word, stop) {
             act.push(text::stem(word));
         } else if act.len() >= 2 && !matches!(word, "a" | "an" | "the" | "of" | "or" | "s") {
             implied.push(act.clone());

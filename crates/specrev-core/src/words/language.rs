@@ -39,7 +39,8 @@ impl Language {
             }
         }
         // Most documents settle the matter here.
-        if scan::occurrences(sample, " the ").count() * 400 > sample.len() {
+        let articles = scan::occurrences(sample, " the ").count();
+        if articles * 400 > sample.len() || articles >= 3 && count(char::is_alphabetic) == 0 {
             return Self::ENGLISH;
         }
         static COMMON: LazyLock<HashMap<&str, Vec<usize>>> = LazyLock::new(|| {

@@ -29,6 +29,7 @@ struct List {
     phrases: Vec<&'static str>,
     /// For each hash, where its phrases start and end in `phrases`.
     slots: Box<[[u16; 2]; SLOTS]>,
+    used_slots: Vec<usize>,
     /// For `number.3 = three`, the list `number` maps `three` to `3`.
     values: HashMap<&'static str, &'static str>,
 }
@@ -57,7 +58,13 @@ impl LazyList {
                 let end = start + alike.len() as u16;
                 slots[alike[0].0] = [std::mem::replace(&mut start, end), end];
             }
-            List { phrases: phrases.into_iter().map(|(_, phrase)| phrase).collect(), slots, values }
+            let used_slots = text::sorted_set(phrases.iter().map(|&(slot, _)| slot).collect());
+            List {
+                used_slots,
+                phrases: phrases.into_iter().map(|(_, phrase)| phrase).collect(),
+                slots,
+                values,
+            }
         })
     }
 }
@@ -136,7 +143,10 @@ impl Words {
 
     /// As [`Self::find_in`], for a text whose openings are known.
     pub(crate) fn find_at(self, text: &str, openings: &Openings) -> Vec<Range<usize>> {
-        self.matches(text, openings.among(|slot| self.0.slots[slot][1] != 0))
+        let alike = |&slot: &usize| openings.with(slot).map(move |at| (at, slot));
+        let mut places: Vec<_> = self.0.used_slots.iter().flat_map(alike).collect();
+        places.sort_unstable();
+        self.matches(text, places.into_iter())
     }
 
     /// Whether the lower-case `text` holds one of the phrases.

@@ -1,7 +1,7 @@
 //! The places at which a phrase can begin, each with a small hash of its first word.
 //!
 //! A dozen lists are sought in every document. The document is cut into words once, and each list
-//! then needs one look in a table for each word.
+//! then looks only where its own first words stand.
 
 use crate::scan;
 
@@ -17,13 +17,11 @@ pub(super) fn starts(text: &str) -> impl Iterator<Item = usize> {
 }
 
 /// The hash of the ASCII letters and digits at `at` in any case, or else of the character there.
-#[inline]
+#[inline(always)]
 pub(super) fn slot(text: &str, at: usize) -> usize {
     const EACH: u64 = u64::MAX / 255;
     let rest = &text.as_bytes()[at..];
-    let eight = u64::from_le_bytes(rest.first_chunk().copied().unwrap_or_else(|| {
-        std::array::from_fn(|index| rest.get(index).copied().unwrap_or_default())
-    }));
+    let eight = u64::from_le_bytes(rest.first_chunk().copied().unwrap_or_else(|| padded(rest)));
     // Tests all eight bytes at once, and leaves each answer in the byte's top bit.
     let is_between = |bytes: u64, low: u8, high: u8| {
         let bytes = bytes & (EACH * 0x7f);
@@ -39,29 +37,34 @@ pub(super) fn slot(text: &str, at: usize) -> usize {
     ((first ^ first >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOTS.ilog2())) as usize
 }
 
-/// The openings of a whole document.
+#[cold]
+fn padded(few: &[u8]) -> [u8; 8] {
+    std::array::from_fn(|index| few.get(index).copied().unwrap_or_default())
+}
+
+/// The openings of a whole document, chained by their hash.
 #[derive(Debug, Clone)]
 pub(crate) struct Openings {
-    starts: Vec<u32>,
-    slots: Vec<u16>,
+    /// For each hash, its last opening. Openings count from 1, and 0 is none.
+    lasts: Box<[u32; SLOTS]>,
+    /// Each opening's offset, and the one before it with the same hash.
+    all: Vec<(u32, u32)>,
 }
 
 impl Openings {
     pub(crate) fn of(text: &str) -> Self {
-        let mut places = Vec::with_capacity(text.len() / 4);
-        starts(text).for_each(|at| places.push(at as u32));
-        let slots = places.iter().map(|&at| slot(text, at as usize) as u16).collect();
-        Self { starts: places, slots }
+        let (mut lasts, mut all) = (Box::new([0; SLOTS]), Vec::with_capacity(text.len() / 4));
+        for at in starts(text) {
+            let previous = std::mem::replace(&mut lasts[slot(text, at)], all.len() as u32 + 1);
+            all.push((at as u32, previous));
+        }
+        Self { lasts, all }
     }
 
-    /// The places and hashes of the openings whose hash is wanted.
-    pub(super) fn among(
-        &self,
-        is_wanted: impl Fn(usize) -> bool,
-    ) -> impl Iterator<Item = (usize, usize)> {
-        let slots = self.slots.iter().map(|&slot| usize::from(slot) % SLOTS).enumerate();
-        slots
-            .filter(move |&(_, slot)| is_wanted(slot))
-            .map(|(index, slot)| (self.starts[index] as usize, slot))
+    /// The offsets of the openings with this hash, last first.
+    pub(super) fn with(&self, slot: usize) -> impl Iterator<Item = usize> {
+        let numbered = |number: u32| self.all.get((number as usize).checked_sub(1)?);
+        let chain = std::iter::successors(numbered(self.lasts[slot]), move |one| numbered(one.1));
+        chain.map(|&(at, _)| at as usize)
     }
 }

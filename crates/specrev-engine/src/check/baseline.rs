@@ -14,7 +14,7 @@ use crate::{Failure, Status, files};
 
 const FILE: &str = "specrev.baseline";
 const HEADER: &str = "# Findings accepted by `specrev check --write-baseline`. Commit this file.";
-const VERSION: &str = "version 1";
+const VERSION: u64 = 1;
 
 pub(super) struct Baseline {
     path: PathBuf,
@@ -70,10 +70,14 @@ impl Baseline {
         let mut lines = (1..)
             .zip(text.lines())
             .filter(|(_, line)| !line.trim().is_empty() && !line.starts_with('#'));
-        if lines.next().is_some_and(|(_, line)| line.trim() != VERSION) {
-            return Err(invalid(&format!(
-                "it does not start with `{VERSION}`, the format that this specrev reads"
-            )));
+        if let Some((_, first)) = lines.next() {
+            let version =
+                first.trim().strip_prefix("version ").and_then(|number| number.parse().ok());
+            let name = format!("the baseline `{}`", load::shown(&self.path));
+            crate::stored::refuse_later(name, version, VERSION)?;
+            if version != Some(VERSION) {
+                return Err(invalid(&format!("it does not start with `version {VERSION}`")));
+            }
         }
         for (number, line) in lines {
             match line.splitn(3, ' ').collect::<Vec<_>>()[..] {
@@ -113,7 +117,7 @@ impl Baseline {
 
     /// Returns the path to show.
     pub(super) fn save(&self, disk: &Disk) -> Result<String, Failure> {
-        let mut text = format!("{HEADER}\n{VERSION}\n");
+        let mut text = format!("{HEADER}\nversion {VERSION}\n");
         for (file, entries) in self.files.iter().filter(|(file, _)| disk.exists(file)) {
             text.extend(entries.iter().map(|(rule, id)| format!("{id} {rule} {file}\n")));
         }

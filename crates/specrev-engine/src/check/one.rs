@@ -7,7 +7,7 @@ use specrev_core::{Checked, Finding, Source, Spec, check_against};
 
 use super::plan::{Job, Plan};
 use super::{Detail, FixMode, Options, Skipped, coverage, fix};
-use crate::load::{self, Overlay};
+use crate::load::Overlay;
 use crate::{Failure, SpecSummary, Status};
 
 #[derive(Default)]
@@ -107,7 +107,7 @@ fn read(plan: &Plan, job: &Job, options: &Options, detail: &mut Detail) -> Optio
     for file in &target.files {
         let source = match &options.input {
             Some((_, text)) if job.focus.contains(file) => Ok(Source::new(file, text)),
-            _ => load::read(&target.root, file),
+            _ => plan.disk.read(file),
         };
         match source.and_then(|source| target.parse_file(source)) {
             Ok(document) => documents.push(document),

@@ -123,7 +123,7 @@ fn check_project(
     // Starting threads would take longer than checking one spec.
     let outcomes: Vec<Outcome> = match &plan.jobs[..] {
         [job] => vec![check(job)],
-        jobs => jobs.par_iter().map(check).collect(),
+        jobs => jobs.par_iter().with_max_len(1).map(check).collect(),
     };
     if options.baseline == BaselineMode::Write {
         for outcome in &outcomes {

@@ -8,7 +8,7 @@ use specrev_core::{hash, path};
 use tempfile::TempDir;
 
 use crate::load::{self, Target};
-use crate::{Failure, Status, config, files, state};
+use crate::{Failure, Status, config, files, state, stored};
 
 pub(super) const LABELS: &str = "case.json";
 pub(super) const VERSION: u32 = 1;
@@ -66,11 +66,11 @@ impl Case {
             let message = format!("`{}` is not valid: {cause}", load::shown(&file));
             Failure::new(Status::Error, message, "correct it, or choose other cases with `--case`")
         };
-        let labels: Labels = serde_json::from_str(&load::read_text(&file)?)
-            .map_err(|error| invalid(error.to_string()))?;
-        if labels.version > VERSION {
-            return Err(invalid(format!("its version, {}, needs a newer specrev", labels.version)));
-        }
+        let text = load::read_text(&file)?;
+        let json = serde_json::from_str(&text).unwrap_or_default();
+        stored::refuse_later_json(&file, &json, VERSION.into())?;
+        let labels: Labels =
+            serde_json::from_str(&text).map_err(|error| invalid(error.to_string()))?;
         let is_inside = |file: &str| !file.starts_with('/') && path::resolve("", file).is_some();
         if !is_inside(&labels.target) {
             return Err(invalid("its `target` is outside the case".to_owned()));

@@ -1,23 +1,56 @@
 //! The project as the core sees it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use foldhash::HashMap;
 use specrev_core::{Changed, Document, Project, Since, Source, Spec, path};
 
-use super::paths::with_slashes;
 use super::search::is_vendored;
+use super::walk::Walk;
+use crate::Failure;
 
 /// A project on disk. It remembers what it has seen, so make a new one after files change.
 #[derive(Debug)]
-pub struct Disk {
+pub(crate) struct Disk {
     root: PathBuf,
-    folders: Cache<Arc<BTreeSet<String>>>,
+    folders: Cache<Arc<Listing>>,
     documents: Cache<Option<Arc<Document>>>,
     /// Every file's path, by its name.
     files: OnceLock<HashMap<String, Vec<String>>>,
+}
+
+#[derive(Debug, Default)]
+struct Listing {
+    names: BTreeMap<String, Entry>,
+    /// No symlink leads to the folder, and all of it could be read.
+    is_sure: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Entry {
+    File,
+    Folder,
+    /// A symlink, or something stranger.
+    Other,
+    Missing,
+}
+
+impl Listing {
+    fn of(folder: &Path) -> Self {
+        let Ok(entries) = fs::read_dir(folder) else { return Self::default() };
+        let names = entries.flatten().map(|entry| {
+            let kind = match entry.file_type() {
+                Ok(kind) if kind.is_file() => Entry::File,
+                Ok(kind) if kind.is_dir() => Entry::Folder,
+                _ => Entry::Other,
+            };
+            (entry.file_name().to_string_lossy().into_owned(), kind)
+        });
+        Self { names: names.collect(), is_sure: true }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -37,38 +70,65 @@ impl<T: Clone> Cache<T> {
 
 impl Disk {
     /// `root` is absolute and without symlinks, as in a [`super::Target`].
-    pub fn new(root: &Path) -> Self {
+    pub(crate) fn new(root: &Path) -> Self {
         let (folders, documents) = Default::default();
         Self { root: root.to_owned(), folders, documents, files: OnceLock::new() }
     }
 
-    pub fn root(&self) -> &Path {
+    pub(crate) fn root(&self) -> &Path {
         &self.root
     }
 
-    fn names(&self, folder: &str) -> Arc<BTreeSet<String>> {
+    /// As [`super::read`], but what the listings show spares a look at each folder on the way.
+    pub(crate) fn read(&self, file: &str) -> Result<Source, Failure> {
+        if self.entry(file) == Some(Entry::File) {
+            Ok(Source::new(file, super::read_text(&self.root.join(file))?))
+        } else {
+            super::read(&self.root, file)
+        }
+    }
+
+    /// `None` where the listings cannot tell.
+    fn entry(&self, place: &str) -> Option<Entry> {
+        // A link's text may name any number of folders, and each is a call deeper.
+        const DEEPEST: usize = 64;
+        let name = path::name(place);
+        if place.is_empty() {
+            return Some(Entry::Folder);
+        } else if matches!(name, "" | "." | "..")
+            || place.starts_with('/')
+            || place.bytes().filter(|&byte| byte == b'/').count() > DEEPEST
+        {
+            return None;
+        }
+        let holder = self.listing(path::parent(place));
+        // A name with accents may be listed in another form.
+        let missing = name.is_ascii().then_some(Entry::Missing);
+        holder.names.get(name).copied().or(missing).filter(|_| holder.is_sure)
+    }
+
+    fn listing(&self, folder: &str) -> Arc<Listing> {
         self.folders.get_or(folder, || {
-            let real = fs::canonicalize(self.root.join(folder)).ok();
-            let inside = real.filter(|real| real.starts_with(&self.root));
-            let entries =
-                inside.and_then(|real| fs::read_dir(real).ok()).into_iter().flatten().flatten();
-            Arc::new(
-                entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect(),
-            )
+            let place = self.root.join(folder);
+            let is_inside =
+                || fs::canonicalize(&place).is_ok_and(|real| real.starts_with(&self.root));
+            Arc::new(match self.entry(folder) {
+                Some(Entry::Missing | Entry::File) => {
+                    Listing { is_sure: true, ..Listing::default() }
+                }
+                Some(Entry::Folder) => Listing::of(&place),
+                _ if is_inside() => Listing { is_sure: false, ..Listing::of(&place) },
+                _ => Listing::default(),
+            })
         })
     }
 
     fn all_files(&self) -> HashMap<String, Vec<String>> {
         // Outside a repository the root may be a home folder.
-        const MOST_FILES: usize = 200_000;
-        let mut walk = ignore::WalkBuilder::new(&self.root);
-        walk.hidden(false).require_git(false).parents(false);
-        walk.filter_entry(|entry| {
-            entry.depth() == 0 || !is_vendored(&entry.file_name().to_string_lossy())
-        });
-        let mut files: HashMap<String, Vec<String>> = HashMap::new();
-        for entry in walk.build().flatten().take(MOST_FILES) {
-            let file = with_slashes(entry.path().strip_prefix(&self.root).unwrap_or(entry.path()));
+        let walk =
+            Walk { is_closed: is_vendored, is_wanted: |_| true, looks_above: false, most: 200_000 };
+        let mut files: HashMap<String, Vec<String>> = HashMap::default();
+        for file in walk.run(&self.root, "").paths {
             files.entry(path::name(&file).to_owned()).or_default().push(file);
         }
         files
@@ -78,18 +138,18 @@ impl Disk {
 impl Project for Disk {
     /// Asks the folder's listing, so that case matters here as it does on a server.
     fn exists(&self, file: &str) -> bool {
-        let (names, name) = (self.names(path::parent(file)), path::name(file));
+        let (listing, name) = (self.listing(path::parent(file)), path::name(file));
         file.is_empty()
-            || names.contains(name)
-            || !name.is_ascii() && names.iter().any(|other| path::is_same_name(other, name))
+            || listing.names.contains_key(name)
+            || !name.is_ascii() && listing.names.keys().any(|other| path::is_same_name(other, name))
     }
 
     fn source(&self, file: &str) -> Option<Source> {
-        self.exists(file).then(|| super::read(&self.root, file).ok())?
+        self.exists(file).then(|| self.read(file).ok())?
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
-        self.names(folder).iter().cloned().collect()
+        self.listing(folder).names.keys().cloned().collect()
     }
 
     fn document(&self, file: &str) -> Option<Arc<Document>> {
@@ -126,7 +186,7 @@ impl Project for Disk {
 }
 
 /// A project in which a spec's text, perhaps not yet saved, stands in for its files.
-pub struct Overlay<'a> {
+pub(crate) struct Overlay<'a> {
     pub spec: &'a Spec,
     pub below: &'a dyn Project,
 }

@@ -6,18 +6,20 @@ mod paths;
 mod read;
 mod resolve;
 mod search;
+mod walk;
 
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use specrev_core::{Dialect, Document, Settings, Source, Spec, TooDeep};
 
-pub use self::disk::{Disk, Overlay};
-pub use self::paths::{make_relative, project_root, shown, shown_findings};
+pub(crate) use self::disk::{Disk, Overlay};
+pub(crate) use self::paths::{make_relative, shown_findings};
+pub use self::paths::{project_root, shown};
 pub(crate) use self::read::check_size;
 pub use self::read::{MAX_FILE_BYTES, decode, read, read_text};
-pub(crate) use self::resolve::{locate, locate_unsaved};
-pub use self::resolve::{resolve, target_of};
+pub use self::resolve::resolve;
+pub(crate) use self::resolve::{locate, locate_unsaved, target_of};
 pub(crate) use self::search::{Filter, search};
 use crate::config::Config;
 use crate::{Failure, SpecSummary, Status};
@@ -50,13 +52,13 @@ pub enum Chosen {
 }
 
 impl Chosen {
-    /// For a spec that the user did not name, words that say why it was taken.
-    pub fn reason(self) -> Option<&'static str> {
+    /// For a spec that the user did not name, words to follow its name that say why it was taken.
+    pub(crate) fn aside(self) -> &'static str {
         match self {
-            Self::Named => None,
-            Self::NewestDesign => Some("the newest design spec"),
-            Self::Active => Some("the active spec"),
-            Self::Only => Some("the only spec here"),
+            Self::Named => "",
+            Self::NewestDesign => " (the newest design spec)",
+            Self::Active => " (the active spec)",
+            Self::Only => " (the only spec here)",
         }
     }
 }
@@ -68,23 +70,22 @@ impl Target {
     }
 
     /// A path of the project as the user should see it: relative to the current folder.
-    pub fn shown(&self, path: &str) -> String {
+    pub(crate) fn shown(&self, path: &str) -> String {
         shown(&self.root.join(path))
     }
 
     /// What the user is told was taken, and why if they did not name it.
     pub(crate) fn introduced(&self) -> String {
-        let reason = self.chosen.reason().map(|reason| format!(" ({reason})"));
-        format!("{}{}", shown(&self.absolute()), reason.unwrap_or_default())
+        format!("{}{}", shown(&self.absolute()), self.chosen.aside())
     }
 
     /// Whether findings in this file are wanted.
-    pub fn is_in_focus(&self, file: &str) -> bool {
+    pub(crate) fn is_in_focus(&self, file: &str) -> bool {
         self.named.as_ref().is_none_or(|named| named == file)
     }
 
     /// A file that the spec only inherits, such as a past version's, is never edited.
-    pub fn is_editable(&self, file: &str) -> bool {
+    pub(crate) fn is_editable(&self, file: &str) -> bool {
         self.is_in_focus(file) && specrev_core::path::is_within(file, &self.path)
     }
 
@@ -121,7 +122,7 @@ impl Target {
         self.files.iter().map(|file| read(&self.root, file)).collect()
     }
 
-    pub fn read_principles(&self) -> Result<Vec<Source>, Failure> {
+    pub(crate) fn read_principles(&self) -> Result<Vec<Source>, Failure> {
         self.principles.iter().map(|file| read(&self.root, file)).collect()
     }
 

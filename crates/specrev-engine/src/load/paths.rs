@@ -55,14 +55,14 @@ pub fn shown(path: &Path) -> String {
 }
 
 /// For findings that a report keeps in its own detail.
-pub fn shown_findings<'a>(root: &Path, findings: impl IntoIterator<Item = &'a mut Finding>) {
+pub(crate) fn shown_findings<'a>(root: &Path, findings: impl IntoIterator<Item = &'a mut Finding>) {
     for location in findings.into_iter().flat_map(Finding::locations_mut) {
         location.file = shown(&root.join(&location.file));
     }
 }
 
 /// Turns the paths of a report's specs, findings and sources from the project's to the user's.
-pub fn make_relative<Detail>(report: &mut Report<Detail>, root: &Path) {
+pub(crate) fn make_relative<Detail>(report: &mut Report<Detail>, root: &Path) {
     for spec in &mut report.specs {
         spec.path = shown(&root.join(&spec.path));
     }

@@ -152,7 +152,7 @@ pub(super) fn assign(
 }
 
 /// The spec to which one file of a project belongs. The file need not be on disk yet.
-pub fn target_of(disk: &Disk, file: &str, dialect: Option<Dialect>) -> Target {
+pub(crate) fn target_of(disk: &Disk, file: &str, dialect: Option<Dialect>) -> Target {
     let forced = dialect;
     let (dialect, path) = assign(disk, file, forced);
     let mut files = vec![file.to_owned()];

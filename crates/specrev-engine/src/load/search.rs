@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use ignore::DirEntry;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use rayon::prelude::*;
 use specrev_core::{Dialect, path};
 
-use super::paths::with_slashes;
 use super::resolve::assign;
+use super::walk::Walk;
 use super::{Chosen, Disk, Target, shown};
 use crate::config::Config;
 use crate::{Failure, Status};
@@ -98,32 +100,17 @@ pub(super) fn markdown_below(
     folder: &str,
     failures: &mut Vec<Failure>,
 ) -> Vec<String> {
-    let mut walk = ignore::WalkBuilder::new(disk.root().join(folder));
-    walk.hidden(false).require_git(false);
-    walk.filter_entry(|entry| {
-        entry.depth() == 0 || !is_closed(&entry.file_name().to_string_lossy())
-    });
-    let mut files = Vec::new();
-    for entry in walk.build() {
-        match entry {
-            Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => {}
-            Ok(entry) if path::is_markdown(&entry.file_name().to_string_lossy()) => {
-                files.extend(entry.path().strip_prefix(disk.root()).map(with_slashes));
-            }
-            Err(error) if error.is_io() => {
-                let message =
-                    format!("cannot search `{}`: {error}", shown(&disk.root().join(folder)));
-                failures.push(Failure::new(
-                    Status::Error,
-                    message,
-                    "check the folder's permissions",
-                ));
-            }
-            _ => {}
-        }
-    }
-    files.sort_unstable();
-    files
+    let is_wanted = |entry: &DirEntry| {
+        !entry.file_type().is_some_and(|kind| kind.is_dir())
+            && path::is_markdown(&entry.file_name().to_string_lossy())
+    };
+    let walk = Walk { is_closed, is_wanted, looks_above: true, most: usize::MAX };
+    let walked = walk.run(disk.root(), folder);
+    failures.extend(walked.errors.iter().map(|error| {
+        let message = format!("cannot search `{}`: {error}", shown(&disk.root().join(folder)));
+        Failure::new(Status::Error, message, "check the folder's permissions")
+    }));
+    walked.paths
 }
 
 /// The specs below `folder`. The folder was asked for, so its own name never rules it out.
@@ -135,9 +122,18 @@ pub(crate) fn search(
 ) -> Found {
     let mut found = Found::default();
     let mut specs: BTreeMap<String, (Dialect, Vec<String>)> = BTreeMap::new();
-    for file in markdown_below(disk, folder, &mut found.failures) {
+    let files = markdown_below(disk, folder, &mut found.failures);
+    let place = |file: String| {
         let (dialect, spec) = assign(disk, &file, dialect);
-        match filter.reason_to_skip(folder, &file, dialect, &spec) {
+        (filter.reason_to_skip(folder, &file, dialect, &spec), file, dialect, spec)
+    };
+    // Starting threads would take longer than placing a few files.
+    let placed: Vec<_> = match files.len() {
+        ..16 => files.into_iter().map(place).collect(),
+        _ => files.into_par_iter().map(place).collect(),
+    };
+    for (reason, file, dialect, spec) in placed {
+        match reason {
             Some(reason) => found.skipped.push((file, reason)),
             None => specs.entry(spec).or_insert((dialect, Vec::new())).1.push(file),
         }

@@ -7,7 +7,7 @@ mod readings;
 mod skeptic;
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use specrev_core::quote::Matcher;
@@ -201,9 +201,9 @@ impl Review {
         kept
     }
 
-    /// By severity, and within one in the order given. Offline findings come after a reader's,
-    /// as `check` shows them anyway. Only the first of each rule may stand above `medium`, so that
-    /// twenty broken links do not bury all else.
+    /// By severity. Within one, offline findings lead, as they are proved, and a reader's keep the
+    /// order given. A rule's later findings follow all that is `medium`, so that twenty broken
+    /// links do not bury the rest.
     fn rank(
         &self,
         claims: &[Claim],
@@ -220,15 +220,19 @@ impl Review {
         }
         report.findings.sort_by_key(|finding| Reverse(finding.severity));
         let mut rules = HashSet::new();
-        let repeats = report.findings.iter().filter(|finding| !rules.insert(finding.rule.clone()));
-        let repeats: HashSet<String> = repeats.map(|finding| finding.id.clone()).collect();
+        let is_first: HashMap<String, bool> = report
+            .findings
+            .iter()
+            .map(|finding| (finding.id.clone(), rules.insert(&finding.rule)))
+            .collect();
         findings.append(&mut report.findings);
         if let Some(hora) = hora {
             hora.route(&mut findings, claims);
         }
-        findings.sort_by_key(|finding| match repeats.contains(&finding.id) {
-            true => (Reverse(finding.severity.min(Severity::Medium)), true),
-            false => (Reverse(finding.severity), false),
+        findings.sort_by_key(|finding| match is_first.get(&finding.id) {
+            Some(true) => (Reverse(finding.severity), 0),
+            None => (Reverse(finding.severity), 1),
+            Some(false) => (Reverse(finding.severity.min(Severity::Medium)), 2),
         });
 
         let documents: Vec<Document> =

@@ -95,8 +95,7 @@ impl Workflow for Revise {
     fn drive(&self, run: &mut Run<'_>, report: &mut RunReport<Detail>) -> Result<(), Halt> {
         let Self { target, options } = self;
         let spec = target.absolute().display().to_string();
-        let reason = target.chosen.reason().map(|reason| format!(" ({reason})"));
-        run.announce(&format!("Revising {spec}{}", reason.unwrap_or_default()));
+        run.announce(&format!("Revising {spec}{}", target.chosen.aside()));
         report.detail.own = Detail { spec, kind: options.kind, ..Detail::default() };
 
         let config = Config::load(&target.root, &options.config)?;

@@ -148,7 +148,7 @@ fn open(options: &Options, frontend: &dyn Frontend) -> Result<Tracer, Failure> {
 
 /// Says which spec was taken, if the user named none.
 pub(crate) fn choice_of(target: &Target) -> Option<String> {
-    Some(format!("Using {}, {}", target.shown(&target.path), target.chosen.reason()?))
+    (target.chosen != load::Chosen::Named).then(|| format!("Using {}", target.introduced()))
 }
 
 impl Detail {

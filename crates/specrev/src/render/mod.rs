@@ -11,7 +11,7 @@ mod summary;
 mod terminal;
 
 use std::collections::HashMap;
-use std::io::Write;
+use std::io::{BufWriter, Write};
 
 use serde::Serialize;
 use specrev_core::{Finding, Location, Source};
@@ -50,7 +50,13 @@ pub(crate) fn emit<D: Serialize>(report: &Report<D>, global: &Global) -> u8
 where
     Report<D>: Outline,
 {
-    emit_to(&mut anstream::stdout().lock(), report, global)
+    let mut stdout = anstream::stdout().lock();
+    if stdout.current_choice() != anstream::ColorChoice::Never {
+        return emit_to(&mut stdout, report, global);
+    }
+    // Taking out the colours cuts the text into pieces, each of which would be a write of its own.
+    let buffered: Box<dyn Write> = Box::new(BufWriter::new(std::io::stdout()));
+    emit_to(&mut anstream::StripStream::new(buffered), report, global)
 }
 
 pub(crate) fn emit_to<D: Serialize>(out: &mut dyn Write, report: &Report<D>, global: &Global) -> u8

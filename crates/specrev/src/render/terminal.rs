@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use rayon::prelude::*;
 use specrev_core::{Finding, Location, Severity};
 
 use super::escape::{for_terminal, one_line};
@@ -55,11 +56,17 @@ pub(super) fn render(outline: &[Block<'_>], sources: &Sources<'_>, is_concise: b
                 items.iter().try_for_each(|item| writeln!(out, "- {}", indented(item)))
             }
             Block::Table { header, rows } => write!(out, "{}", table(header, rows)),
-            Block::Findings(findings) => findings.iter().try_for_each(|finding| {
-                let text =
-                    if is_concise { concise(finding, sources) } else { full(finding, sources) };
-                writeln!(out, "{text}")
-            }),
+            Block::Findings(findings) => {
+                let draw = |finding| {
+                    if is_concise { concise(finding, sources) } else { full(finding, sources) }
+                };
+                // Starting threads would take longer than drawing a few.
+                let texts: Vec<String> = match findings.len() {
+                    ..32 => findings.iter().map(draw).collect(),
+                    _ => findings.par_iter().map(draw).collect(),
+                };
+                texts.iter().try_for_each(|text| writeln!(out, "{text}"))
+            }
             Block::Diff(diff) => for_terminal(diff).lines().try_for_each(|line| {
                 let style = match line.as_bytes() {
                     [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', ..] => BOLD,

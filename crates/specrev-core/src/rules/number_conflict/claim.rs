@@ -1,10 +1,14 @@
-//! A statement of a quantity, and whether two are about the same one.
+//! A statement of a quantity, and the words that say what it is about.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
 
 use crate::document::{BlockKind, Number, TextRange, is_unspaced};
 use crate::{Document, ItemKind, Spec, text, words};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Bound {
+pub(super) enum Bound {
     Exact,
     AtMost,
     AtLeast,
@@ -19,24 +23,29 @@ pub(super) struct Claim<'a> {
     pub dimension: &'a str,
     /// The stems that say what it is about, sorted.
     pub set: Vec<&'a str>,
+    /// A hash of each of those. A claim meets dozens of others, and numbers compare quickly.
+    pub hashes: Vec<u64>,
+    /// Whether `set` has a word for expiry, and one for retention.
+    pub lifetimes: [bool; 2],
+    pub is_unspaced: bool,
     /// The words of its clause in order; those in `set` as their stems.
-    words: Vec<&'a str>,
-    bound: Bound,
+    pub words: Vec<&'a str>,
+    pub bound: Bound,
     /// The last word of the quantity, which for a rate is its period.
-    period: &'a str,
+    pub period: &'a str,
     /// "after", "every" and the like.
-    relation: Option<&'a str>,
+    pub relation: Option<&'a str>,
     /// `session` and `timeout` in "a session timeout of 60 s".
-    name: Option<Vec<&'a str>>,
+    pub name: Option<Vec<&'a str>>,
     /// The label of its table row, if that sets a case by a figure: "10 copies".
-    case: Option<&'a str>,
-    is_conditional: bool,
-    is_in_scenario: bool,
+    pub case: Option<&'a str>,
+    pub is_conditional: bool,
+    pub is_in_scenario: bool,
     /// The section and list that it stands in, unless it has an ID of its own.
-    setting: Option<(Option<usize>, Option<usize>)>,
+    pub setting: Option<(Option<usize>, Option<usize>)>,
     /// The section around that.
-    outer: Option<usize>,
-    block: usize,
+    pub outer: Option<usize>,
+    pub block: usize,
 }
 
 /// Whether a number is an example, an estimate, a test's, or how things used to be.
@@ -74,7 +83,8 @@ fn claim(spec: &Spec, document: usize, index: usize) -> Option<Claim<'_>> {
     };
     let at = file.block_at(number.text.start);
     let block = &file.blocks[at];
-    let clause = clause(file, index)?;
+    let sentence = file.sentence_at(number.text.clone());
+    let clause = clause(file, index, sentence.clone())?;
     let (before, after) =
         (lower[clause.start..number.text.start].trim_end(), &lower[number.text.end..clause.end]);
     let has = |list: &str, text: &str| file.words(list).occurs_in(text);
@@ -141,7 +151,7 @@ fn claim(spec: &Spec, document: usize, index: usize) -> Option<Claim<'_>> {
     let tokens = pieces
         .iter()
         .flat_map(|piece| text::tokens(piece.strip_prefix(&own_id).unwrap_or(piece)).chain([""]));
-    let (mut words, mut set) = (Vec::new(), Vec::new());
+    let (mut words, mut set) = (Vec::with_capacity(2 * MOST_WORDS), Vec::with_capacity(MOST_WORDS));
     for word in tokens {
         let is_kept = !word.is_empty() && is_content(word);
         let stem = same.value(word).unwrap_or_else(|| text::stem(word));
@@ -164,6 +174,9 @@ fn claim(spec: &Spec, document: usize, index: usize) -> Option<Claim<'_>> {
             after,
             &lower[number.text.clone()],
         ),
+        hashes: set.iter().map(|word| FixedState::default().hash_one(word)).collect(),
+        lifetimes: ["expir", "retain"].map(|verb| set.contains(&verb)),
+        is_unspaced: set.iter().any(|word| word.starts_with(is_unspaced)),
         set,
         words,
         bound,
@@ -174,9 +187,7 @@ fn claim(spec: &Spec, document: usize, index: usize) -> Option<Claim<'_>> {
                 && label.contains(char::is_alphabetic)
                 && label.contains(|c: char| c.is_ascii_digit())
         }),
-        is_conditional: ["if", "when", "unless", "while", "where"]
-            .iter()
-            .any(|word| text::has_word(&lower[file.sentence_at(number.text.clone())], word)),
+        is_conditional: words::list("conditional").occurs_in(&lower[sentence]),
         is_in_scenario,
         setting: item
             .filter(|item| item.id.is_some() && item.blocks.start == at)
@@ -188,9 +199,9 @@ fn claim(spec: &Spec, document: usize, index: usize) -> Option<Claim<'_>> {
 }
 
 /// The part of its sentence in which a number is the only one of its kind.
-fn clause(file: &Document, index: usize) -> Option<TextRange> {
+fn clause(file: &Document, index: usize, sentence: TextRange) -> Option<TextRange> {
     let (numbers, lower) = (file.numbers(), file.lower());
-    let (number, mut clause) = (&numbers[index], file.sentence_at(numbers[index].text.clone()));
+    let (number, mut clause) = (&numbers[index], sentence);
     let joints = |range: TextRange| {
         [", ", " and ", "(", ")", "、"].into_iter().flat_map(move |joint| {
             let start = range.start;
@@ -227,10 +238,10 @@ fn name<'a>(
     after: &'a str,
     numeral: &str,
 ) -> Option<Vec<&'a str>> {
-    let (stop, attributes) = (file.words("stop"), file.words("attribute"));
+    let [stop, attributes, relations, idle] =
+        ["stop", "attribute", "relation", "idle"].map(|list| file.words(list));
     let is_noun = |word: &&str| {
-        !stop.has(word) && !file.words("relation").has(word) && !file.words("idle").has(word)
-            || attributes.has(word)
+        !stop.has(word) && !relations.has(word) && !idle.has(word) || attributes.has(word)
     };
     let mut name: Vec<&str> = if numeral.contains('-') {
         let words: Vec<&str> = text::tokens(after).take(4).take_while(is_noun).collect();
@@ -253,133 +264,4 @@ fn name<'a>(
     let is_qualified = [" for ", " per ", " on ", " in "].iter().any(|word| after.contains(word));
     name.iter_mut().for_each(|word| *word = text::stem(word));
     (name.len() >= 2 && !is_qualified).then_some(name)
-}
-
-impl Claim<'_> {
-    /// A megabyte has two sizes, and a month several lengths.
-    pub(super) fn tolerance(&self) -> f64 {
-        match self.dimension {
-            "size" => 0.05,
-            "time" if self.value > 2e6 => 0.02,
-            _ => 1e-9,
-        }
-    }
-
-    pub(super) fn is_about_the_same(&self, other: &Self) -> bool {
-        if self.case.zip(other.case).is_some_and(|(one, another)| one != another) {
-            return false;
-        }
-        // A limit for each minute and one for each day can both hold.
-        if self.dimension == "rate" && self.period != other.period {
-            return false;
-        }
-        let is_one_file = self.document == other.document;
-        let are_opposed = self.bound != other.bound
-            && (self.bound == Bound::AtLeast || other.bound == Bound::AtLeast);
-        // "Valid for" is "expires after".
-        let is_lifetime = ["expir", "retain"]
-            .iter()
-            .any(|verb| self.set.contains(verb) && other.set.contains(verb));
-        let differ_in_relation = self.relation.zip(other.relation).is_some_and(|(one, other)| {
-            one != other
-                && !(is_lifetime
-                    && [one, other].iter().all(|word| matches!(*word, "for" | "after")))
-        });
-        // The same field under two like headings describes two things.
-        let are_variants = is_one_file
-            && self.setting.zip(other.setting).is_some_and(|(a, b)| {
-                a != b && self.outer == other.outer && self.words == other.words
-                    || a.1.zip(b.1).is_some_and(|(a, b)| a != b)
-            });
-        if is_one_file && self.block == other.block
-            || are_opposed
-            || differ_in_relation
-            || are_variants
-            || self.is_in_scenario && other.is_in_scenario
-        {
-            return false;
-        }
-        let shared = self.set.iter().filter(|word| other.set.binary_search(word).is_ok()).count();
-        let (fewer, more) =
-            (self.set.len().min(other.set.len()), self.set.len().max(other.set.len()));
-        if self.set.iter().any(|word| word.starts_with(is_unspaced)) {
-            return shared >= 3 && shared == more;
-        } else if self.name.is_some() && self.name == other.name {
-            return !self.is_conditional && !other.is_conditional || shared == more;
-        }
-        let is_limit = self.bound == other.bound && self.bound != Bound::Exact;
-        let is_framed =
-            is_limit || is_lifetime || self.relation.is_some() && other.relation.is_some();
-        let is_alike = match () {
-            _ if shared == more => {
-                shared >= 2
-                    || shared == 1 && is_limit && matches!(self.dimension, "size" | "length")
-            }
-            _ if self.bound != other.bound && !is_framed => false,
-            _ if shared == fewer => shared >= 2 && more - shared <= if is_framed { 4 } else { 1 },
-            _ => {
-                shared >= 3 && is_framed && shared * 2 >= self.set.len() + other.set.len() - shared
-            }
-        };
-        is_alike && !self.is_narrower_than(other) && !other.is_narrower_than(self)
-    }
-
-    /// Whether a word that only this claim has makes it a case of its own: "admin sessions",
-    /// "for kiosks", or one that stands where the other has a different word.
-    fn is_narrower_than(&self, other: &Self) -> bool {
-        let is_own = |claim: &Self, other: &Self, word: &str| {
-            claim.set.binary_search(&word).is_ok() && other.set.binary_search(&word).is_err()
-        };
-        let is_condition = |word: &&str| {
-            matches!(
-                *word,
-                "if" | "when"
-                    | "unless"
-                    | "while"
-                    | "where"
-                    | "for"
-                    | "per"
-                    | "on"
-                    | "in"
-                    | "with"
-                    | "without"
-            )
-        };
-        let at = |index: Option<usize>| {
-            index.and_then(|index| self.words.get(index)).copied().unwrap_or_default()
-        };
-        self.words.iter().enumerate().filter(|(_, word)| is_own(self, other, word)).any(
-            |(index, _)| {
-                let (previous, next) = (at(index.checked_sub(1)), at(Some(index + 1)));
-                let lead = if matches!(previous, "a" | "an" | "the" | "each") {
-                    at(index.checked_sub(2))
-                } else {
-                    previous
-                };
-                let before_next = other
-                    .words
-                    .iter()
-                    .position(|word| *word == next)
-                    .filter(|_| other.set.contains(&next));
-                let there = before_next.map(|position| {
-                    position.checked_sub(1).map_or("", |position| other.words[position])
-                });
-                let is_verb = matches!(lead, "must" | "shall" | "should" | "will" | "to")
-                    || index >= 2 && is_own(self, other, previous);
-                let modifies = there.is_some_and(|there| {
-                    is_own(other, self, there)
-                        || matches!(there, "" | "a" | "an" | "the" | "each" | "every") && !is_verb
-                });
-                let replaces = other.words.windows(2).any(|pair| {
-                    pair[0] == previous
-                        && other.set.contains(&previous)
-                        && is_own(other, self, pair[1])
-                });
-                modifies
-                    || replaces
-                    || is_condition(&lead)
-                    || self.is_conditional && other.is_conditional
-            },
-        )
-    }
 }

@@ -1,4 +1,5 @@
 mod claim;
+mod likeness;
 mod totals;
 
 use std::collections::BTreeMap;
@@ -77,15 +78,18 @@ fn compare_claims(context: &mut Context<'_>) {
     claims.retain(|claim| {
         recurring.is_empty() || !recurring.contains_key(&(claim.dimension, claim.set.clone()))
     });
-    let mut by_word: HashMap<(&str, &str), Vec<usize>> = HashMap::default();
+    let mut by_word: HashMap<(&str, u64), Vec<usize>> = HashMap::default();
+    let mut met: Vec<usize> = Vec::new();
     for (index, claim) in claims.iter().enumerate() {
-        let mut met = Vec::new();
-        for word in &claim.set {
+        met.clear();
+        for &word in &claim.hashes {
             let earlier = by_word.entry((claim.dimension, word)).or_default();
             met.extend(earlier.iter().take(MET).chain(earlier.iter().rev().take(MET)));
             earlier.push(index);
         }
-        let mut met = text::sorted_set(met).into_iter().map(|earlier: usize| &claims[earlier]);
+        met.sort_unstable();
+        met.dedup();
+        let mut met = met.iter().map(|&earlier| &claims[earlier]);
         // Of several statements, those that agree with the first are not the fault.
         let first = met.find(|earlier| claim.is_about_the_same(earlier));
         if let Some(first) = first

@@ -99,18 +99,18 @@ fn findings_are_routed_and_recorded_once() {
     assert_eq!(
         routes,
         [
+            "hora-caller high stage 6",
             "walk high stage 4",
             "walk high stage 5",
             "contradiction high question",
-            "hora-caller high stage 6",
             "hora-orphan low question"
         ]
     );
     let asked = |number| format!("— (Q{number}): asked (see the question log)");
-    assert_eq!(rows(&sandbox), ["1: fixed", "4: open", "5: open", &asked(5), "6: open", &asked(6)]);
+    assert_eq!(rows(&sandbox), ["1: fixed", "6: open", "4: open", "5: open", &asked(5), &asked(6)]);
     assert_eq!(
         report["hora"]["outstanding"],
-        json!(["the offline pass is not clean", "still open: rows 2, 3, 5"])
+        json!(["the offline pass is not clean", "still open: rows 2, 3, 4"])
     );
     assert_eq!(report["hora"]["open_blocking_questions"], 1);
 

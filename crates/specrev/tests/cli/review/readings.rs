@@ -180,13 +180,13 @@ fn offline_findings_are_reported_and_told_to_the_readers() {
 fn repeats_of_one_offline_rule_do_not_bury_a_readers_finding() {
     let links = "\nSee [fees](a.md), [hours](b.md) and [rules](c.md).\n\nOwner: TBD\n";
     let shed = Shed::with(&format!("{SPEC}{links}"));
-    shed.model.answer("quick", issues(&[with(fee("medium"), "reading", "gaps")]));
+    shed.model.answer("quick", issues(&[with(fee("high"), "reading", "gaps")]));
     let findings = &shed.run("review", &["--quick"]).ended("findings", 1)["findings"];
     assert_eq!(
         each(findings, "rule"),
         ["missing-file", "placeholder", "gaps", "missing-file", "missing-file"]
     );
-    assert_eq!(each(findings, "severity"), ["high", "high", "medium", "high", "high"]);
+    assert_eq!(each(findings, "severity"), ["high"; 5]);
 }
 
 #[test]
