@@ -1,13 +1,4 @@
-//! The ways in which specs are laid out. A dialect is one module here and one line in `ALL`.
-
-mod design;
-pub(crate) mod hora;
-pub(crate) mod kiro;
-pub(crate) mod openspec;
-mod plain;
-pub mod product_tree;
-pub(crate) mod spec_kit;
-pub(crate) mod wannabuild;
+//! The ways in which specs are laid out. A dialect is one module here and one line in `dialects!`.
 
 use std::fmt;
 use std::str::FromStr;
@@ -17,17 +8,24 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::index::Index;
 use crate::{Document, Finding, Project, Spec};
 
-/// In the order in which they are asked to claim a file. `plain` claims any.
-const ALL: &[Dialect] = &[
-    Dialect(&wannabuild::GRAMMAR),
-    Dialect(&openspec::GRAMMAR),
-    Dialect(&hora::GRAMMAR),
-    Dialect(&product_tree::GRAMMAR),
-    Dialect(&kiro::GRAMMAR),
-    Dialect(&spec_kit::GRAMMAR),
-    Dialect(&design::GRAMMAR),
-    Dialect(&plain::GRAMMAR),
-];
+macro_rules! dialects {
+    ($($visibility:vis $module:ident,)*) => {
+        $($visibility mod $module;)*
+        const ALL: &[Dialect] = &[$(Dialect(&$module::GRAMMAR)),*];
+    };
+}
+
+// In the order in which they are asked to claim a file. `plain` claims any.
+dialects! {
+    pub(crate) wannabuild,
+    pub(crate) openspec,
+    pub(crate) hora,
+    pub product_tree,
+    pub(crate) kiro,
+    pub(crate) spec_kit,
+    design,
+    plain,
+}
 
 /// All that the rest of the program knows of a dialect. Start from `..Grammar::BASE`.
 pub(crate) struct Grammar {
