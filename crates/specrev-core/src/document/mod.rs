@@ -3,10 +3,12 @@
 //! Rules read each block's *plain text*, in which wrapping, emphasis, curly quotes, full-width
 //! punctuation and decomposed accents are already folded away, and map what they find back to bytes.
 
+mod block;
 mod html;
 mod numbers;
 mod parse;
 mod plain;
+mod sections;
 pub(crate) mod yaml;
 
 use std::ops::Range;
@@ -14,10 +16,12 @@ use std::sync::OnceLock;
 
 use thiserror::Error;
 
+pub(crate) use self::block::{Block, BlockKind};
 pub(crate) use self::html::Tag;
 pub(crate) use self::numbers::Number;
 pub(crate) use self::plain::is_unspaced;
 use self::plain::{CODE_MASKS, Plain};
+pub use self::sections::Heading;
 use self::yaml::{Frontmatter, Unreadable};
 use crate::words::{Language, Openings, Words};
 use crate::{Source, Span, text};
@@ -59,80 +63,12 @@ struct Derived {
     numbers: OnceLock<Vec<Number>>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Heading {
-    pub level: u8,
-    pub title: String,
-    pub span: Span,
-    /// From the heading to the next one of its level or above.
-    pub section: Span,
-    pub(crate) parent: Option<usize>,
-    /// The blocks of the section, starting with the heading's own.
-    pub(crate) blocks: Range<usize>,
-}
-
-#[derive(Debug, Clone)]
-pub(crate) struct Block {
-    pub kind: BlockKind,
-    /// For a list item, this takes in everything nested in it.
-    pub span: Span,
-    /// For a list item, its first paragraph after any checkbox.
-    pub text: TextRange,
-    /// The list item that holds this block.
-    pub parent: Option<usize>,
-    /// The nearest heading at or above this block.
-    pub heading: Option<usize>,
-    pub is_quoted: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum BlockKind {
-    Heading,
-    Paragraph,
-    /// `list` is the block of the list's first item; `number` is as written.
-    Item {
-        list: usize,
-        number: Option<u32>,
-        checkbox: Option<char>,
-    },
-    /// `header` is the block of the table's first row. Tabs separate the cells' text.
-    Row {
-        header: usize,
-    },
-    Code,
-    Html,
-}
-
 #[derive(Debug, Clone)]
 pub(crate) struct Link {
     pub target: String,
     pub span: Span,
     pub text: TextRange,
     pub is_image: bool,
-}
-
-impl Block {
-    pub(crate) fn is_item(&self) -> bool {
-        matches!(self.kind, BlockKind::Item { .. })
-    }
-
-    pub(crate) fn is_row(&self) -> bool {
-        matches!(self.kind, BlockKind::Row { .. })
-    }
-
-    pub(crate) fn checkbox(&self) -> Option<char> {
-        match self.kind {
-            BlockKind::Item { checkbox, .. } => checkbox,
-            _ => None,
-        }
-    }
-
-    pub(crate) fn number(&self) -> Option<u32> {
-        match self.kind {
-            BlockKind::Item { number, .. } => number,
-            _ => None,
-        }
-    }
 }
 
 impl Document {
@@ -151,45 +87,6 @@ impl Document {
     /// Its YAML frontmatter.
     pub fn fields(&self) -> Result<&Frontmatter, &Unreadable> {
         self.derived.fields.get_or_init(|| Frontmatter::read(&self.source)).as_ref()
-    }
-
-    pub fn headings(&self) -> &[Heading] {
-        &self.headings
-    }
-
-    /// The innermost section that holds the byte at `offset`.
-    pub fn section_at(&self, offset: usize) -> Option<&Heading> {
-        let after = self.headings.partition_point(|heading| heading.span.start <= offset);
-        self.headings.get(after.checked_sub(1)?)
-    }
-
-    /// The headings over a block, innermost first.
-    pub(crate) fn headings_over(&self, block: &Block) -> impl Iterator<Item = &Heading> {
-        let at = |index: Option<usize>| index.map(|index| &self.headings[index]);
-        std::iter::successors(at(block.heading), move |heading| at(heading.parent))
-    }
-
-    /// Where to point at the document as a whole: its first heading, or else its first line.
-    pub(crate) fn opening(&self) -> Span {
-        self.headings.first().map_or(self.source.line_span(1), |heading| heading.span.clone())
-    }
-
-    /// The headings directly under one, with their indexes.
-    pub(crate) fn children(&self, heading: usize) -> impl Iterator<Item = (usize, &Heading)> {
-        let (level, later) =
-            (self.headings[heading].level, self.headings.iter().enumerate().skip(heading + 1));
-        later
-            .take_while(move |(_, inner)| inner.level > level)
-            .filter(move |(_, inner)| inner.parent == Some(heading))
-    }
-
-    /// Whether a section that holds a block has one of these words in its title. The document's
-    /// own title does not count.
-    pub(crate) fn is_under(&self, block: usize, titles: Words) -> bool {
-        let mut over = self
-            .headings_over(&self.blocks[block])
-            .filter(|heading| heading.level > 1 || heading.blocks.start > 0);
-        over.any(|heading| titles.occurs_in(self.lower_of(&self.blocks[heading.blocks.start])))
     }
 
     pub(crate) fn lower_of(&self, block: &Block) -> &str {
@@ -307,25 +204,6 @@ impl Document {
             (false, true) => start..span.end,
             _ => span,
         }
-    }
-
-    /// A heading's section, a list item's nested blocks, or the block alone.
-    pub(crate) fn extent(&self, index: usize) -> Range<usize> {
-        let block = &self.blocks[index];
-        match (block.kind, block.heading) {
-            (BlockKind::Heading, Some(heading)) => self.headings[heading].blocks.clone(),
-            (BlockKind::Item { .. }, _) => {
-                let rest = &self.blocks[index + 1..];
-                index..index + 1 + rest.partition_point(|next| next.span.start < block.span.end)
-            }
-            _ => index..index + 1,
-        }
-    }
-
-    /// The blocks between a heading and the next one of any level.
-    pub(crate) fn body(&self, heading: &Heading) -> &[Block] {
-        let inside = &self.blocks[heading.blocks.start + 1..heading.blocks.end];
-        &inside[..inside.iter().take_while(|block| block.kind != BlockKind::Heading).count()]
     }
 
     /// The lines of a block as it was wrapped, as ranges of the plain text.
