@@ -10,7 +10,7 @@ use crate::scan;
 pub(crate) fn is_word_char(c: char) -> bool {
     c.is_ascii_alphanumeric()
         || c == '_'
-        || (!c.is_ascii() && c.is_alphanumeric() && !is_unspaced(c))
+        || (!c.is_ascii() && !is_unspaced(c) && c.is_alphanumeric())
 }
 
 /// Whether `range` neither starts nor ends in the middle of a word.
@@ -188,24 +188,22 @@ pub(crate) fn sentence_at(text: &str, range: Range<usize>) -> Range<usize> {
     // The last is the first byte of `。`.
     const MAY_END: [bool; 256] = scan::byte_set(b"\n\t.?!;\xe3");
     let bytes = text.as_bytes();
-    let ends_at = |&at: &usize| {
-        MAY_END[usize::from(bytes[at])]
-            && match bytes[at] {
-                b'\n' | b'\t' => true,
-                0xe3 => text[at..].starts_with('。'),
-                _ => {
-                    let short_forms = ["e.g", "i.e", " vs", " cf", " sec", " ex"];
-                    matches!(bytes.get(at + 1), Some(b' ' | b'\n' | b'\t'))
-                        && !short_forms.iter().any(|form| text[..at].ends_with(form))
-                }
-            }
+    let may_end = |&at: &usize| MAY_END[usize::from(bytes[at])];
+    let ends_at = |&at: &usize| match bytes[at] {
+        b'\n' | b'\t' => true,
+        0xe3 => text[at..].starts_with('。'),
+        _ => {
+            let short_forms = ["e.g", "i.e", " vs", " cf", " sec", " ex"];
+            matches!(bytes.get(at + 1), Some(b' ' | b'\n' | b'\t'))
+                && !short_forms.iter().any(|form| text[..at].ends_with(form))
+        }
     };
     let from = text.floor_char_boundary(range.start.saturating_sub(REACH));
-    let before = (from..range.start).rfind(ends_at);
+    let before = (from..range.start).filter(may_end).rfind(ends_at);
     let start = before.map_or(from, |at| text.ceil_char_boundary(at + 1));
     let to = text.floor_char_boundary(range.end + REACH);
     let start = start + usize::from(start < range.start && bytes[start] == b' ');
-    start..(range.end..to).find(ends_at).unwrap_or(to)
+    start..(range.end..to).filter(may_end).find(ends_at).unwrap_or(to)
 }
 
 /// Whether the byte at `at` of a sentence stands between quotation marks.

@@ -20,6 +20,10 @@ use specrev_engine::Report;
 use crate::commands::Command;
 use crate::options::Global;
 
+/// `check` makes many small allocations on several threads, which this one does far more quickly.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Review a software spec before anyone builds from it, and check what was built against it.
 #[derive(Debug, Parser)]
 #[command(name = "specrev", version)]

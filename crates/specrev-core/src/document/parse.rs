@@ -27,6 +27,7 @@ pub(super) fn parse(source: Source) -> Result<Document, TooDeep> {
     }
     builder.close_sections(0, text.len());
     builder.add_tags(lone_tags);
+    builder.plain.mask_code();
     let Builder { plain, headings, mut blocks, links, html, .. } = builder;
     // Every item has a first block, though it be defined in frontmatter that nothing follows.
     if blocks.is_empty() && !frontmatter.is_empty() {

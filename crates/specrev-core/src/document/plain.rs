@@ -12,7 +12,10 @@ pub(super) const CODE_MASKS: [char; 4] = ['`', '\u{80}', '\u{e000}', '\u{f0000}'
 #[derive(Debug, Clone, Default)]
 pub(super) struct Plain {
     pub text: String,
+    /// The text with its code spans masked. Empty until [`Self::mask_code`].
     pub prose: String,
+    /// Each code span, after its opening mark.
+    code: Vec<TextRange>,
     /// Where a wrapped line starts.
     pub breaks: Vec<usize>,
     pub bold: Vec<TextRange>,
@@ -43,8 +46,11 @@ fn fold(c: char) -> Option<char> {
 
 impl Plain {
     pub(super) fn with_capacity(bytes: usize) -> Self {
-        let (text, prose) = (String::with_capacity(bytes), String::with_capacity(bytes));
-        Self { text, prose, pins: Vec::with_capacity(bytes / 24), ..Self::default() }
+        Self {
+            text: String::with_capacity(bytes),
+            pins: Vec::with_capacity(bytes / 24),
+            ..Self::default()
+        }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -88,12 +94,10 @@ impl Plain {
         if !matches!(accent, '\u{300}'..='\u{36f}' | '\u{3099}' | '\u{309a}') {
             return false;
         }
-        let letter = self.prose.chars().next_back().filter(|_| self.pending_space.is_none());
+        let letter = self.text.chars().next_back().filter(|_| self.pending_space.is_none());
         let Some(whole) = letter.and_then(|letter| compose(letter, accent)) else { return false };
-        for text in [&mut self.text, &mut self.prose] {
-            text.pop();
-            text.push(whole);
-        }
+        self.text.pop();
+        self.text.push(whole);
         self.pin(self.len() - 1, at);
         true
     }
@@ -103,13 +107,23 @@ impl Plain {
         let start = self.len();
         self.push(code, span.start + span.len().saturating_sub(code.len()) / 2);
         self.write("`", span.end.saturating_sub(1));
-        self.prose.truncate(start);
+        self.code.push(start..self.len());
+    }
+
+    /// Makes the prose, once all the text is there.
+    pub(super) fn mask_code(&mut self) {
         const TICKS: &str = "````````````````````````````````````````````````````````````````";
-        let written = &self.text[start..];
-        match TICKS.get(..written.len()).filter(|_| written.is_ascii()) {
-            Some(mask) => self.prose.push_str(mask),
-            None => self.prose.extend(written.chars().map(|c| CODE_MASKS[c.len_utf8() - 1])),
+        let (mut prose, mut done) = (String::with_capacity(self.len()), 0);
+        for code in std::mem::take(&mut self.code) {
+            prose.push_str(&self.text[done..code.start]);
+            done = code.end;
+            let code = &self.text[code];
+            match TICKS.get(..code.len()).filter(|_| code.is_ascii()) {
+                Some(mask) => prose.push_str(mask),
+                None => prose.extend(code.chars().map(|c| CODE_MASKS[c.len_utf8() - 1])),
+            }
         }
+        self.prose = prose + &self.text[done..];
     }
 
     pub(super) fn push_break(&mut self, at: usize) {
@@ -121,7 +135,6 @@ impl Plain {
     pub(super) fn end_with(&mut self, separator: char) {
         (self.pending_space, self.pending_break) = (None, false);
         self.text.push(separator);
-        self.prose.push(separator);
     }
 
     /// Moves `at` past a space that was written after it was taken.
@@ -148,7 +161,6 @@ impl Plain {
     fn append(&mut self, text: &str, at: usize) {
         self.pin(self.len(), at);
         self.text.push_str(text);
-        self.prose.push_str(text);
     }
 
     fn pin(&mut self, plain: usize, source: usize) {

@@ -1,7 +1,11 @@
 //! What a rule is given, and how it reports.
 
+use std::cell::OnceCell;
+use std::rc::Rc;
+
 use crate::document::TextRange;
 use crate::edit::Splice;
+use crate::product_tree::Tree;
 use crate::{
     Document, Finding, Location, Project, Rule, Settings, Severity, Source, Span, Spec, text,
 };
@@ -15,6 +19,8 @@ pub(crate) struct Context<'a> {
     pub drafts: Vec<Draft>,
     pub notes: Vec<String>,
     pub milestones: Vec<crate::Milestone>,
+    /// Read once, for all of that dialect's rules.
+    pub product_tree: OnceCell<Rc<Tree<'a>>>,
     rule: &'static Rule,
 }
 
@@ -40,6 +46,7 @@ impl<'a> Context<'a> {
             drafts: Vec::new(),
             notes: Vec::new(),
             milestones: Vec::new(),
+            product_tree: OnceCell::new(),
             rule: &Rule::BASE,
         }
     }

@@ -1,3 +1,5 @@
+use std::cell::LazyCell;
+
 use foldhash::HashSet;
 
 use super::{Context, Rule};
@@ -26,8 +28,8 @@ fn run(context: &mut Context<'_>) {
                 .map(|found| found.start)
                 .filter(|&at| line_at(at).start == at && !file.is_fenced(at))
         };
-        let last_end = markers(">>>>>>> ").last();
-        for at in markers("<<<<<<< ").filter(|&at| Some(at) < last_end) {
+        let last_end = LazyCell::new(|| markers(">>>>>>> ").last());
+        for at in markers("<<<<<<< ").filter(|&at| Some(at) < *last_end) {
             context
                 .report(index, line_at(at), "a merge conflict was left in the text")
                 .help("keep one side, and remove the markers");

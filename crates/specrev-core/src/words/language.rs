@@ -25,13 +25,14 @@ impl Language {
         let foreign: Vec<char> = text::beyond_ascii(sample).map(|(_, c)| c).collect();
         let count = |is: fn(char) -> bool| foreign.iter().filter(|&&c| is(c)).count();
         if !foreign.is_empty() {
-            let latin = sample.bytes().filter(u8::is_ascii_alphabetic).count();
+            let latin =
+                sample.bytes().map(|byte| usize::from(byte.is_ascii_alphabetic())).sum::<usize>();
             let unspaced = count(is_unspaced);
             if unspaced * 15 > latin {
                 let is_japanese = count(|c| matches!(c, '\u{3041}'..='\u{30ff}')) * 10 > unspaced;
                 return if is_japanese { Self::JAPANESE } else { Self::CHINESE };
             } else if count(|c| {
-                c.is_alphabetic() && matches!(c, '\u{370}'..='\u{1dff}' | '\u{ac00}'..='\u{d7af}')
+                matches!(c, '\u{370}'..='\u{1dff}' | '\u{ac00}'..='\u{d7af}') && c.is_alphabetic()
             }) * 3
                 > latin
             {
@@ -40,7 +41,9 @@ impl Language {
         }
         // Most documents settle the matter here.
         let articles = scan::occurrences(sample, " the ").count();
-        if articles * 400 > sample.len() || articles >= 3 && count(char::is_alphabetic) == 0 {
+        if articles * 400 > sample.len()
+            || articles >= 3 && !foreign.iter().any(|c| c.is_alphabetic())
+        {
             return Self::ENGLISH;
         }
         static COMMON: LazyLock<HashMap<&str, Vec<usize>>> = LazyLock::new(|| {

@@ -138,46 +138,43 @@ impl Words {
     /// Where the phrases stand in the lower-case `text` as whole words, in order. Of those that
     /// overlap, the first and longest. For a whole document, [`crate::Document::find`] is quicker.
     pub(crate) fn find_in(self, text: &str) -> Vec<Range<usize>> {
-        self.matches(text, openings::starts(text).map(|at| (at, openings::slot(text, at))))
+        without_overlaps(self.matches(text).collect())
     }
 
     /// As [`Self::find_in`], for a text whose openings are known.
     pub(crate) fn find_at(self, text: &str, openings: &Openings) -> Vec<Range<usize>> {
-        let alike = |&slot: &usize| openings.with(slot).map(move |at| (at, slot));
-        let mut places: Vec<_> = self.0.used_slots.iter().flat_map(alike).collect();
-        places.sort_unstable();
-        self.matches(text, places.into_iter())
+        let mut found = Vec::new();
+        for &slot in &self.0.used_slots {
+            openings.with(slot).for_each(|at| found.extend(self.phrase_at(text, at, slot)));
+        }
+        found.sort_unstable_by_key(|range| range.start);
+        without_overlaps(found)
     }
 
     /// Whether the lower-case `text` holds one of the phrases.
     pub(crate) fn occurs_in(self, text: &str) -> bool {
-        openings::starts(text)
-            .any(|at| self.phrase_at(text, at, openings::slot(text, at)).is_some())
+        self.matches(text).next().is_some()
     }
 
-    fn matches(
-        self,
-        text: &str,
-        places: impl Iterator<Item = (usize, usize)>,
-    ) -> Vec<Range<usize>> {
-        let mut found: Vec<Range<usize>> = Vec::new();
-        places.for_each(|(at, slot)| {
-            if found.last().is_none_or(|last| last.end <= at) {
-                found.extend(self.phrase_at(text, at, slot));
-            }
-        });
-        found
+    fn matches(self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        openings::starts(text).filter_map(move |at| {
+            let slot = openings::slot(text, at);
+            (self.0.slots[slot][1] > 0).then(|| self.phrase_at(text, at, slot))?
+        })
     }
 
-    #[inline]
     fn phrase_at(self, text: &str, at: usize, slot: usize) -> Option<Range<usize>> {
-        let is_here = |phrase: &&&str| text.as_bytes()[at..].starts_with(phrase.as_bytes());
+        let rest = &text.as_bytes()[at..];
+        // Phrases that share a first word seldom share a last letter, and that is quick to test.
+        let is_here = |phrase: &&&str| {
+            rest.get(phrase.len() - 1) == phrase.as_bytes().last()
+                && rest.starts_with(phrase.as_bytes())
+        };
         let mut here =
             self.in_slot(slot).iter().filter(is_here).map(|phrase| at..at + phrase.len());
         here.find(|range| text::is_whole(text, range.clone()))
     }
 
-    #[inline]
     fn in_slot(self, slot: usize) -> &'static [&'static str] {
         let [start, end] = self.0.slots[slot].map(usize::from);
         &self.0.phrases[start..end]
@@ -189,6 +186,11 @@ impl Words {
         let is_kept = |word: &&str| !self.has(word);
         text::tokens(text).filter(is_kept).map(text::stem).collect()
     }
+}
+
+fn without_overlaps(mut in_order: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    in_order.dedup_by(|later, earlier| later.start < earlier.end);
+    in_order
 }
 
 #[cfg(test)]

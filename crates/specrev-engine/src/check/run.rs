@@ -1,5 +1,7 @@
 //! Checks every spec that the command line names or holds.
 
+use std::cmp::Reverse;
+use std::fs;
 use std::path::PathBuf;
 
 use rayon::prelude::*;
@@ -9,7 +11,7 @@ use specrev_core::{Dialect, Severity};
 use super::baseline::Baseline;
 use super::coverage::Coverage;
 use super::one::{self, Outcome};
-use super::plan::{self, Plan};
+use super::plan::{self, Job, Plan};
 use crate::config::{self, ConfigChoice};
 use crate::load;
 use crate::{Failure, Report, Status};
@@ -119,12 +121,7 @@ fn check_project(
 ) -> Result<(), Failure> {
     let root = plan.disk.root();
     let mut baseline = Baseline::open(plan, options)?;
-    let check = |job| one::check_or_explain(plan, job, options);
-    // Starting threads would take longer than checking one spec.
-    let outcomes: Vec<Outcome> = match &plan.jobs[..] {
-        [job] => vec![check(job)],
-        jobs => jobs.par_iter().with_max_len(1).map(check).collect(),
-    };
+    let outcomes = check_all(plan, options);
     if options.baseline == BaselineMode::Write {
         for outcome in &outcomes {
             baseline.replace(&outcome.files, &outcome.findings, &plan.settings);
@@ -147,6 +144,27 @@ fn check_project(
     report.findings.append(&mut part.findings);
     report.sources.append(&mut part.sources);
     Ok(())
+}
+
+/// In the order of the plan's jobs.
+fn check_all(plan: &Plan, options: &Options) -> Vec<Outcome> {
+    let check = |job| one::check_or_explain(plan, job, options);
+    // Starting threads would take longer than checking one spec.
+    if let [job] = &plan.jobs[..] {
+        return vec![check(job)];
+    }
+    // The largest go first, so that no thread is left alone with one at the end.
+    let size = |file: &String| fs::metadata(plan.disk.root().join(file)).map_or(0, |it| it.len());
+    let sized = |(index, job): (usize, &Job)| {
+        (Reverse(job.target.files.iter().map(size).sum::<u64>()), index)
+    };
+    let mut order: Vec<_> = plan.jobs.par_iter().enumerate().map(sized).collect();
+    order.sort_unstable();
+    let checked =
+        order.into_iter().par_bridge().map(|(_, index)| (index, check(&plan.jobs[index])));
+    let mut outcomes: Vec<_> = checked.collect();
+    outcomes.sort_unstable_by_key(|&(index, _)| index);
+    outcomes.into_iter().map(|(_, outcome)| outcome).collect()
 }
 
 impl Detail {

@@ -1,6 +1,5 @@
 //! The project as the core sees it.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -8,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use foldhash::HashMap;
 use specrev_core::{Changed, Document, Project, Since, Source, Spec, path};
 
+use super::listing::{Entry, Listing};
 use super::search::is_vendored;
 use super::walk::Walk;
 use crate::Failure;
@@ -20,37 +20,6 @@ pub(crate) struct Disk {
     documents: Cache<Option<Arc<Document>>>,
     /// Every file's path, by its name.
     files: OnceLock<HashMap<String, Vec<String>>>,
-}
-
-#[derive(Debug, Default)]
-struct Listing {
-    names: BTreeMap<String, Entry>,
-    /// No symlink leads to the folder, and all of it could be read.
-    is_sure: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Entry {
-    File,
-    Folder,
-    /// A symlink, or something stranger.
-    Other,
-    Missing,
-}
-
-impl Listing {
-    fn of(folder: &Path) -> Self {
-        let Ok(entries) = fs::read_dir(folder) else { return Self::default() };
-        let names = entries.flatten().map(|entry| {
-            let kind = match entry.file_type() {
-                Ok(kind) if kind.is_file() => Entry::File,
-                Ok(kind) if kind.is_dir() => Entry::Folder,
-                _ => Entry::Other,
-            };
-            (entry.file_name().to_string_lossy().into_owned(), kind)
-        });
-        Self { names: names.collect(), is_sure: true }
-    }
 }
 
 #[derive(Debug, Default)]
@@ -82,10 +51,22 @@ impl Disk {
     /// As [`super::read`], but what the listings show spares a look at each folder on the way.
     pub(crate) fn read(&self, file: &str) -> Result<Source, Failure> {
         if self.entry(file) == Some(Entry::File) {
-            Ok(Source::new(file, super::read_text(&self.root.join(file))?))
+            Ok(Source::new(file, super::read_text(&self.place(file))?))
         } else {
             super::read(&self.root, file)
         }
+    }
+
+    /// Where a path is on disk. A name that is not Unicode is known by its nearest spelling.
+    pub(super) fn place(&self, path: &str) -> PathBuf {
+        if !path.contains(char::REPLACEMENT_CHARACTER) {
+            return self.root.join(path);
+        }
+        path.split('/').fold(self.root.clone(), |folder, name| {
+            let mut entries = fs::read_dir(&folder).into_iter().flatten().flatten();
+            let real = entries.find(|entry| entry.file_name().to_string_lossy() == name);
+            real.map_or_else(|| folder.join(name), |entry| entry.path())
+        })
     }
 
     /// `None` where the listings cannot tell.
@@ -107,9 +88,9 @@ impl Disk {
         holder.names.get(name).copied().or(missing).filter(|_| holder.is_sure)
     }
 
-    fn listing(&self, folder: &str) -> Arc<Listing> {
+    pub(super) fn listing(&self, folder: &str) -> Arc<Listing> {
         self.folders.get_or(folder, || {
-            let place = self.root.join(folder);
+            let place = self.place(folder);
             let is_inside =
                 || fs::canonicalize(&place).is_ok_and(|real| real.starts_with(&self.root));
             Arc::new(match self.entry(folder) {
@@ -125,10 +106,9 @@ impl Disk {
 
     fn all_files(&self) -> HashMap<String, Vec<String>> {
         // Outside a repository the root may be a home folder.
-        let walk =
-            Walk { is_closed: is_vendored, is_wanted: |_| true, looks_above: false, most: 200_000 };
+        let walk = Walk { is_closed: is_vendored, most: 200_000, is_parallel: false };
         let mut files: HashMap<String, Vec<String>> = HashMap::default();
-        for file in walk.run(&self.root, "").paths {
+        for (file, _) in walk.run(self, "").found {
             files.entry(path::name(&file).to_owned()).or_default().push(file);
         }
         files

@@ -1,6 +1,7 @@
 //! Finds specs on disk and reads them.
 
 mod disk;
+mod listing;
 mod past;
 mod paths;
 mod read;

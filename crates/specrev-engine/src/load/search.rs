@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use ignore::DirEntry;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
 use specrev_core::{Dialect, path};
 
+use super::listing::Entry;
 use super::resolve::assign;
 use super::walk::Walk;
 use super::{Chosen, Disk, Target, shown};
@@ -24,7 +24,9 @@ const NOT_SPECS: &str = "acknowledgements acknowledgments adopters agents author
     releases security skill support third_party_notices";
 
 fn is_in(list: &str, name: &str) -> bool {
-    list.split(' ').any(|word| word.eq_ignore_ascii_case(name))
+    list.as_bytes()
+        .split(|&byte| byte == b' ')
+        .any(|word| word.eq_ignore_ascii_case(name.as_bytes()))
 }
 
 pub(super) fn is_vendored(folder: &str) -> bool {
@@ -100,17 +102,16 @@ pub(super) fn markdown_below(
     folder: &str,
     failures: &mut Vec<Failure>,
 ) -> Vec<String> {
-    let is_wanted = |entry: &DirEntry| {
-        !entry.file_type().is_some_and(|kind| kind.is_dir())
-            && path::is_markdown(&entry.file_name().to_string_lossy())
-    };
-    let walk = Walk { is_closed, is_wanted, looks_above: true, most: usize::MAX };
-    let walked = walk.run(disk.root(), folder);
-    failures.extend(walked.errors.iter().map(|error| {
-        let message = format!("cannot search `{}`: {error}", shown(&disk.root().join(folder)));
+    let mut walked = Walk { is_closed, most: usize::MAX, is_parallel: true }.run(disk, folder);
+    walked.unreadable.sort_unstable();
+    failures.extend(walked.unreadable.iter().map(|(folder, cause)| {
+        let message = format!("cannot search `{}`: {cause}", shown(&disk.root().join(folder)));
         Failure::new(Status::Error, message, "check the folder's permissions")
     }));
-    walked.paths
+    walked.found.retain(|(file, entry)| *entry != Entry::Folder && path::is_markdown(file));
+    let mut files: Vec<String> = walked.found.into_iter().map(|(file, _)| file).collect();
+    files.sort_unstable();
+    files
 }
 
 /// The specs below `folder`. The folder was asked for, so its own name never rules it out.

@@ -1,57 +1,118 @@
-//! The one walk over a project's folders.
+//! The one walk over a project's folders. It reads them through [`Disk`], so that a search and the
+//! rules after it list each folder only once.
 
-use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use ignore::{DirEntry, WalkBuilder, WalkState};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use rayon::prelude::*;
+use specrev_core::path;
 
-use super::paths::with_slashes;
-
-#[derive(Debug, Default)]
-pub(super) struct Walked {
-    /// Relative to the project's root, sorted.
-    pub paths: Vec<String>,
-    /// Why some folders could not be read.
-    pub errors: Vec<String>,
-}
+use super::Disk;
+use super::listing::Entry;
 
 pub(super) struct Walk {
     /// Whether to stay out of a folder, or pass over a file, of this name.
     pub is_closed: fn(&str) -> bool,
-    pub is_wanted: fn(&DirEntry) -> bool,
-    /// Whether the `.gitignore` files above the folder count.
-    pub looks_above: bool,
+    /// It goes no deeper once it has found this many.
     pub most: usize,
+    /// Not while other threads may wait for the result: one of them could be given the work.
+    pub is_parallel: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Walked {
+    /// Relative to the project's root, in no order.
+    pub found: Vec<(String, Entry)>,
+    /// The folders that could not be read, each with the cause.
+    pub unreadable: Vec<(String, String)>,
 }
 
 impl Walk {
     /// What is below `folder` and not ignored by git.
-    pub(super) fn run(self, root: &Path, folder: &str) -> Walked {
-        let Self { is_closed, is_wanted, looks_above, most } = self;
-        let mut walk = WalkBuilder::new(root.join(folder));
-        walk.hidden(false).require_git(false).parents(looks_above);
-        walk.filter_entry(move |entry| {
-            entry.depth() == 0 || !is_closed(&entry.file_name().to_string_lossy())
-        });
-        let walked = Mutex::new(Walked::default());
-        let lock = || walked.lock().unwrap_or_else(PoisonError::into_inner);
-        // The parallel walker also spares four calls to the system in each folder.
-        walk.build_parallel().run(|| {
-            Box::new(|entry| {
-                match entry {
-                    Ok(entry) if is_wanted(&entry) => {
-                        let path = entry.path().strip_prefix(root).map(with_slashes);
-                        lock().paths.extend(path);
-                    }
-                    Err(error) if error.is_io() => lock().errors.push(error.to_string()),
-                    _ => {}
-                }
-                if lock().paths.len() < most { WalkState::Continue } else { WalkState::Quit }
-            })
-        });
-        let mut walked = std::mem::take(&mut *lock());
-        walked.paths.sort_unstable();
-        walked.errors.sort_unstable();
+    pub(super) fn run(&self, disk: &Disk, folder: &str) -> Walked {
+        // Starting threads would take longer than listing a few folders.
+        const FEW: usize = 16;
+        let mut walked = Walked::default();
+        let mut level = vec![(folder.to_owned(), Ignored::above(&disk.root().join(folder)))];
+        while !level.is_empty() && walked.found.len() < self.most {
+            let visit = |(folder, ignored)| self.visit(disk, folder, ignored);
+            let visited: Vec<_> = if self.is_parallel && level.len() > FEW {
+                level.into_par_iter().map(visit).collect()
+            } else {
+                level.into_iter().map(visit).collect()
+            };
+            level = Vec::new();
+            for (mut inside, ignored) in visited {
+                let folders = inside.found.iter().filter(|(_, entry)| *entry == Entry::Folder);
+                level.extend(folders.map(|(folder, _)| (folder.clone(), ignored.clone())));
+                walked.found.append(&mut inside.found);
+                walked.unreadable.append(&mut inside.unreadable);
+            }
+        }
         walked
     }
+
+    fn visit(&self, disk: &Disk, folder: String, ignored: Ignored) -> (Walked, Ignored) {
+        let (listing, place) = (disk.listing(&folder), disk.place(&folder));
+        let ignored = ignored.entering(&place, |name| listing.names.contains_key(name));
+        let kept = listing.names.iter().filter(|&(name, &entry)| {
+            !(self.is_closed)(name) && !ignored.covers(&place, name, entry == Entry::Folder)
+        });
+        let found = kept.map(|(name, &entry)| (path::join(&folder, name), entry)).collect();
+        let unreadable = listing.error.clone().map(|cause| (folder, cause)).into_iter().collect();
+        (Walked { found, unreadable }, ignored)
+    }
+}
+
+/// The patterns in force in a folder, weakest first.
+#[derive(Debug, Clone)]
+struct Ignored(Vec<Arc<Gitignore>>);
+
+impl Ignored {
+    /// The user's own patterns, and those of the folders above, as far as the repository's top.
+    fn above(folder: &Path) -> Self {
+        let depth = folder.ancestors().position(|above| above.join(".git").exists());
+        let holders: Vec<&Path> =
+            folder.ancestors().skip(1).take(depth.unwrap_or(usize::MAX)).collect();
+        let top = holders.last().filter(|_| depth.is_some()).unwrap_or(&folder);
+        let (own, _) = GitignoreBuilder::new(top).build_global();
+        let outermost = Self((!own.is_empty()).then(|| Arc::new(own)).into_iter().collect());
+        holders.iter().rfold(outermost, |ignored, holder| {
+            ignored.entering(holder, |name| holder.join(name).exists())
+        })
+    }
+
+    fn entering(mut self, folder: &Path, has: impl Fn(&str) -> bool) -> Self {
+        let excludes = has(".git").then(|| common_git_folder(folder).join("info/exclude"));
+        let lists = [".gitignore", ".ignore"].into_iter().filter(|name| has(name));
+        // Opening a pipe would wait for ever.
+        for list in excludes
+            .into_iter()
+            .chain(lists.map(|name| folder.join(name)))
+            .filter(|list| list.is_file())
+        {
+            let mut patterns = GitignoreBuilder::new(folder);
+            // Like git, pass over a line that is no pattern.
+            patterns.add(list);
+            self.0.extend(patterns.build().ok().filter(|set| !set.is_empty()).map(Arc::new));
+        }
+        self
+    }
+
+    fn covers(&self, folder: &Path, name: &str, is_folder: bool) -> bool {
+        let mut verdicts = self.0.iter().rev().map(|set| set.matched(folder.join(name), is_folder));
+        verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+    }
+}
+
+/// In a linked work tree, `.git` is a file that leads to the repository's own folder.
+fn common_git_folder(top: &Path) -> PathBuf {
+    let follow = |folder: &Path, name: &str| {
+        let file = Some(folder.join(name)).filter(|file| file.is_file())?;
+        Some(folder.join(fs::read_to_string(file).ok()?.trim().trim_start_matches("gitdir: ")))
+    };
+    let own = follow(top, ".git").unwrap_or_else(|| top.join(".git"));
+    follow(&own, "commondir").unwrap_or(own)
 }

@@ -1,9 +1,6 @@
 //! Whether each file can be read, and has an ID of its own.
 
-use std::sync::LazyLock;
-
 use foldhash::HashMap;
-use regex::Regex;
 
 use super::{Context, ERROR, Rule};
 use crate::Span;
@@ -62,7 +59,7 @@ pub(super) const RULES: &[Rule] = &[
 ];
 
 fn parse_error(context: &mut Context<'_>) {
-    for (document, unreadable) in context.tree().unreadable {
+    for &(document, unreadable) in &context.tree().unreadable {
         context
             .report(document, unreadable.span.clone(), &unreadable.reason)
             .help("start the file with `---`, its fields as YAML, and `---`; until then it is not in the tree");
@@ -106,12 +103,19 @@ fn advice(kind: Kind) -> String {
     format!("give it an ID such as `{example}`")
 }
 
-fn is_slugged(id: &str, prefix: &str, levels: usize) -> bool {
-    static FORMS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
-        ["", "-E[0-9]+", "-E[0-9]+-S[0-9]+"]
-            .map(|ending| Regex::new(&format!("^[A-Z][A-Z0-9-]{{0,15}}{ending}$")).unwrap())
-    });
-    id.strip_prefix(prefix).is_some_and(|rest| FORMS[levels].is_match(rest))
+/// `PRD-LOANS`, with `-E1` at one level and `-E1-S2` at two.
+fn is_slugged<'a>(id: &'a str, prefix: &str, levels: usize) -> bool {
+    let without_number = |id: &'a str, mark: &&str| {
+        let rest = id.trim_end_matches(|c: char| c.is_ascii_digit());
+        rest.strip_suffix(mark).filter(|_| rest.len() < id.len())
+    };
+    let rest = id.strip_prefix(prefix);
+    let slug = rest.and_then(|rest| ["-E", "-S"][..levels].iter().try_rfold(rest, without_number));
+    slug.is_some_and(|slug| {
+        slug.len() <= 16
+            && slug.starts_with(|c: char| c.is_ascii_uppercase())
+            && slug.bytes().all(|b| b.is_ascii_uppercase() || b.is_ascii_digit() || b == b'-')
+    })
 }
 
 fn invalid_id(context: &mut Context<'_>) {
@@ -188,6 +192,11 @@ mod tests {
         check("invalid-id", artifact!("prds/a.md": "«id: PRD-A»", "type: story"));
         check("invalid-id", artifact!("prds/a.md": "«id: PRD-ABCDEFGHIJKLMNOPQ»"));
         check("invalid-id", artifact!("stories/a.md": "id: PRD-A-B2-E10-S3"));
+        check("invalid-id", artifact!("stories/a.md": "id: PRD-ABCDEFGHIJKLMNOP-E1-S1"));
+        check("invalid-id", artifact!("stories/a.md": "«id: PRD-A-S1-E1»"));
+        check("invalid-id", artifact!("stories/a.md": "«id: PRD-A-E-S1»"));
+        check("invalid-id", artifact!("epics/a.md": "«id: PRD-2A-E1»", "prd: PRD-A"));
+        check("invalid-id", artifact!("epics/a.md": "«id: PRD-Ab-E1»"));
         check(
             "invalid-id",
             artifact!("brd.md": "id: BRD", "competitors:", "- «id: shed»", "- «name»: Barn", "- id: COMP-A"),

@@ -15,6 +15,8 @@ mod links;
 mod planning;
 mod session;
 
+use std::rc::Rc;
+
 use super::{Context, Draft, Rule};
 use crate::product_tree::{NAME, Node, Tree, Yaml};
 use crate::{Location, Severity};
@@ -26,8 +28,8 @@ const ERROR: Rule = Rule { severity: Severity::High, dialect: Some(NAME), ..Rule
 const WARNING: Rule = Rule { severity: Severity::Low, ..ERROR };
 
 impl<'a> Context<'a> {
-    fn tree(&self) -> Tree<'a> {
-        Tree::of(self.spec.documents())
+    fn tree(&self) -> Rc<Tree<'a>> {
+        self.product_tree.get_or_init(|| Rc::new(Tree::of(self.spec.documents()))).clone()
     }
 
     fn at_key(&mut self, node: &Node<'_>, key: &str, message: String) -> &mut Draft {

@@ -4,6 +4,7 @@ mod config;
 mod fixes;
 mod formats;
 mod history;
+mod ignoring;
 mod inputs;
 mod saved;
 mod search;
