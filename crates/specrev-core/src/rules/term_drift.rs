@@ -10,7 +10,7 @@ pub(crate) const RULE: Rule = Rule {
     summary: "Near-identical names for one thing",
     explanation: "A reader, or a search, takes them for two things. The rule reports a compound name \
         that is spelt once or twice with its words in another order or with a slip of one letter, \
-        and a glossary's term written with other joints. `hold_id` beside `holdId` is left alone, as \
+        and a glossary's term written with other joints in its own file. `hold_id` beside `holdId` is left alone, as \
         layers have their own conventions.",
     bad: "Set `max_hold_days`. The sweep reads `max_hold_days` and compares it with `hold_max_days`.\n",
     good: "Set `max_hold_days`. The sweep reads `max_hold_days` each night.\n",
@@ -103,8 +103,11 @@ fn run(context: &mut Context<'_>) {
         {
             let is_rarer = is_term || rare.count <= 2 && common.count >= rare.count * 2;
             let file = &context.spec.documents()[rare.document];
+            // In code, a design or a task, it names the class that is built for the term.
+            let stands_for_term =
+                is_term && rare.document == common.document && !file.is_code(rare.first.start);
             if is_rarer
-                && is_variant(odd, usual, is_term && !file.is_code(rare.first.start))
+                && is_variant(odd, usual, stands_for_term)
                 && !context.is_allowed(file, rare.first.clone())
                 && reported.insert(odd)
             {
@@ -180,6 +183,10 @@ mod tests {
         check(
             &RULE,
             "`member_id`, `member_id`, `memberId`, `member_ids`; `FileLoader`, `FileLoader`, `FileLoaded`; `json_to_yaml`, `json_to_yaml`, `yaml_to_json`.",
+        );
+        check(
+            &RULE,
+            "=== .kiro/specs/a/requirements.md\n## Glossary\n- **Hold_Service**: sets books aside\n=== .kiro/specs/a/tasks.md\n- [ ] 1. Write the HoldService class",
         );
     }
 }

@@ -48,7 +48,7 @@ pub(super) struct Claim<'a> {
     pub block: usize,
 }
 
-/// Whether a number is an example, an estimate, a test's, or how things used to be.
+/// Whether a number is an example, an estimate, a test's, a question's, or how things used to be.
 pub(super) fn is_hedged(file: &Document, number: &Number) -> bool {
     let after = &file.lower()[number.text.end..];
     let before = file.lower()[..number.text.start].trim_end_matches(' ');
@@ -58,12 +58,14 @@ pub(super) fn is_hedged(file: &Document, number: &Number) -> bool {
     let is_by_an_arrow = ["→", "->"]
         .iter()
         .any(|arrow| before.ends_with(arrow) || after.trim_start_matches(' ').starts_with(arrow));
+    let sentence = file.sentence_at(number.text.clone());
     is_range_end
+        || file.lower()[sentence.end..].starts_with('?')
         || is_by_an_arrow
         || file.link_at(number.text.start).is_some()
         || file.is_cited_text(number.text.start)
         || after.starts_with(['+', '–', '/'])
-        || file.words("changed").occurs_in(&file.lower()[file.sentence_at(number.text.clone())])
+        || file.words("changed").occurs_in(&file.lower()[sentence])
 }
 
 pub(super) fn read(spec: &Spec, document: usize) -> Vec<Claim<'_>> {

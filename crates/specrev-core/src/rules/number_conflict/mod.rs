@@ -16,8 +16,8 @@ pub(crate) const RULE: Rule = Rule {
     summary: "One quantity with two values, or a stated total that is not the real one",
     explanation: "The builder will pick one, and the tester the other. Units are normalised, so 60 s \
         is 1 min. Two statements are about one quantity when they name it alike and nothing in \
-        either sets it apart. Values in examples, test set-ups, rejected options and accounts of \
-        how things were are left alone.",
+        either sets it apart. Values in examples, questions, test set-ups, rejected options and \
+        accounts of how things were are left alone.",
     bad: "A hold expires after 5 days.\n\nThe nightly sweep lets holds expire after 1 week.\n",
     good: "A hold expires after 7 days.\n\nThe nightly sweep lets holds expire after 1 week.\n",
     yields_to: &["count-mismatch"],
@@ -230,6 +230,10 @@ mod tests {
             "Requests end after 3 s.\n## Acceptance criteria\n- Given `WAIT=5`, then requests end after 5 s.",
         );
         check(&RULE, "| Load | Reply time |\n|-|-|\n| 10 desks | 2 s |\n| 80 desks | 5 s |\n");
+        check(
+            &RULE,
+            "- What if a shelf mark is exactly 2 characters?\n- What if a shelf mark is exactly 40 characters?",
+        );
         check(&RULE, "Covers load under 2s.\n\nCovers load under 6s on 3G.");
         check(&RULE, "Line coverage is 95%.\n\nLine coverage > 90%");
         check(
