@@ -38,8 +38,8 @@ pub(crate) struct Global {
 pub(crate) struct SpecArgs {
     /// A spec's file or folder [default: the evident one below the current folder]
     pub spec: Option<PathBuf>,
-    /// Read the spec as this dialect
-    #[arg(long)]
+    /// Read the spec as this dialect, in place of detecting it
+    #[arg(long, value_name = "NAME")]
     pub dialect: Option<Dialect>,
 }
 

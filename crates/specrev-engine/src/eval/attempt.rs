@@ -21,7 +21,7 @@ use crate::{Failure, Status, check, diff};
 pub enum Subject {
     Check,
     Review {
-        quick: bool,
+        thorough: bool,
         readings: Vec<String>,
     },
     Bare,
@@ -58,8 +58,8 @@ impl Subject {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Check => "check",
-            Self::Review { quick: false, .. } => "review",
-            Self::Review { quick: true, .. } => "review --quick",
+            Self::Review { thorough: false, .. } => "review",
+            Self::Review { thorough: true, .. } => "review --thorough",
             Self::Bare => "bare",
             Self::Revise { .. } => "revise",
         }
@@ -77,7 +77,7 @@ impl Subject {
     pub(super) fn most_later_calls(&self) -> u64 {
         match self {
             Self::Check | Self::Bare => 0,
-            Self::Review { quick, .. } => 2 - u64::from(*quick),
+            Self::Review { thorough, .. } => 1 + u64::from(*thorough),
             Self::Revise { kind, max_rounds } => {
                 let options =
                     revise::Options { kind: *kind, max_rounds: *max_rounds, ..Default::default() };
@@ -100,8 +100,8 @@ impl Subject {
         let (key, config) = (case.key(), config.clone());
         Ok(match self.clone() {
             Self::Check => Some(checked(&target, &config).unwrap_or_else(Attempt::failed)),
-            Self::Review { quick, readings } => {
-                let options = review::Options { config, quick, readings, ..Default::default() };
+            Self::Review { thorough, readings } => {
+                let options = review::Options { config, thorough, readings, ..Default::default() };
                 ended(run, &key, &Review { target, options })?.map(reviewed)
             }
             Self::Bare => ended(run, &key, &Bare { target })?.map(|report| {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use specrev_core::quote::Matcher;
 use specrev_core::{Finding, Source, hash};
 
-use super::{Detail, ReadingStatus, Review};
+use super::{Detail, Review};
 use crate::reading::{Briefing, Claim};
 use crate::run::{self, Run, RunReport, Workflow};
 use crate::{Failure, Status};
@@ -59,15 +59,11 @@ pub(super) fn compare(
         let again: Vec<String> =
             now.findings.iter().filter(is_it).map(|new| new.id.clone()).collect();
         let is_in_scope = briefing.focus.as_ref().is_none_or(|focus| *focus == old.location.file);
-        let was_sought = detail
-            .readings
-            .iter()
-            .all(|reading| reading.name != old.rule || reading.status == ReadingStatus::Ran);
         if !again.is_empty() {
             since.open.extend(again);
         } else if !is_in_scope || now.dismissed.iter().any(|new| is_it(&new)) {
             continue;
-        } else if last.text_hash != now.text_hash && was_sought {
+        } else if last.text_hash != now.text_hash && detail.has_sought(&old.rule) {
             since.fixed.push(old);
         } else {
             since.not_repeated.push(old);

@@ -38,7 +38,8 @@ pub struct Options {
     pub config: ConfigChoice,
     /// Empty for all of them.
     pub readings: Vec<String>,
-    pub quick: bool,
+    /// A call for each reading, and a skeptic. Otherwise one call does all the readings.
+    pub thorough: bool,
     pub base: Option<String>,
     pub fail_on: Option<Severity>,
     /// Leaves a Hora version's stage 7 table and question log alone.
@@ -86,7 +87,7 @@ impl Workflow for Review {
 
     fn most_calls_after(&self, _: u64) -> u64 {
         // The quoter, and the skeptic.
-        if self.options.quick { 1 } else { 2 }
+        1 + u64::from(self.options.thorough)
     }
 
     fn drive(&self, run: &mut Run<'_>, report: &mut RunReport<Detail>) -> Result<(), Halt> {
@@ -126,7 +127,7 @@ impl Workflow for Review {
             run,
             &briefing,
             &chosen,
-            options.quick,
+            options.thorough,
             change.as_ref(),
             hora.as_ref(),
             detail,
@@ -134,9 +135,15 @@ impl Workflow for Review {
         detail.readings.extend(readings::left_out(&readings, &chosen));
         reading::ground(run, "quote", &briefing, &mut claims)?;
         let mut claims = self.sift(claims, &briefing, change.as_ref(), detail);
-        if !options.quick {
+        if options.thorough {
             claims = skeptic::test(run, &briefing, claims, detail)?;
         }
+        let is_continued = run.is_continued();
+        let is_saved_meanwhile =
+            run.step("saved-meanwhile", || match files::verify(&target.root, &briefing.sources) {
+                Err(failure) if is_continued => Err(failure),
+                verdict => Ok(verdict.is_err()),
+            })?;
         self.rank(&claims, &briefing, hora.as_mut(), report);
         self.set_dismissed_aside(run, &briefing, report)?;
         history::compare(run, &briefing, change.is_none(), report)?;
@@ -144,9 +151,7 @@ impl Workflow for Review {
             hora.record(run, self, &briefing, report)?;
         }
 
-        if run.step("saved-meanwhile", || {
-            Ok(files::verify(&target.root, &briefing.sources).is_err())
-        })? {
+        if is_saved_meanwhile {
             let note =
                 "The spec was saved during the review. Lines are those of the text as it was read.";
             report.detail.own.notes.push(note.to_owned());

@@ -1,4 +1,4 @@
-//! The readings: one question each, because a reader with one question digs deeper.
+//! The readings: one question each, put to the model together or one to a call.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use specrev_core::quote::Matcher;
-use specrev_core::{Severity, path};
+use specrev_core::{Rule, Severity, path};
 
 use super::hora::{self, StageSeven};
 use super::{Change, Detail};
@@ -23,7 +23,7 @@ const BUILT_IN: [(&str, &str); 6] = [
     ("gaps", include_str!("../../prompts/review/readings/gaps.md")),
 ];
 
-/// The ID of the one call under `--quick`, and the rule of a finding in it that names no reading.
+/// The ID of the one call for all readings, and the rule of a finding in it that names no reading.
 const QUICK: &str = "quick";
 
 /// `[review]` in `specrev.toml`.
@@ -58,6 +58,18 @@ pub enum ReadingStatus {
     /// In whole or in part.
     Failed,
     LeftOut,
+}
+
+impl Detail {
+    /// Whether this review looked for what was once found under this rule. A finding that names no
+    /// reading may have come from any.
+    pub(super) fn has_sought(&self, rule: &str) -> bool {
+        let ran = |reading: &ReadingOutcome| reading.status == ReadingStatus::Ran;
+        match self.readings.iter().find(|reading| reading.name == rule) {
+            Some(reading) => ran(reading),
+            None => Rule::named(rule).is_some() || self.readings.iter().all(ran),
+        }
+    }
 }
 
 pub(super) fn all(root: &Path, table: &ReviewTable) -> Result<Vec<Reading>, Failure> {
@@ -129,13 +141,13 @@ pub(super) fn read(
     run: &mut Run<'_>,
     briefing: &Briefing,
     readings: &[Reading],
-    is_quick: bool,
+    is_thorough: bool,
     change: Option<&Change>,
     hora: Option<&StageSeven>,
     detail: &mut Detail,
 ) -> Result<Vec<Claim>, Halt> {
     let groups: Vec<&[Reading]> =
-        readings.chunks(if is_quick { readings.len() } else { 1 }).collect();
+        readings.chunks(if is_thorough { 1 } else { readings.len() }).collect();
     let room = Room::of(run, REVIEWER)?;
     let task = |group: &&[Reading]| {
         let names: Vec<&str> = group.iter().map(|reading| reading.name.as_str()).collect();
@@ -148,7 +160,7 @@ pub(super) fn read(
 
     let mut asks = Vec::new();
     for (group, prompts) in groups.iter().zip(prompts) {
-        let name = if is_quick { QUICK } else { &group[0].name };
+        let name = if is_thorough { &group[0].name } else { QUICK };
         let extra_fields = [(group.len() > 1).then_some("reading"), change.map(|_| "from_change")];
         asks.extend(Review::ask_each_part(
             name,

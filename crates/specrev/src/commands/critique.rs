@@ -20,8 +20,8 @@ use crate::running::{Body, StartArgs};
 pub(crate) struct Args {
     /// An artifact's ID, a path, or `all`, which costs the most [default: all]
     scope: Option<String>,
-    /// Read the spec as this dialect
-    #[arg(long)]
+    /// Read the spec as this dialect, in place of detecting it
+    #[arg(long, value_name = "NAME")]
     dialect: Option<Dialect>,
     /// Ask for the scope, the lenses and the level
     #[arg(long)]

@@ -8,6 +8,7 @@ use specrev_engine::eval::{
 use specrev_engine::run::{Budget, RunReport};
 use specrev_engine::{Failure, load};
 
+use super::review::ReadingArgs;
 use super::review::list;
 use super::revise::Loop;
 use crate::options::Global;
@@ -26,12 +27,8 @@ enum Job {
     Check(Cases),
     /// Score `review`
     Review {
-        /// Do all the readings in one call, with no skeptic
-        #[arg(long)]
-        quick: bool,
-        /// Run only these readings
-        #[arg(long = "reading", value_name = "NAME", value_delimiter = ',')]
-        readings: Vec<String>,
+        #[command(flatten)]
+        readings: ReadingArgs,
         #[command(flatten)]
         cases: Cases,
     },
@@ -93,8 +90,8 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
     let (subject, cases, growth_percent) = match args.job {
         Job::Plant(args) => return plant(args, global),
         Job::Check(cases) => (Subject::Check, cases, None),
-        Job::Review { quick, readings, cases } => {
-            (Subject::Review { quick, readings }, cases, None)
+        Job::Review { readings: ReadingArgs { readings, thorough, .. }, cases } => {
+            (Subject::Review { thorough, readings }, cases, None)
         }
         Job::Bare(cases) => (Subject::Bare, cases, None),
         Job::Revise { kind, max_rounds, cases, max_growth } => {

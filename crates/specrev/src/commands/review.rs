@@ -15,12 +15,8 @@ use crate::running::{Body, StartArgs};
 pub(crate) struct Args {
     #[command(flatten)]
     spec: SpecArgs,
-    /// Run only these readings: walk, observable, scope, contradiction, outsider, gaps, or the team's own
-    #[arg(long = "reading", value_name = "NAME", value_delimiter = ',')]
-    readings: Vec<String>,
-    /// Do all the readings in one call, with no skeptic
-    #[arg(long)]
-    quick: bool,
+    #[command(flatten)]
+    readings: ReadingArgs,
     /// Report only what has been touched or broken since this commit
     #[arg(long, value_name = "REF")]
     base: Option<String>,
@@ -34,10 +30,24 @@ pub(crate) struct Args {
     start: StartArgs,
 }
 
+#[derive(Debug, clap::Args)]
+pub(super) struct ReadingArgs {
+    /// Run only these readings: walk, observable, scope, contradiction, outsider, gaps, or the team's own
+    #[arg(long = "reading", value_name = "NAME", value_delimiter = ',')]
+    pub readings: Vec<String>,
+    /// Give each reading a call of its own, and have a skeptic test the findings
+    #[arg(long, overrides_with = "quick")]
+    pub thorough: bool,
+    /// Do all the readings in one call, with no skeptic [the default]
+    #[arg(long)]
+    quick: bool,
+}
+
 pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
-    let Args { spec, readings, quick, base, fail_on, no_write, start } = args;
+    let Args { spec, readings, base, fail_on, no_write, start } = args;
+    let ReadingArgs { readings, thorough, .. } = readings;
     let options =
-        Options { config: global.config_choice(), readings, quick, base, fail_on, no_write };
+        Options { config: global.config_choice(), readings, thorough, base, fail_on, no_write };
     start.start(Review { target: spec.resolve()?, options }, None, global)
 }
 

@@ -191,9 +191,12 @@ fn a_cancelled_call_stops_its_model_and_can_be_resumed() {
 fn review_critique_and_gate_hand_their_requests_to_the_caller() {
     let shed = Shed::new();
     let peer = &mut connect(&shed.sandbox, &[]);
-    let review = call(peer, "review", json!({"spec": PATH, "quick": true}), "waiting");
+    let review = call(peer, "review", json!({"spec": PATH}), "waiting");
     let found = answer(peer, &review, issues(&[fee("high")]), "findings");
     assert!(each(&found["findings"], "quote").contains(&"costs a fee each day"));
+
+    let thorough = call(peer, "review", json!({"spec": PATH, "thorough": true}), "waiting");
+    assert_eq!(each(&thorough["requests"], "id").len(), 6);
 
     let lenses = json!({"scope": PATH, "lenses": ["tech", "craft", "tech"]});
     assert_eq!(each(&call(peer, "critique", lenses, "waiting")["requests"], "id").len(), 2);

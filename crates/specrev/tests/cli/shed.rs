@@ -49,6 +49,11 @@ impl Shed {
         self.sandbox.run_json(&self.args(command, flags))
     }
 
+    /// A review in which each reading is a request under its own name.
+    pub(crate) fn thorough(&self, flags: &[&str]) -> Outcome {
+        self.run("review", &[&["--thorough"], flags].concat())
+    }
+
     pub(crate) fn args<'a>(&'a self, command: &'a str, flags: &[&'a str]) -> Vec<&'a str> {
         [&[command, PATH, "--model", &self.model.model], flags].concat()
     }

@@ -28,7 +28,7 @@ fn a_finished_review_is_replayed_and_its_dismissal_still_holds() {
     let report = sandbox.run_json(&["resume", "review"]).ended("findings", 1);
     assert_eq!(each(&report["findings"], "quote"), ["costs a fee", "kept for ever"]);
 
-    let waiting = sandbox.run_json(&["review", "--quick", "--model", "host"]).ended("waiting", 3);
+    let waiting = sandbox.run_json(&["review", "--model", "host"]).ended("waiting", 3);
     let again = "{verdict: issues, findings: [{severity: high, title: X, evidence: [{quote: kept for ever}]}]}";
     let report = sandbox.answer(&waiting, "quick", again).ended("clean", 0);
     assert_eq!(each(&report["dismissed"], "reason"), ["The rules of the club say so"]);

@@ -165,18 +165,10 @@ impl StageSeven {
             row.iter().for_each(|&row| table.settle(row, outcome));
         }
         // Silence shows a fix only if the same question was put to a changed spec.
-        let all_ran = detail.readings.iter().all(|reading| reading.status == ReadingStatus::Ran);
-        let ran = |rule: &str| {
-            all_ran
-                || detail
-                    .readings
-                    .iter()
-                    .any(|reading| reading.name == rule && reading.status == ReadingStatus::Ran)
-        };
         for (row, old) in
             table.sightings().into_iter().filter(|(row, _)| is_whole && !rows.contains(&Some(*row)))
         {
-            if old.is_offline() || old.text_hash != text_hash && ran(&old.rule) {
+            if old.is_offline() || old.text_hash != text_hash && detail.has_sought(&old.rule) {
                 table.settle(row, Outcome::Fixed);
             }
         }

@@ -23,9 +23,10 @@ pub(super) struct Review {
     /// Run only these: walk, observable, scope, contradiction, outsider, gaps, or the team's own.
     #[serde(default)]
     readings: Vec<String>,
-    /// Do all the readings in one request, with no skeptic.
+    /// Give each reading a request of its own, and have a skeptic test the findings: seven
+    /// requests in place of one.
     #[serde(default)]
-    quick: bool,
+    thorough: bool,
     /// Report only what has been touched or broken since this commit.
     base: Option<String>,
     /// Reuse no answer from an earlier run.
@@ -38,9 +39,9 @@ impl Tool for Review {
     const EFFECTS: Effects = Effects::Records;
 
     fn run(self, session: &Session, host: &dyn Frontend) -> Result<Value, Failure> {
-        let Self { spec, readings, quick, base, fresh } = self;
+        let Self { spec, readings, thorough, base, fresh } = self;
         let config = session.config.clone();
-        let options = review::Options { config, readings, quick, base, ..Default::default() };
+        let options = review::Options { config, readings, thorough, base, ..Default::default() };
         let workflow = review::Review { target: session.target(&spec)?, options };
         Ok(json!(session.start(workflow, fresh, host)?))
     }

@@ -34,10 +34,7 @@ fn a_review_leaves_a_snapshot_and_its_verdicts() {
     scene.sandbox.edit(PRD, "online", "by phone");
     let finding = json!({"severity": "high", "title": "Whose phone?", "problem": "No number is given.", "fix": "Give one.", "evidence": [{"file": PRD, "quote": "by phone"}]});
     scene.script.answer("reviewer", json!({"verdict": "issues", "findings": [finding]}));
-    scene
-        .sandbox
-        .run_json(&["review", "--quick", "--model", &scene.script.model])
-        .ended("findings", 1);
+    scene.sandbox.run_json(&["review", "--model", &scene.script.model]).ended("findings", 1);
     scene.sandbox.edit(STORY, "marked as held", "set aside");
     assert_eq!(scene.offline(&["--drift", "--vs-validated"])["changed_ids"], json!(["PRD-HOLDS"]));
     assert_says(&scene.offline(&["--bundle"])["cached_verdicts"], "Whose phone?");

@@ -68,8 +68,9 @@ fn check_is_judged_by_rule_and_place() {
 #[test]
 fn a_host_gets_all_cases_at_once_and_no_label_before_the_judge() {
     let sandbox = cases();
-    let mut report =
-        sandbox.run_json(&["eval", "review", "cases", "--model", "host"]).ended("waiting", 3);
+    let mut report = sandbox
+        .run_json(&["eval", "review", "--thorough", "cases", "--model", "host"])
+        .ended("waiting", 3);
     let run = report["run"].as_str().unwrap().to_owned();
     let mut waves = Vec::new();
     while report["status"] == "waiting" {
@@ -149,7 +150,7 @@ fn a_refuted_finding_earns_nothing_but_is_kept() {
     let ruling = json!({"finding": "f1", "ruling": "refuted", "evidence": [{"quote": "placed by the member"}]});
     script.answer("reviewer", review()).answer("skeptic", json!({"rulings": [ruling]}));
     script.answer("judge", matching(&["f2"]));
-    let args = ["eval", "review", "cases/01-who-places", "--model", &script.model];
+    let args = ["eval", "review", "--thorough", "cases/01-who-places", "--model", &script.model];
     let case = &sandbox.run_json(&args).ended("measured", 0)["cases"][0];
     assert_eq!(
         (&case["defects"][0]["rank"], &case["defects"][0]["matches"]),
@@ -164,7 +165,7 @@ fn a_failed_case_is_named_and_counts_as_nothing_found() {
     let script = Script::new(&sandbox);
     script.answer(&format!("{}-quick", key(&sandbox, 0)), review());
     script.answer("judge", matching(&["f1"]));
-    let args = ["eval", "review", "--quick", "cases", "--model", &script.model];
+    let args = ["eval", "review", "cases", "--model", &script.model];
     let report = sandbox.run_json(&args).ended("incomplete", 1);
     assert_eq!(
         (&report["failed"], &report["total"]["recall"]),

@@ -15,7 +15,15 @@ fn answer(findings: &[Value]) -> Value {
 }
 
 fn remark(title: &str, quote: &str) -> Value {
-    json!({"severity": "high", "title": title, "problem": title, "evidence": [{"quote": quote}]})
+    json!({"reading": "walk", "severity": "high", "title": title, "problem": title, "evidence": [{"quote": quote}]})
+}
+
+fn conflict() -> Value {
+    let mut conflict = remark("One notice or many", "gets one notice");
+    conflict["evidence"].as_array_mut().unwrap().push(json!({"quote": "under two seconds"}));
+    conflict["question"] = json!("Which is meant?");
+    conflict["reading"] = json!("contradiction");
+    conflict
 }
 
 /// One finding with a stage, one without, and one question.
@@ -23,15 +31,11 @@ fn scripted(sandbox: &Sandbox) -> Script {
     let script = Script::new(sandbox);
     let mut staged = remark("Nothing cancels a hold | ever <!-- x", "a member queues for a saw");
     staged["stage"] = json!(4);
-    let mut conflict = remark("One notice or many", "gets one notice");
-    conflict["evidence"].as_array_mut().unwrap().push(json!({"quote": "under two seconds"}));
-    conflict["question"] = json!("Which is meant?");
     script.answer("reviewer", answer(&[])).answer("skeptic", json!({"rulings": [], "ranking": []}));
     script.answer(
-        "walk",
-        answer(&[staged, remark("The button is unnamed", "on pressing the button")]),
+        "quick",
+        answer(&[staged, remark("The button is unnamed", "on pressing the button"), conflict()]),
     );
-    script.answer("contradiction", answer(&[conflict]));
     script
 }
 
@@ -60,6 +64,7 @@ fn readers_see_the_resolved_version_and_no_record() {
     sandbox.write(LOG, "## Q1. Is a trebuchet a tool?\n");
     let script = scripted(&sandbox);
     review(&sandbox, &script, &[]);
+    review(&sandbox, &script, &["--thorough"]);
     for id in script.calls() {
         let prompt = script.prompt(&id);
         for words in [
@@ -75,8 +80,10 @@ fn readers_see_the_resolved_version_and_no_record() {
             assert!(!prompt.contains(words), "{id} shows {words}");
         }
     }
-    assert!(script.prompt("scope").contains("a seam kept for a permanent exclusion"));
-    assert!(script.request("walk")["schema"].to_string().contains("\"stage\""));
+    for id in ["quick", "scope"] {
+        assert!(script.prompt(id).contains("a seam kept for a permanent exclusion"));
+        assert!(script.request(id)["schema"].to_string().contains("\"stage\""));
+    }
 }
 
 #[test]
@@ -139,8 +146,8 @@ fn findings_are_routed_and_recorded_once() {
 
     // A fresh reader finds one of them in other words, and misses another.
     script.answer(
-        "walk",
-        answer(&[remark("A hold is never cancelled", "queues for a saw that is out")]),
+        "quick",
+        answer(&[remark("A hold is never cancelled", "queues for a saw that is out"), conflict()]),
     );
     assert_eq!(review(&sandbox, &script, &[])["hora"]["written"], json!([]));
     assert_eq!([sandbox.read(STAGES), sandbox.read(LOG)], [table, log]);
@@ -155,11 +162,14 @@ fn the_stage_completes_once_rows_are_fixed_answered_or_asked() {
     edit(&sandbox, STAGES, "| 4 | open |", "| 2 | deferred to 1.3.0 |");
     edit(&sandbox, NEWEST, "pressing the button", "pressing Hold");
     script.answer(
-        "walk",
-        answer(&[remark("Nothing cancels a hold | ever <!-- x", "a member queues for a saw")]),
+        "quick",
+        answer(&[
+            remark("Nothing cancels a hold | ever <!-- x", "a member queues for a saw"),
+            conflict(),
+        ]),
     );
 
-    let partial = review(&sandbox, &script, &["--reading", "scope"]);
+    let partial = review(&sandbox, &script, &["--thorough", "--reading", "scope"]);
     assert_eq!((&partial["hora"]["complete"], &*rows(&sandbox)[2]), (&json!(false), "5: open"));
     let text = sandbox.run(&["review", "--fresh", "--model", &script.model]).stdout;
     assert_eq!(

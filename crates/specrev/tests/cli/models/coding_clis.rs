@@ -38,7 +38,7 @@ impl StandIn {
     }
 
     fn review(&self) -> Outcome {
-        let flags = ["review", "spec.md", "--quick", "--effort", "low", "--model", &self.model];
+        let flags = ["review", "spec.md", "--effort", "low", "--model", &self.model];
         self.sandbox.run_json(&flags)
     }
 

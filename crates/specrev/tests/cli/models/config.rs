@@ -34,7 +34,7 @@ fn a_named_model_brings_its_address_key_and_prices() {
         format!("model = 'openai:big'\nbase-url = '{}/ai'\nkey-variable = 'WORK'", server.url);
     let prices = "prices = { input = 1000, cached = 100, output = 10000 }";
     configure(&sandbox, &format!("model = 'work'\n[models.work]\n{table}\n{prices}"));
-    let mut review = sandbox.specrev(&["review", "spec.md", "--quick", "--output-format", "json"]);
+    let mut review = sandbox.specrev(&["review", "spec.md", "--output-format", "json"]);
 
     let report = Outcome::of(&mut review).ended("no-model", 2);
     assert_eq!(report["error"], "the model needs a key, and WORK is not set");

@@ -83,7 +83,7 @@ fn ctrl_c_ends_a_call_or_a_wait_and_the_run_can_be_resumed() {
     Protocol::each(|protocol| {
         for stall in [Response::Hang, protocol.error(429, "No.").header("retry-after", "100")] {
             let scene = Scene::new(protocol, [stall, protocol.answer(&clean())]);
-            scene.interrupt_after(1, &["review", "spec.md", "--quick"]);
+            scene.interrupt_after(1, &["review", "spec.md"]);
             assert_eq!(scene.server.calls().len(), 1);
             scene.sandbox.run_json(&["resume"]).ended("clean", 0);
         }

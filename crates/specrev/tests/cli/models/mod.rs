@@ -64,7 +64,7 @@ impl Scene {
     }
 
     fn review(&self, flags: &[&str]) -> Outcome {
-        Outcome::of(self.command(&["review", "spec.md", "--quick"]).args(flags))
+        Outcome::of(self.command(&["review", "spec.md"]).args(flags))
     }
 
     /// Presses Ctrl-C once the server has had this many calls.

@@ -73,7 +73,7 @@ fn a_false_finding_on_real_sentences_falls_only_to_a_real_quotation() {
         });
         let skeptic = json!({"rulings": [ruling], "ranking": []}).to_string();
         let scene = Scene::new(Ollama, [issues(&sides), skeptic].map(|text| Ollama.answer(&text)));
-        let review = ["review", "spec.md", "--reading", "contradiction"];
+        let review = ["review", "spec.md", "--thorough", "--reading", "contradiction"];
         quotations(&Outcome::of(&mut scene.command(&review)).ended(status, code));
     }
 }

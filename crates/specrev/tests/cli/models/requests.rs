@@ -142,7 +142,7 @@ fn the_other_vendors_each_get_their_own_key() {
     for provider in ["deepseek", "groq", "mistral", "xai"] {
         let scene = Scene::new(Chat, [Chat.answer(&clean())]);
         let model = format!("{provider}:big");
-        let mut review = scene.command(&["review", "spec.md", "--quick", "--model", &model]);
+        let mut review = scene.command(&["review", "spec.md", "--model", &model]);
         review.env(format!("{}_API_KEY", provider.to_uppercase()), "its-own");
         Outcome::of(&mut review).ended("clean", 0);
         let Call { path, headers, body, .. } = scene.server.calls().remove(0);
@@ -155,7 +155,7 @@ fn the_other_vendors_each_get_their_own_key() {
 #[test]
 fn a_local_server_needs_no_key() {
     let scene = Scene::new(Chat, [Chat.answer(&clean())]);
-    let mut review = scene.command(&["review", "spec.md", "--quick"]);
+    let mut review = scene.command(&["review", "spec.md"]);
     Outcome::of(review.env_remove("OPENAI_API_KEY")).ended("clean", 0);
     assert_eq!(scene.server.calls()[0].headers.get("authorization"), None);
 }
@@ -200,7 +200,7 @@ fn an_effort_that_the_user_set_is_never_dropped() {
 #[test]
 fn one_call_warms_the_cache_and_the_rest_keep_to_the_limit() {
     let scene = Scene::new(Anthropic, [Anthropic.answer(&clean()), Response::Hang]);
-    scene.interrupt_after(3, &["review", "spec.md", "--parallel-calls", "2"]);
+    scene.interrupt_after(3, &["review", "spec.md", "--thorough", "--parallel-calls", "2"]);
     let calls = scene.server.calls();
     assert_eq!(calls.len(), 3, "one answered, and two that hang");
     let cached = |call: &Call| json!([call.body["system"], call.body["messages"][0]]);

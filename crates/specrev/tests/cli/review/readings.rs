@@ -21,7 +21,7 @@ fn ruling(finding: &str, ruling: &str, quote: &str) -> Value {
 #[test]
 fn six_readings_share_a_prefix_and_a_clean_spec_needs_no_skeptic() {
     let shed = quiet();
-    let report = shed.run("review", &[]).ended("clean", 0);
+    let report = shed.thorough(&[]).ended("clean", 0);
     assert_eq!(each(&report["readings"], "name"), READINGS);
     assert_eq!(
         (shed.model.calls().len(), &report["specs"][0]["counts"]["requirements"]),
@@ -51,7 +51,7 @@ fn findings_are_merged_ranked_and_quoted_in_the_files_words() {
         .answer("contradiction", issues(&[question]))
         .answer("gaps", issues(&[with(retention("critical"), "title", "Two rules of retention")]))
         .answer("skeptic", json!({"rulings": [], "ranking": ["f2", "f1", "f3"]}));
-    let report = shed.run("review", &[]).ended("findings", 1);
+    let report = shed.thorough(&[]).ended("findings", 1);
     let findings = &report["findings"];
     assert_eq!(
         each(findings, "message"),
@@ -68,7 +68,7 @@ fn findings_are_merged_ranked_and_quoted_in_the_files_words() {
         (&json!(6), &json!(7), &json!(format!("{PATH} § Fees")))
     );
     assert_eq!(shed.spec(), SPEC);
-    shed.run("review", &["--fail-on", "critical", "--reading", "walk"]).ended("findings", 0);
+    shed.thorough(&["--fail-on", "critical", "--reading", "walk"]).ended("findings", 0);
 }
 
 #[test]
@@ -85,10 +85,10 @@ fn the_skeptic_refutes_or_softens_only_with_a_real_quotation() {
     shed.model
         .answer("walk", issues(&[fee("high"), retention("critical"), tools, days]))
         .answer("skeptic", json!({"rulings": rulings}));
-    let report = shed.run("review", &[]).ended("findings", 1);
+    let report = shed.thorough(&[]).ended("findings", 1);
     assert_eq!(each(&report["findings"], "severity"), ["high", "high", "low"]);
     assert_eq!(report["refuted"][0]["refuted_by"][0]["line"], 18);
-    let text = shed.sandbox.run(&shed.args("review", &[])).stdout;
+    let text = shed.sandbox.run(&shed.args("review", &["--thorough"])).stdout;
     assert!(text.contains("Refuted by the skeptic") && text.contains("1 refuted"), "{text}");
 }
 
@@ -102,17 +102,14 @@ fn findings_that_name_each_other_as_duplicates_leave_one() {
             issues(&[fee("medium"), finding("high", "Lateness is free", &["Overdue tools"])]),
         )
         .answer("skeptic", json!({"rulings": [duplicate("f1", "f2"), duplicate("f2", "f1")]}));
-    assert_eq!(
-        each(&shed.run("review", &[]).ended("findings", 1)["findings"], "severity"),
-        ["high"]
-    );
+    assert_eq!(each(&shed.thorough(&[]).ended("findings", 1)["findings"], "severity"), ["high"]);
 }
 
 #[test]
 fn a_failed_skeptic_leaves_every_finding_standing() {
     let shed = quiet();
     shed.model.answer("walk", issues(&[fee("high")])).answer("skeptic", "nonsense");
-    assert_says(&shed.run("review", &[]).ended("findings", 1)["notes"], "skeptic failed");
+    assert_says(&shed.thorough(&[]).ended("findings", 1)["notes"], "skeptic failed");
 }
 
 #[test]
@@ -121,13 +118,13 @@ fn a_lost_quotation_gets_one_chance_and_is_then_listed_apart() {
     shed.model.answer("walk", issues(&[finding("high", "No amount", &["a penalty applies"])]));
     let requote = |quote| json!({"quotes": [{"finding": "f1", "evidence": [{"quote": quote}]}]});
     shed.model.answer("quoter", requote("a penalty is due"));
-    let outcome = shed.run("review", &[]);
+    let outcome = shed.thorough(&[]);
     assert_eq!(each(&outcome.ended("inconclusive", 1)["unverified"], "message"), ["No amount"]);
     assert!(!outcome.stdout.contains("penalty"));
 
     shed.model.answer("quoter", requote("costs a fee"));
     assert_eq!(
-        each(&shed.run("review", &["--fresh"]).ended("findings", 1)["findings"], "quote"),
+        each(&shed.thorough(&["--fresh"]).ended("findings", 1)["findings"], "quote"),
         ["costs a fee"]
     );
 }
@@ -137,18 +134,18 @@ fn one_failed_reading_prevents_clean_and_only_it_is_asked_again() {
     let shed = quiet();
     shed.model.during("scope", "exit 1");
     assert_eq!(
-        each(&shed.run("review", &[]).ended("inconclusive", 1)["readings"], "status")[2],
+        each(&shed.thorough(&[]).ended("inconclusive", 1)["readings"], "status")[2],
         "failed"
     );
     shed.model.during("scope", "");
-    assert_eq!(shed.run("review", &[]).ended("clean", 0)["usage"]["calls"], 1);
+    assert_eq!(shed.thorough(&[]).ended("clean", 0)["usage"]["calls"], 1);
 }
 
 #[test]
-fn quick_is_one_call_and_left_out_readings_are_named() {
+fn the_default_is_one_call_and_left_out_readings_are_named() {
     let shed = quiet();
     shed.model.answer("quick", issues(&[with(fee("high"), "reading", "gaps")]));
-    let report = shed.run("review", &["--quick", "--reading", "gaps,walk"]).ended("findings", 1);
+    let report = shed.run("review", &["--reading", "gaps,walk"]).ended("findings", 1);
     assert_eq!(
         (shed.model.calls(), each(&report["findings"], "rule")),
         (vec!["quick".to_owned()], vec!["gaps"])
@@ -164,6 +161,13 @@ fn quick_is_one_call_and_left_out_readings_are_named() {
 }
 
 #[test]
+fn the_last_of_quick_and_thorough_holds() {
+    for (flags, calls) in [(["--thorough", "--quick"], 1), (["--quick", "--thorough"], 6)] {
+        assert_eq!(quiet().run("review", &flags).ended("clean", 0)["usage"]["calls"], calls);
+    }
+}
+
+#[test]
 fn offline_findings_are_reported_and_told_to_the_readers() {
     let shed = quiet();
     shed.sandbox.write(PATH, SPEC.replace("follow FR-2", "follow FR-9"));
@@ -173,7 +177,7 @@ fn offline_findings_are_reported_and_told_to_the_readers() {
     ] {
         assert_eq!(each(&outcome.ended(status, code)["findings"], "rule"), ["dangling-reference"]);
     }
-    assert!(shed.model.prompt("walk").contains("has already reported"));
+    assert!(shed.model.prompt("quick").contains("has already reported"));
 }
 
 #[test]
@@ -181,7 +185,7 @@ fn repeats_of_one_offline_rule_do_not_bury_a_readers_finding() {
     let links = "\nSee [fees](a.md), [hours](b.md) and [rules](c.md).\n\nOwner: TBD\n";
     let shed = Shed::with(&format!("{SPEC}{links}"));
     shed.model.answer("quick", issues(&[with(fee("high"), "reading", "gaps")]));
-    let findings = &shed.run("review", &["--quick"]).ended("findings", 1)["findings"];
+    let findings = &shed.run("review", &[]).ended("findings", 1)["findings"];
     assert_eq!(
         each(findings, "rule"),
         ["missing-file", "placeholder", "gaps", "missing-file", "missing-file"]
@@ -193,7 +197,7 @@ fn repeats_of_one_offline_rule_do_not_bury_a_readers_finding() {
 fn a_private_address_is_shown_to_no_reader() {
     let shed = quiet();
     shed.sandbox.write(PATH, format!("{SPEC}\nRival url: private:https://deck.example/q3\n"));
-    shed.run("review", &["--quick"]).ended("clean", 0);
+    shed.run("review", &[]).ended("clean", 0);
     assert!(shed.model.prompt("quick").contains("Rival url: withheld"));
 }
 
@@ -203,7 +207,7 @@ fn a_team_adds_readings_from_inside_its_project_only() {
     shed.sandbox.write("safety.md", "Could a tool hurt someone?");
     shed.sandbox
         .write("specrev.toml", "[review.readings]\nsafety = 'safety.md'\ngaps = 'safety.md'\n");
-    shed.run("review", &[]).ended("clean", 0);
+    shed.thorough(&[]).ended("clean", 0);
     assert!(
         shed.model.prompt("safety").contains("hurt someone")
             && shed.model.prompt("gaps").contains("This team adds:\nCould a tool")
@@ -211,7 +215,7 @@ fn a_team_adds_readings_from_inside_its_project_only() {
 
     std::fs::write(shed.sandbox.outside("secret.md"), "secret").unwrap();
     shed.sandbox.write("specrev.toml", "[review.readings]\nsafety = '../secret.md'\n");
-    assert_says(&shed.run("review", &[]).ended("error", 2)["error"], "inside the project");
+    assert_says(&shed.thorough(&[]).ended("error", 2)["error"], "inside the project");
 }
 
 #[test]
@@ -228,7 +232,7 @@ fn a_long_spec_is_read_in_parts_and_its_ends_meet() {
         finding("critical", "Refunds conflict", &["refunded within 3 days", "never refunded"]);
     shed.model.answer("contradiction-part1", issues(&[conflict]));
     let flags = ["--reading", "contradiction", "--context-tokens", "4096"];
-    let report = shed.run("review", &flags).ended("findings", 1);
+    let report = shed.thorough(&flags).ended("findings", 1);
     assert!(report["parts"].as_u64().unwrap() > 3);
     let prompts: Vec<String> = shed.model.calls().iter().map(|id| shed.model.prompt(id)).collect();
     assert!(prompts.iter().all(|prompt| prompt.len() < 3072 * 7 / 2));
@@ -236,14 +240,14 @@ fn a_long_spec_is_read_in_parts_and_its_ends_meet() {
     assert!(shed.model.prompt("contradiction-part1").contains("never refunded"));
 
     shed.model.during("contradiction", "exit 1");
-    shed.run("review", &["--reading", "contradiction", "--fresh"]).ended("dispatch-error", 2);
+    shed.thorough(&["--reading", "contradiction", "--fresh"]).ended("dispatch-error", 2);
     let resumed = shed.sandbox.run_json(&["resume", "--context-tokens", "4096"]);
     assert_eq!(resumed.ended("findings", 1)["parts"], report["parts"]);
 
     shed.model.answer("contradiction-part1", clean()).during("contradiction-part2", "exit 1");
-    shed.run("review", &[&flags[..], &["--fresh"]].concat()).ended("inconclusive", 1);
+    shed.thorough(&[&flags[..], &["--fresh"]].concat()).ended("inconclusive", 1);
     assert_says(
-        &shed.run("review", &["--context-tokens", "900"]).ended("dispatch-error", 2)["help"],
+        &shed.thorough(&["--context-tokens", "900"]).ended("dispatch-error", 2)["help"],
         "longer context",
     );
 }

@@ -24,7 +24,7 @@ fn answer(shed: &Shed, run: &str, id: &str, answer: impl ToString) -> Outcome {
 #[test]
 fn a_host_gets_every_request_at_once_and_may_answer_them_in_parallel() {
     let shed = Shed::new();
-    let (run, report) = start(&shed, &[]);
+    let (run, report) = start(&shed, &["--thorough"]);
     assert_eq!(each(&report["requests"], "id"), READINGS);
     let request = &report["requests"][0];
     assert_eq!(request["schema"]["required"], json!(["findings", "verdict"]));
@@ -66,7 +66,7 @@ fn a_host_gets_every_request_at_once_and_may_answer_them_in_parallel() {
 #[test]
 fn several_answers_can_be_given_at_once() {
     let shed = Shed::new();
-    let (run, _) = start(&shed, &["--reading", "walk,gaps"]);
+    let (run, _) = start(&shed, &["--thorough", "--reading", "walk,gaps"]);
     shed.sandbox.write("a.json", clean().to_string());
     shed.sandbox.run_json(&["answer", &run, "walk", "a.json", "gaps"]).ended("error", 2);
     shed.sandbox.run_json(&["answer", &run, "walk", "a.json", "gaps", "a.json"]).ended("clean", 0);
@@ -75,7 +75,7 @@ fn several_answers_can_be_given_at_once() {
 #[test]
 fn a_hosts_bad_answer_gets_one_retry() {
     let shed = Shed::new();
-    let (run, _) = start(&shed, &["--quick"]);
+    let (run, _) = start(&shed, &[]);
     assert_says(&answer(&shed, &run, "walk", clean()).ended("error", 2)["help"], "quick");
     for _ in 0..2 {
         assert_eq!(
@@ -85,7 +85,7 @@ fn a_hosts_bad_answer_gets_one_retry() {
     }
     answer(&shed, &run, "quick", clean()).ended("clean", 0);
 
-    let (run, _) = start(&shed, &["--quick", "--fresh"]);
+    let (run, _) = start(&shed, &["--fresh"]);
     assert_says(
         &answer(&shed, &run, "quick", "x".repeat(5 << 20)).ended("error", 2)["error"],
         "4 MB",
@@ -96,10 +96,15 @@ fn a_hosts_bad_answer_gets_one_retry() {
 
 #[test]
 fn a_review_is_not_continued_on_a_changed_spec() {
-    let shed = Shed::new();
-    let (run, _) = start(&shed, &[]);
-    shed.sandbox.write(PATH, "# Other\n");
-    answer(&shed, &run, "walk", clean()).ended("spec-changed", 2);
+    let cases = [(&[][..], "quick", ("clean", 0)), (&["--thorough"], "walk", ("waiting", 3))];
+    for (flags, id, (status, code)) in cases {
+        let shed = Shed::new();
+        let (run, _) = start(&shed, flags);
+        shed.sandbox.write(PATH, "# Other\n");
+        answer(&shed, &run, id, clean()).ended("spec-changed", 2);
+        shed.sandbox.write(PATH, SPEC);
+        shed.sandbox.run_json(&["resume", &run]).ended(status, code);
+    }
 }
 
 #[test]
@@ -113,9 +118,8 @@ fn a_run_started_from_outside_its_project_can_be_answered_from_there() {
                 .current_dir(shed.sandbox.outside("home")),
         )
     };
-    let waiting =
-        from_home(&["review", &format!("../project/{PATH}"), "--model", "host", "--quick"])
-            .ended("waiting", 3);
+    let waiting = from_home(&["review", &format!("../project/{PATH}"), "--model", "host"])
+        .ended("waiting", 3);
     fs::write(shed.sandbox.outside("home/answer"), issues(&[fee("high")]).to_string()).unwrap();
     let report = from_home(&["answer", waiting["run"].as_str().unwrap(), "quick", "answer"])
         .ended("findings", 1);
@@ -128,13 +132,13 @@ fn each_budget_stops_the_run_before_it_is_passed() {
         [(["--max-calls", "4"], 4), (["--max-tokens", "1k"], 0), (["--max-time", "0"], 0)]
     {
         let shed = quiet();
-        assert_says(&shed.run("review", &flags).ended("budget", 1)["help"], flags[0]);
+        assert_says(&shed.thorough(&flags).ended("budget", 1)["help"], flags[0]);
         assert_eq!(shed.model.calls().len(), calls);
         shed.sandbox.run_json(&["resume", flags[0], "999999"]).ended("clean", 0);
         assert_eq!(shed.model.calls().len(), 6);
     }
     assert_eq!(
-        each(&start(&Shed::new(), &["--max-calls", "2"]).1["requests"], "id"),
+        each(&start(&Shed::new(), &["--thorough", "--max-calls", "2"]).1["requests"], "id"),
         READINGS[..2]
     );
 }
@@ -144,13 +148,13 @@ fn a_call_that_outlasts_the_time_budget_is_ended() {
     let shed = quiet();
     shed.sandbox.allow("sleep");
     shed.model.during("quick", "exec sleep 600");
-    shed.run("review", &["--quick", "--max-time", "1s"]).ended("budget", 1);
+    shed.run("review", &["--max-time", "1s"]).ended("budget", 1);
 }
 
 #[test]
 fn a_journal_that_git_tracks_is_never_trusted() {
     let shed = quiet();
-    shed.run("review", &["--max-calls", "1"]).ended("budget", 1);
+    shed.thorough(&["--max-calls", "1"]).ended("budget", 1);
     shed.sandbox.git(&["add", "-f", ".specrev"]);
     for outcome in [shed.run("review", &[]), shed.sandbox.run_json(&["resume"])] {
         assert_says(&outcome.ended("precondition-failed", 2)["error"], "tracked by git");
@@ -161,7 +165,7 @@ fn a_journal_that_git_tracks_is_never_trusted() {
 #[test]
 fn a_journal_from_another_place_names_no_command() {
     let shed = quiet();
-    shed.run("review", &["--max-calls", "1"]).ended("budget", 1);
+    shed.thorough(&["--max-calls", "1"]).ended("budget", 1);
     let moved = shed.sandbox.outside("moved");
     fs::rename(shed.sandbox.path(""), &moved).unwrap();
     let resume = |flags: &[&str]| {
