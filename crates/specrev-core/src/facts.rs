@@ -76,12 +76,10 @@ pub(crate) fn entries_under<'a>(
 ) -> impl Iterator<Item = (TextRange, TextRange)> + use<'a> {
     const LONGEST_NAME: usize = 60;
     let titles = words::list(list);
-    let is_listing =
-        move |title: &str| title.len() <= LONGEST_NAME && titles.occurs_in(&text::lower(title));
-    let sections = document
-        .headings()
-        .iter()
-        .filter(move |heading| heading.level > 1 && is_listing(&heading.title));
+    let is_listing = move |title: &str| title.len() <= LONGEST_NAME && titles.occurs_in(title);
+    let sections = document.headings().iter().filter(move |heading| {
+        heading.level > 1 && is_listing(document.lower_of(&document.blocks[heading.blocks.start]))
+    });
     sections.flat_map(|heading| heading.blocks.clone().skip(1)).filter_map(|index| {
         let block = &document.blocks[index];
         let (start, words) = (block.text.start, document.text(block));

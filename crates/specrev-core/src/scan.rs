@@ -49,6 +49,12 @@ fn chunk_bits(bytes: &[u8], start: usize, is: impl Fn(u8, u8) -> bool) -> u64 {
     bits & (u64::MAX >> (CHUNK - length))
 }
 
+/// How many bytes pass a test without branches.
+pub(crate) fn count(text: &str, is: impl Fn(u8) -> bool) -> usize {
+    let in_chunk = |chunk: &[u8]| chunk.iter().fold(0, |sum: u8, &byte| sum + u8::from(is(byte)));
+    text.as_bytes().chunks(2 * CHUNK).map(|chunk| usize::from(in_chunk(chunk))).sum()
+}
+
 /// As [`u8::is_ascii_alphanumeric`], without branches.
 #[inline]
 pub(crate) fn is_alphanumeric(byte: u8) -> bool {
@@ -87,6 +93,7 @@ mod tests {
             let before = |at: usize| at.checked_sub(1).map_or(0, |at| text.as_bytes()[at]);
             let expected = (0..text.len()).filter(|&at| is(before(at), text.as_bytes()[at]));
             prop_assert!(places(&text, is).eq(expected));
+            prop_assert_eq!(count(&text, |byte| byte == b'a'), text.matches('a').count());
         }
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Location;
+use crate::{Location, scan};
 
 /// A range of bytes in a [`Source`]'s text.
 pub type Span = Range<usize>;
@@ -35,10 +35,12 @@ impl Source {
     /// `path` is relative to the project's root and separated by `/`.
     pub fn new(path: impl Into<String>, text: impl Into<String>) -> Self {
         let text = text.into();
-        let bytes = text.as_bytes();
-        let breaks = memchr::memchr2_iter(b'\n', b'\r', bytes)
-            .filter(|&at| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n'));
-        let line_starts = std::iter::once(0).chain(breaks.map(|at| at + 1)).collect();
+        let starts_line =
+            |before: u8, byte: u8| (before == b'\n') | (before == b'\r') & (byte != b'\n');
+        let mut line_starts = Vec::with_capacity(text.len() / 32);
+        line_starts.push(0);
+        line_starts.extend(scan::places(&text, starts_line));
+        line_starts.extend(text.ends_with(['\n', '\r']).then_some(text.len()));
         Self { path: path.into(), text, line_starts }
     }
 

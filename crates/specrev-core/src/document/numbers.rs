@@ -93,10 +93,13 @@ pub(super) fn read(document: &Document) -> Vec<Number> {
 
 /// `1,000` is a thousand and `1,5` one and a half. A version or an ID has no value.
 fn value_of(numeral: &str) -> Option<f64> {
-    let is_grouped = numeral.split(',').skip(1).all(|group| text::digits(group) == 3);
-    let is_padded = numeral.starts_with('0') && text::digits(numeral) > 1;
-    let plain = numeral.replace(',', if is_grouped { "" } else { "." });
-    plain.parse().ok().filter(|_| !is_padded)
+    if numeral.starts_with('0') && text::digits(numeral) > 1 {
+        return None;
+    }
+    numeral.parse().ok().or_else(|| {
+        let is_grouped = numeral.split(',').skip(1).all(|group| text::digits(group) == 3);
+        numeral.replace(',', if is_grouped { "" } else { "." }).parse().ok()
+    })
 }
 
 /// "per minute" or "requests per minute", as so many a second.

@@ -3,7 +3,7 @@
 use unicode_normalization::char::compose;
 
 use super::TextRange;
-use crate::{Span, scan};
+use crate::Span;
 
 /// Stand for the characters of a code span in the prose: one for each length in UTF-8, so that an
 /// offset which is sound in the prose is sound in the text.
@@ -44,6 +44,33 @@ fn fold(c: char) -> Option<char> {
     })
 }
 
+/// The length of the start of `text` that can be copied whole: printable ASCII with single spaces
+/// between, or Chinese and Japanese letters.
+fn unfolded(text: &str) -> usize {
+    const EACH: u64 = u64::MAX / 255;
+    let bytes = text.as_bytes();
+    if !bytes.first().is_some_and(u8::is_ascii_graphic) {
+        let is_letter = |c| is_unspaced(c) && !matches!(c, '\u{3099}' | '\u{309a}');
+        return text.find(|c| !is_letter(c)).unwrap_or(text.len());
+    }
+    // Seven bytes a step, so that a pair of spaces is always seen together.
+    let mut end = 0;
+    while let Some(&eight) = bytes[end..].first_chunk() {
+        let eight = u64::from_le_bytes(eight);
+        let low = eight & (EACH * 0x7f);
+        let is_printable = (low + EACH * 0x60) & !(low + EACH) & !eight;
+        let is_space = !(low + EACH * 0x5f);
+        if (!is_printable | is_space & is_space << 8) & (EACH * 0x80) != 0 {
+            break;
+        }
+        end += 7;
+    }
+    let goes_on =
+        |at: usize| bytes[at].is_ascii_graphic() || bytes[at] == b' ' && bytes[at - 1] != b' ';
+    let end = (end..bytes.len()).find(|&at| !goes_on(at)).unwrap_or(bytes.len());
+    end - usize::from(bytes[end - 1] == b' ')
+}
+
 impl Plain {
     pub(super) fn with_capacity(bytes: usize) -> Self {
         Self {
@@ -59,23 +86,12 @@ impl Plain {
 
     /// Adds text that stands at `at` in the source.
     pub(super) fn push(&mut self, text: &str, at: usize) {
-        let bytes = text.as_bytes();
-        let is_odd = |before: u8, byte: u8| {
-            (byte.wrapping_sub(b' ') > 94) | (before == b' ') & (byte == b' ')
-        };
-        let mut odd = scan::places(text, is_odd).peekable();
         let mut done = 0;
         while let Some(c) = text[done..].chars().next() {
-            // Printable ASCII with single spaces between is copied whole.
-            let mut end = done;
-            if c.is_ascii_graphic() {
-                while odd.next_if(|&at| at < done).is_some() {}
-                end = odd.peek().copied().unwrap_or(text.len());
-                end -= usize::from(bytes[end - 1] == b' ');
-            }
-            if end > done {
-                self.write(&text[done..end], at + done);
-                done = end;
+            let run = &text[done..done + unfolded(&text[done..])];
+            if !run.is_empty() {
+                self.write(run, at + done);
+                done += run.len();
                 continue;
             }
             match fold(c) {
@@ -179,5 +195,27 @@ impl Plain {
         };
         let start = source(range.start);
         start..if range.is_empty() { start } else { source(range.end - 1) + 1 }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+        #[test]
+        fn copying_runs_is_the_same_as_folding_each_character(
+            text in "([a~!]{0,12}[  \\t\\x7f\\x1fé’か\u{3099}本，]?){0,12}"
+        ) {
+            let (mut whole, mut singly) = (Plain::default(), Plain::default());
+            whole.push(&text, 0);
+            for (at, c) in text.char_indices() {
+                singly.push(c.encode_utf8(&mut [0; 4]), at);
+            }
+            prop_assert_eq!((whole.text, whole.pins), (singly.text, singly.pins));
+        }
     }
 }

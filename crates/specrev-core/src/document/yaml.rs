@@ -219,14 +219,14 @@ impl Yaml {
 
 /// An unquoted scalar, typed as YAML 1.1 has it.
 fn plain(text: &str) -> Result<Value, &'static str> {
-    let is_one_of = |words: &str| words.split(' ').any(|word| word.eq_ignore_ascii_case(text));
+    let is_one_of = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
     let is_number = text.contains(|c: char| c.is_ascii_digit()) && text.parse::<f64>().is_ok();
     let is_date = text.len() == 10 && date_parts(text).is_some();
     if is_date && date(text).is_none() {
         Err("there is no such date")
-    } else if text.is_empty() || is_one_of("~ null") {
+    } else if text.is_empty() || is_one_of(&["~", "null"]) {
         Ok(Value::Null)
-    } else if is_date || is_number || is_one_of("true false yes no on off") {
+    } else if is_date || is_number || is_one_of(&["true", "false", "yes", "no", "on", "off"]) {
         Ok(Value::Literal(text.to_owned()))
     } else {
         Ok(Value::Text(text.to_owned()))

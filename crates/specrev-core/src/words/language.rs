@@ -25,8 +25,7 @@ impl Language {
         let foreign: Vec<char> = text::beyond_ascii(sample).map(|(_, c)| c).collect();
         let count = |is: fn(char) -> bool| foreign.iter().filter(|&&c| is(c)).count();
         if !foreign.is_empty() {
-            let latin =
-                sample.bytes().map(|byte| usize::from(byte.is_ascii_alphabetic())).sum::<usize>();
+            let latin = scan::count(sample, |byte| (byte | 0x20).wrapping_sub(b'a') < 26);
             let unspaced = count(is_unspaced);
             if unspaced * 15 > latin {
                 let is_japanese = count(|c| matches!(c, '\u{3041}'..='\u{30ff}')) * 10 > unspaced;

@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use specrev_core::{Changed, Document, Project, Since, Source, Spec, path};
 
 use super::listing::{Entry, Listing};
+use super::read::read_plain_file;
 use super::search::is_vendored;
 use super::walk::Walk;
 use crate::Failure;
@@ -18,6 +19,7 @@ pub(crate) struct Disk {
     root: PathBuf,
     folders: Cache<Arc<Listing>>,
     documents: Cache<Option<Arc<Document>>>,
+    is_utf8: Cache<bool>,
     /// Every file's path, by its name.
     files: OnceLock<HashMap<String, Vec<String>>>,
 }
@@ -40,8 +42,8 @@ impl<T: Clone> Cache<T> {
 impl Disk {
     /// `root` is absolute and without symlinks, as in a [`super::Target`].
     pub(crate) fn new(root: &Path) -> Self {
-        let (folders, documents) = Default::default();
-        Self { root: root.to_owned(), folders, documents, files: OnceLock::new() }
+        let (folders, documents, is_utf8) = Default::default();
+        Self { root: root.to_owned(), folders, documents, is_utf8, files: OnceLock::new() }
     }
 
     pub(crate) fn root(&self) -> &Path {
@@ -51,7 +53,9 @@ impl Disk {
     /// As [`super::read`], but what the listings show spares a look at each folder on the way.
     pub(crate) fn read(&self, file: &str) -> Result<Source, Failure> {
         if self.entry(file) == Some(Entry::File) {
-            Ok(Source::new(file, super::read_text(&self.place(file))?))
+            let (text, encoding) = read_plain_file(&self.place(file))?;
+            self.is_utf8.get_or(file, || encoding.name() == "UTF-8");
+            Ok(Source::new(file, text))
         } else {
             super::read(&self.root, file)
         }
@@ -146,10 +150,11 @@ impl Project for Disk {
     }
 
     fn is_utf8(&self, file: &str) -> bool {
-        let path = self.root.join(file);
-        let is_small =
-            fs::metadata(&path).is_ok_and(|it| it.is_file() && it.len() <= super::MAX_FILE_BYTES);
-        !is_small || fs::read(path).map_or(true, |bytes| str::from_utf8(&bytes).is_ok())
+        self.is_utf8.get_or(file, || {
+            let path = self.place(file);
+            !path.is_file()
+                || read_plain_file(&path).map_or(true, |(_, encoding)| encoding.name() == "UTF-8")
+        })
     }
 
     fn is_ignored(&self, file: &str) -> bool {

@@ -12,6 +12,10 @@ pub(super) fn changed(
     since: Since<'_>,
     folder: &str,
 ) -> Result<Option<Vec<Changed>>, Failure> {
+    // Starting git takes longer than checking a spec.
+    if !root.ancestors().any(|folder| folder.join(".git").exists()) {
+        return Ok(None);
+    }
     let git = Git::at(root);
     let commit = match since {
         Since::Tag(name) => git.commit_id(&format!("refs/tags/{name}"))?,

@@ -3,30 +3,40 @@
 use std::collections::BTreeMap;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
-use rayon::prelude::*;
 use specrev_core::{Dialect, path};
 
 use super::listing::Entry;
 use super::resolve::assign;
-use super::walk::Walk;
+use super::walk::{Walk, map_each};
 use super::{Chosen, Disk, Target, shown};
 use crate::config::Config;
 use crate::{Failure, Status};
 
-const VENDORED: &str = ".git .specrev .venv __pycache__ bower_components node_modules site-packages \
-    third_party third-party vendor vendored venv";
-const NOT_LIVE: &str =
-    "_archive _template _templates archive archived archives dist target template templates";
-const NOT_SPECS: &str = "acknowledgements acknowledgments adopters agents authors changelog changes \
-    citation claude code_of_conduct code-of-conduct codeowners contributing contributors copying \
-    copilot-instructions credits funding gemini governance history issue_template licence license \
-    maintainers news notice owners pull_request_template release-notes release_notes releasenotes \
-    releases security skill support third_party_notices";
+#[rustfmt::skip]
+const VENDORED: &[&str] = &[
+    ".git", ".specrev", ".venv", "__pycache__", "bower_components", "node_modules", "site-packages",
+    "third_party", "third-party", "vendor", "vendored", "venv",
+];
+#[rustfmt::skip]
+const NOT_LIVE: &[&str] = &[
+    "_archive", "_template", "_templates", "archive", "archived", "archives", "dist", "target",
+    "template", "templates",
+];
+#[rustfmt::skip]
+const NOT_SPECS: &[&str] = &[
+    "acknowledgements", "acknowledgments", "adopters", "agents", "authors", "changelog", "changes",
+    "citation", "claude", "code_of_conduct", "code-of-conduct", "codeowners", "contributing",
+    "contributors", "copying", "copilot-instructions", "credits", "funding", "gemini", "governance",
+    "history", "issue_template", "licence", "license", "maintainers", "news", "notice", "owners",
+    "pull_request_template", "release-notes", "release_notes", "releasenotes", "releases",
+    "security", "skill", "support", "third_party_notices",
+];
+const SPEC_FOLDERS: &[&str] = &["spec", "specs", "rfcs", "design", "requirements"];
+/// Of [`NOT_SPECS`], those that name a feature when they are in one of [`SPEC_FOLDERS`].
+const ALSO_FEATURES: &[&str] = &["agents", "history", "security", "support"];
 
-fn is_in(list: &str, name: &str) -> bool {
-    list.as_bytes()
-        .split(|&byte| byte == b' ')
-        .any(|word| word.eq_ignore_ascii_case(name.as_bytes()))
+fn is_in(list: &[&str], name: &str) -> bool {
+    list.iter().any(|word| word.eq_ignore_ascii_case(name))
 }
 
 pub(super) fn is_vendored(folder: &str) -> bool {
@@ -128,37 +138,31 @@ pub(crate) fn search(
         let (dialect, spec) = assign(disk, &file, dialect);
         (filter.reason_to_skip(folder, &file, dialect, &spec), file, dialect, spec)
     };
-    // Starting threads would take longer than placing a few files.
-    let placed: Vec<_> = match files.len() {
-        ..16 => files.into_iter().map(place).collect(),
-        _ => files.into_par_iter().map(place).collect(),
-    };
-    for (reason, file, dialect, spec) in placed {
+    for (reason, file, dialect, spec) in map_each(files, place) {
         match reason {
             Some(reason) => found.skipped.push((file, reason)),
             None => specs.entry(spec).or_insert((dialect, Vec::new())).1.push(file),
         }
     }
-    for (path, (dialect, mut files)) in specs {
+    let gather = |(path, (dialect, mut files)): (String, (Dialect, Vec<String>))| {
         let is_named = path::is_within(folder, &path);
         if let Some(reason) = dialect.reason_to_skip(&path, disk).filter(|_| !is_named) {
-            found.skipped.extend(files.into_iter().map(|file| (file, reason)));
-            continue;
+            return Err((files, reason));
         } else if is_named && path != folder {
             dialect.sort_files(&path, &mut files);
         } else {
             dialect.gather(&path, &mut files, disk);
         }
         let (root, principles) = (disk.root().to_owned(), dialect.principles(&path, disk));
-        found.targets.push(Target {
-            root,
-            path,
-            dialect,
-            files,
-            named: None,
-            chosen: Chosen::Named,
-            principles,
-        });
+        Ok(Target { root, path, dialect, files, named: None, chosen: Chosen::Named, principles })
+    };
+    for spec in map_each(specs.into_iter().collect(), gather) {
+        match spec {
+            Ok(target) => found.targets.push(target),
+            Err((files, reason)) => {
+                found.skipped.extend(files.into_iter().map(|file| (file, reason)))
+            }
+        }
     }
     found
 }
@@ -187,14 +191,12 @@ fn usual_reason_to_skip(
     let stem = name.split('.').next().unwrap_or_default();
     let is_in_series = |folder: &str| path::name(folder).starts_with(|c: char| c.is_ascii_digit());
     let last_word = stem.rsplit(['-', '_', ' ']).next().unwrap_or_default();
-    let is_in_specs = path::parent(file)
-        .split('/')
-        .any(|part| is_in("spec specs rfcs design requirements", part));
+    let is_in_specs = path::parent(file).split('/').any(|part| is_in(SPEC_FOLDERS, part));
     if last_word == "template" || name.ends_with(".template.md") {
         Some("a template")
     } else if Dialect::is_by_product(file) && !Dialect::is_by_product(&path::join(folder, "_")) {
         Some("a spec tool's own file")
-    } else if is_in(NOT_SPECS, stem) && !(is_in_specs && is_in("agents history security support", stem))
+    } else if is_in(NOT_SPECS, stem) && !(is_in_specs && is_in(ALSO_FEATURES, stem))
         || stem.starts_with("license-")
         || stem.starts_with("changelog-")
         // A numbered proposal's folder has its text in a README.

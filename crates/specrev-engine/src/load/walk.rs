@@ -32,14 +32,12 @@ pub(super) struct Walked {
 impl Walk {
     /// What is below `folder` and not ignored by git.
     pub(super) fn run(&self, disk: &Disk, folder: &str) -> Walked {
-        // Starting threads would take longer than listing a few folders.
-        const FEW: usize = 16;
         let mut walked = Walked::default();
         let mut level = vec![(folder.to_owned(), Ignored::above(&disk.root().join(folder)))];
         while !level.is_empty() && walked.found.len() < self.most {
             let visit = |(folder, ignored)| self.visit(disk, folder, ignored);
-            let visited: Vec<_> = if self.is_parallel && level.len() > FEW {
-                level.into_par_iter().map(visit).collect()
+            let visited: Vec<_> = if self.is_parallel {
+                map_each(level, visit)
             } else {
                 level.into_iter().map(visit).collect()
             };
@@ -66,26 +64,39 @@ impl Walk {
     }
 }
 
+/// On all cores, unless starting threads would take longer than the work.
+pub(super) fn map_each<T: Send, U: Send>(
+    all: Vec<T>,
+    work: impl Fn(T) -> U + Send + Sync,
+) -> Vec<U> {
+    match all.len() {
+        ..16 => all.into_iter().map(work).collect(),
+        _ => all.into_par_iter().map(work).collect(),
+    }
+}
+
 /// The patterns in force in a folder, weakest first.
 #[derive(Debug, Clone)]
 struct Ignored(Vec<Arc<Gitignore>>);
 
 impl Ignored {
-    /// The user's own patterns, and those of the folders above, as far as the repository's top.
+    /// The patterns of the folders above, as far as the repository's top.
     fn above(folder: &Path) -> Self {
         let depth = folder.ancestors().position(|above| above.join(".git").exists());
         let holders: Vec<&Path> =
             folder.ancestors().skip(1).take(depth.unwrap_or(usize::MAX)).collect();
-        let top = holders.last().filter(|_| depth.is_some()).unwrap_or(&folder);
-        let (own, _) = GitignoreBuilder::new(top).build_global();
-        let outermost = Self((!own.is_empty()).then(|| Arc::new(own)).into_iter().collect());
-        holders.iter().rfold(outermost, |ignored, holder| {
+        holders.iter().rfold(Self(Vec::new()), |ignored, holder| {
             ignored.entering(holder, |name| holder.join(name).exists())
         })
     }
 
     fn entering(mut self, folder: &Path, has: impl Fn(&str) -> bool) -> Self {
-        let excludes = has(".git").then(|| common_git_folder(folder).join("info/exclude"));
+        let is_top = has(".git");
+        if is_top {
+            let (users_own, _) = GitignoreBuilder::new(folder).build_global();
+            self.0 = (!users_own.is_empty()).then(|| Arc::new(users_own)).into_iter().collect();
+        }
+        let excludes = is_top.then(|| common_git_folder(folder).join("info/exclude"));
         let lists = [".gitignore", ".ignore"].into_iter().filter(|name| has(name));
         // Opening a pipe would wait for ever.
         for list in excludes

@@ -2,6 +2,7 @@
 
 use std::hash::BuildHasher;
 
+use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
 use crate::document::{BlockKind, Number, TextRange, is_unspaced};
@@ -68,21 +69,42 @@ pub(super) fn is_hedged(file: &Document, number: &Number) -> bool {
         || file.words("changed").occurs_in(&file.lower()[sentence])
 }
 
-pub(super) fn read(spec: &Spec, document: usize) -> Vec<Claim<'_>> {
-    let file = &spec.documents()[document];
-    let numbers = file.numbers().iter().enumerate().filter(|_| file.has_known_language());
-    numbers.filter_map(|(index, _)| claim(spec, document, index)).collect()
+/// A number that measures or counts something.
+struct Quantity<'a> {
+    document: usize,
+    /// Among its document's numbers.
+    index: usize,
+    value: f64,
+    dimension: &'a str,
+    things: Option<TextRange>,
 }
 
-fn claim(spec: &Spec, document: usize, index: usize) -> Option<Claim<'_>> {
+/// The claims in those dimensions in which the spec has more than one value.
+pub(super) fn read(spec: &Spec) -> Vec<Claim<'_>> {
+    let mut quantities = Vec::new();
+    let files = spec.documents().iter().enumerate().filter(|(_, file)| file.has_known_language());
+    for (document, file) in files {
+        quantities.extend(file.numbers().iter().enumerate().filter_map(|(index, number)| {
+            let is_count = number.dimension.is_none() && number.value > 1.0;
+            let things = is_count.then(|| number.counted(file)).flatten();
+            let dimension =
+                number.dimension.or_else(|| file.lower()[things.clone()?].rsplit(' ').next())?;
+            Some(Quantity { document, index, value: number.value, dimension, things })
+        }));
+    }
+    let mut sole_values: HashMap<&str, Option<f64>> = HashMap::default();
+    for &Quantity { dimension, value, .. } in &quantities {
+        sole_values.entry(dimension).or_insert(Some(value)).take_if(|sole| *sole != value);
+    }
+    quantities.retain(|quantity| sole_values[quantity.dimension].is_none());
+    quantities.into_iter().filter_map(|quantity| claim(spec, quantity)).collect()
+}
+
+fn claim<'a>(spec: &'a Spec, quantity: Quantity<'a>) -> Option<Claim<'a>> {
     const MOST_WORDS: usize = 14;
+    let Quantity { document, index, value, dimension, things } = quantity;
     let file = &spec.documents()[document];
     let (number, lower) = (&file.numbers()[index], file.lower());
-    let things = if number.dimension.is_none() {
-        Some(number.counted(file).filter(|_| number.value > 1.0)?)
-    } else {
-        None
-    };
     let at = file.block_at(number.text.start);
     let block = &file.blocks[at];
     let sentence = file.sentence_at(number.text.clone());
@@ -165,11 +187,8 @@ fn claim(spec: &Spec, document: usize, index: usize) -> Option<Claim<'_>> {
     is_short.then(|| Claim {
         document,
         text: number.text.start..things.as_ref().map_or(number.text.end, |things| things.end),
-        value: number.value,
-        dimension: number
-            .dimension
-            .or_else(|| lower[things.clone()?].rsplit(' ').next())
-            .unwrap_or_default(),
+        value,
+        dimension,
         name: name(
             file,
             if before.is_empty() { row_label[0] } else { before },

@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use self::claim::Claim;
 use super::{Context, Rule};
 use crate::document::TextRange;
 use crate::{ItemKind, text, words};
@@ -53,9 +52,7 @@ fn report(
 fn compare_claims(context: &mut Context<'_>) {
     // Each claim meets only a few earlier ones for each of its words, which keeps this linear.
     const MET: usize = 6;
-    let spec = context.spec;
-    let mut claims: Vec<Claim<'_>> =
-        context.documents().flat_map(|(index, _)| claim::read(spec, index)).collect();
+    let mut claims = claim::read(context.spec);
     // Words that recur in one file with changing values are a field of many things, as "Effort" is.
     let mut recurring: HashMap<_, Vec<(usize, u64)>> = HashMap::default();
     for claim in &claims {
