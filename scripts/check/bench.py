@@ -81,7 +81,7 @@ def main(specrev: str, rumdl: str, tree: Path, scratch: Path) -> None:
     ours, theirs = [specrev, "check"], [rumdl, "check", "--no-cache"]
     size, small = copies(tree, scratch / "small", 1)
     # rumdl reads hidden folders too, and reads the files that specrev skips as no spec.
-    side_by_side({f"specrev, {size}": (ours, small), f"rumdl, {size}": (theirs, small)}, 9)
+    side_by_side({f"specrev, {size}": (ours, small), f"rumdl, {size}": (theirs, small)}, 31)
 
     files = sorted(small.rglob("spec.md"), key=lambda file: file.stat().st_size)
     alone = scratch / "alone"

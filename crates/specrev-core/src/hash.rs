@@ -1,7 +1,5 @@
 //! The fixed hash behind every stored identity. Changing it orphans baselines and dismissals.
 
-use std::fmt::Write;
-
 use sha2::{Digest, Sha256};
 
 /// SHA-256 of the bytes, in lower-case hex.
@@ -20,8 +18,6 @@ pub fn of_fields(fields: &[&str]) -> String {
 }
 
 fn hex(digest: &[u8]) -> String {
-    digest.iter().fold(String::with_capacity(64), |mut text, byte| {
-        let _ = write!(text, "{byte:02x}");
-        text
-    })
+    let digits = digest.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    digits.map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])).collect()
 }

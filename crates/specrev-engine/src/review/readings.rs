@@ -29,7 +29,7 @@ const QUICK: &str = "quick";
 /// `[review]` in `specrev.toml`.
 #[derive(Debug, Clone, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct ReviewTable {
+pub(crate) struct ReviewTable {
     /// The mildest severity that makes `review` exit 1.
     pub fail_on: Option<Severity>,
     /// Markdown files by name: guidance for a built-in reading, or a reading of the team's own.

@@ -10,8 +10,8 @@ mod workspace;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc;
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use specrev_engine::config::ConfigChoice;
 
@@ -163,8 +163,14 @@ fn surviving<T>(work: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
         .unwrap_or_else(|_| Err(Fault::new(jsonrpc::INTERNAL_ERROR, message)))
 }
 
-fn notify(method: &str, params: Value) {
-    wire::send(&json!({"jsonrpc": "2.0", "method": method, "params": params}));
+fn notify(method: &'static str, params: impl Serialize) {
+    #[derive(Serialize)]
+    struct Notification<P> {
+        jsonrpc: &'static str,
+        method: &'static str,
+        params: P,
+    }
+    wire::send(&Notification { jsonrpc: "2.0", method, params });
 }
 
 /// A notification cannot be answered, so its failure goes to the editor's log.

@@ -37,7 +37,7 @@ struct Found<'a> {
 
 impl Found<'_> {
     fn location(&self, place: &Place) -> Value {
-        self.workspace.location(self.view, self.view.source(place.document), &place.span)
+        json!(self.workspace.location(self.view, self.view.source(place.document), &place.span))
     }
 }
 

@@ -15,6 +15,12 @@ pub(super) struct Range {
     end: Position,
 }
 
+#[derive(Debug, Serialize)]
+pub(super) struct Link {
+    pub uri: String,
+    pub range: Range,
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Encoding {
     #[serde(rename = "utf-8")]

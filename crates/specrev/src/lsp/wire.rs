@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, Read, Write};
 
-use serde_json::Value;
+use serde::Serialize;
 
 use crate::jsonrpc::{self, Fault, Incoming, MESSAGE_LIMIT_BYTES};
 
@@ -39,8 +39,8 @@ pub(super) fn read(input: &mut impl BufRead) -> io::Result<Result<Option<Incomin
 }
 
 /// A client that has gone closes the input too, and that ends the server.
-pub(super) fn send(message: &Value) {
-    let body = message.to_string();
+pub(super) fn send(message: &impl Serialize) {
+    let Ok(body) = serde_json::to_string(message) else { return };
     let framed = format!("Content-Length: {}\r\n\r\n{body}", body.len());
     let mut out = io::stdout().lock();
     let _ = out.write_all(framed.as_bytes()).and_then(|()| out.flush());

@@ -11,7 +11,7 @@ use specrev_engine::config::ConfigChoice;
 use specrev_engine::editor::{Edit, Editor, File, View};
 use url::Url;
 
-use super::position::{Encoding, Range};
+use super::position::{Encoding, Link, Range};
 
 pub(super) struct Workspace {
     editor: Editor,
@@ -124,8 +124,8 @@ impl Workspace {
             .unwrap_or_default()
     }
 
-    pub(super) fn location(&self, view: &View, source: &Source, span: &Span) -> Value {
-        json!({"uri": self.uri(&view.file(source.path())), "range": self.encoding.range(source, span)})
+    pub(super) fn location(&self, view: &View, source: &Source, span: &Span) -> Link {
+        Link { uri: self.uri(&view.file(source.path())), range: self.encoding.range(source, span) }
     }
 
     pub(super) fn edit(&self, view: &View, edits: &[Edit]) -> Value {

@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
+use super::likeness::Sketch;
 use crate::document::{BlockKind, Number, TextRange, is_unspaced};
 use crate::{Document, ItemKind, Spec, text, words};
 
@@ -26,6 +27,7 @@ pub(super) struct Claim<'a> {
     pub set: Vec<&'a str>,
     /// A hash of each of those. A claim meets dozens of others, and numbers compare quickly.
     pub hashes: Vec<u64>,
+    pub sketch: Sketch,
     /// Whether `set` has a word for expiry, and one for retention.
     pub lifetimes: [bool; 2],
     pub is_unspaced: bool,
@@ -183,6 +185,7 @@ fn claim<'a>(spec: &'a Spec, quantity: Quantity<'a>) -> Option<Claim<'a>> {
         set.extend(is_kept.then_some(stem));
     }
     let set = text::sorted_set(set);
+    let hashes: Vec<u64> = set.iter().map(|word| FixedState::default().hash_one(word)).collect();
     let is_short = set.len() <= MOST_WORDS || set[0].starts_with(is_unspaced);
     is_short.then(|| Claim {
         document,
@@ -195,7 +198,8 @@ fn claim<'a>(spec: &'a Spec, quantity: Quantity<'a>) -> Option<Claim<'a>> {
             after,
             &lower[number.text.clone()],
         ),
-        hashes: set.iter().map(|word| FixedState::default().hash_one(word)).collect(),
+        sketch: Sketch::of(&hashes),
+        hashes,
         lifetimes: ["expir", "retain"].map(|verb| set.contains(&verb)),
         is_unspaced: set.iter().any(|word| word.starts_with(is_unspaced)),
         set,

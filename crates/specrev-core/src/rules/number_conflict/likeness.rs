@@ -2,6 +2,28 @@
 
 use super::claim::{Bound, Claim};
 
+/// A bit for each word of a claim, which rules out most others at a glance.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Sketch {
+    bits: u64,
+    words: usize,
+    /// How many words fell on a bit that another had set.
+    hidden: usize,
+}
+
+impl Sketch {
+    pub(super) fn of(hashes: &[u64]) -> Self {
+        let bits = hashes.iter().fold(0_u64, |bits, hash| bits | 1 << (hash >> 58));
+        Self { bits, words: hashes.len(), hidden: hashes.len() - bits.count_ones() as usize }
+    }
+
+    /// False only where too few words are shared for [`Claim::is_about_the_same`], names apart.
+    pub(super) fn may_be_like(self, other: Self) -> bool {
+        let most = (self.bits & other.bits).count_ones() as usize + self.hidden.min(other.hidden);
+        most >= self.words.min(other.words) || most * 3 >= self.words + other.words
+    }
+}
+
 impl Claim<'_> {
     /// A megabyte has two sizes, and a month several lengths.
     pub(super) fn tolerance(&self) -> f64 {
@@ -81,7 +103,7 @@ impl Claim<'_> {
     /// "for kiosks", or one that stands where the other has a different word.
     fn is_narrower_than(&self, other: &Self) -> bool {
         let is_own = |claim: &Self, other: &Self, word: &str| {
-            claim.set.binary_search(&word).is_ok() && other.set.binary_search(&word).is_err()
+            claim.set.contains(&word) && !other.set.contains(&word)
         };
         let is_condition = |word: &&str| {
             matches!(
@@ -134,5 +156,29 @@ impl Claim<'_> {
                     || self.is_conditional && other.is_conditional
             },
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::btree_set;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+        #[test]
+        fn a_sketch_rules_out_no_claim_that_shares_enough(
+            one in btree_set(0..12_u64, 1..9), other in btree_set(0..12_u64, 1..9)
+        ) {
+            let shared = one.intersection(&other).count();
+            let (fewer, both) = (one.len().min(other.len()), one.len() + other.len());
+            // Four words to a bit.
+            let [one, other] = [one, other].map(|words| {
+                Sketch::of(&words.iter().map(|word| word << 56).collect::<Vec<_>>())
+            });
+            prop_assert!(one.may_be_like(other) || shared < fewer && shared * 3 < both);
+        }
     }
 }

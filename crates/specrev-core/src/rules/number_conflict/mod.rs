@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
+use self::claim::Claim;
 use super::{Context, Rule};
 use crate::document::TextRange;
 use crate::{ItemKind, text, words};
@@ -52,12 +53,12 @@ fn report(
 fn compare_claims(context: &mut Context<'_>) {
     // Each claim meets only a few earlier ones for each of its words, which keeps this linear.
     const MET: usize = 6;
-    let mut claims = claim::read(context.spec);
+    let claims = claim::read(context.spec);
     // Words that recur in one file with changing values are a field of many things, as "Effort" is.
     let mut recurring: HashMap<_, Vec<(usize, u64)>> = HashMap::default();
     for claim in &claims {
         recurring
-            .entry((claim.dimension, claim.set.clone()))
+            .entry((claim.dimension, &claim.hashes))
             .or_default()
             .push((claim.document, claim.value.to_bits()));
     }
@@ -72,9 +73,8 @@ fn compare_claims(context: &mut Context<'_>) {
         };
         uses.chunk_by(|a, b| a.0 == b.0).any(is_field)
     });
-    claims.retain(|claim| {
-        recurring.is_empty() || !recurring.contains_key(&(claim.dimension, claim.set.clone()))
-    });
+    let is_field = |claim: &&Claim<'_>| recurring.contains_key(&(claim.dimension, &claim.hashes));
+    let claims: Vec<_> = claims.iter().filter(|claim| !is_field(claim)).collect();
     let mut by_word: HashMap<(&str, u64), Vec<usize>> = HashMap::default();
     let mut met: Vec<usize> = Vec::new();
     for (index, claim) in claims.iter().enumerate() {
@@ -84,9 +84,12 @@ fn compare_claims(context: &mut Context<'_>) {
             met.extend(earlier.iter().take(MET).chain(earlier.iter().rev().take(MET)));
             earlier.push(index);
         }
+        met.retain(|&earlier| {
+            claim.name.is_some() || claim.sketch.may_be_like(claims[earlier].sketch)
+        });
         met.sort_unstable();
         met.dedup();
-        let mut met = met.iter().map(|&earlier| &claims[earlier]);
+        let mut met = met.iter().map(|&earlier| claims[earlier]);
         // Of several statements, those that agree with the first are not the fault.
         let first = met.find(|earlier| claim.is_about_the_same(earlier));
         if let Some(first) = first

@@ -245,6 +245,25 @@ fn revise_works_on_a_copy_and_asks_the_user_nothing() {
 }
 
 #[test]
+fn the_passes_loop_is_scored_too() {
+    let sandbox = cases();
+    let script = Script::new(&sandbox);
+    let edit = json!({"old": "[the rates](#rates)", "new": "[the fees](#fees)"});
+    let decision = json!({"finding": "f1", "action": "apply", "summary": "Mend", "edits": [edit]});
+    let fixed = json!({"defect": "d1", "findings": ["f1"], "fate": "fixed"});
+    script
+        .answer("reviewer", json!({"verdict": "clean", "findings": []}))
+        .answer("author", json!({"decisions": [decision]}))
+        .answer("judge", json!({"defects": [fixed], "added": []}));
+    let args =
+        ["eval", "revise", "cases", "--case", "02", "--loop", "passes", "--model", &script.model];
+    let report = sandbox.run_json(&args).ended("measured", 0);
+    assert_eq!(report["cases"][0]["status"], "pass");
+    let figures = ["found", "defects_left", "rounds"];
+    assert_eq!(figures.map(|name| report["total"][name].as_f64().unwrap()), [1.0, 0.0, 2.0]);
+}
+
+#[test]
 fn bad_input_is_refused_before_any_call() {
     let sandbox = cases();
     let refusal = |args: &[&str]| sandbox.run_json(args).ended("error", 2)["error"].to_string();
