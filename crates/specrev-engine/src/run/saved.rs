@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use super::ask::retry_id;
 use super::event::{Event, Origin};
 use super::journal::Journal;
@@ -85,12 +87,15 @@ impl Saved {
     }
 
     fn workflow<W: Workflow>(&mut self, terms: Terms) -> Result<W, Failure> {
-        let mut workflow = W::deserialize(&self.journal.header.inputs).map_err(|error| {
-            let message =
-                format!("the inputs of run {} are damaged: {error}", self.journal.header.id);
+        let (header, root) = (&self.journal.header, self.journal.root.clone());
+        let mut inputs = header.inputs.clone();
+        if header.root != root {
+            follow_move(&mut inputs, &header.root, &root);
+        }
+        let mut workflow = W::deserialize(inputs).map_err(|error| {
+            let message = format!("the inputs of run {} are damaged: {error}", header.id);
             Failure::new(Status::Error, message, "start a new run")
         })?;
-        let root = self.journal.root.clone();
         workflow.site().root.clone_from(&root);
         if terms != self.journal.terms {
             self.journal.record(Event::Terms { terms, root })?;
@@ -110,5 +115,37 @@ impl Saved {
             format!("`{id}` {reason} in run {}", self.journal.header.id),
             help,
         )
+    }
+}
+
+/// Paths that lay inside the project, such as a configuration or a folder of cases, moved with it.
+fn follow_move(inputs: &mut Value, from: &Path, to: &Path) {
+    match inputs {
+        Value::String(text) => {
+            if let Ok(within) = Path::new(text).strip_prefix(from) {
+                let moved: PathBuf = to.components().chain(within.components()).collect();
+                *text = moved.to_string_lossy().into_owned();
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| follow_move(item, from, to)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| follow_move(field, from, to)),
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn only_paths_inside_the_project_move_with_it() {
+        let others = json!(["/older/a.toml", "/cases", "old/spec.md", "see /old/spec.md", 3]);
+        let mut inputs = json!({"targets": [{"root": "/old"}], "into": "/old/a", "others": others});
+        follow_move(&mut inputs, Path::new("/old"), Path::new("/new"));
+        assert_eq!(Path::new(inputs["targets"][0]["root"].as_str().unwrap()), Path::new("/new"));
+        assert_eq!(Path::new(inputs["into"].as_str().unwrap()), Path::new("/new/a"));
+        assert_eq!(inputs["others"], others);
     }
 }

@@ -42,6 +42,26 @@ fn a_waiting_revision_goes_on_from_its_second_round() {
     assert_eq!(each(&report["applied"], "summary"), ["Set the fee"]);
 }
 
+#[test]
+fn a_thorough_review_waiting_passes_and_a_waiting_eval_go_on() {
+    let sandbox = project();
+    sandbox.write(".specrev/runs/a/journal.jsonl", include_str!("../stored/1/thorough.jsonl"));
+    sandbox.write(".specrev/runs/b/journal.jsonl", include_str!("../stored/1/passes.jsonl"));
+    sandbox.write(".specrev/runs/c/journal.jsonl", include_str!("../stored/1/eval.jsonl"));
+    let review = sandbox.run_json(&["resume", "a"]).ended("findings", 1);
+    assert_eq!(each(&review["findings"], "message"), ["Deposits never come back"]);
+    assert_eq!(review["usage"]["calls"], 2);
+
+    let passes = sandbox.answer(&json!({"run": "b"}), "r2-reviewer", clean()).ended("pass", 0);
+    assert_eq!(each(&passes["applied"], "summary"), ["Set the fee"]);
+
+    sandbox.write("cases/case/case.json", include_str!("../stored/1/eval/case/case.json"));
+    sandbox.write("cases/case/spec.md", include_str!("../stored/1/eval/case/spec.md"));
+    let matches = json!({"defects": [{"defect": "d1", "findings": ["f1"]}]});
+    let eval = sandbox.answer(&json!({"run": "c"}), "judge-cbbfcd416-matches", matches);
+    assert_eq!(eval.ended("measured", 0)["total"]["found"], 1);
+}
+
 /// A folder of `stored/1` as an uncommitted change. Its `state` is the project's `.specrev`.
 fn restored(name: &str) -> Sandbox {
     let sandbox = Sandbox::repository(&[]);
