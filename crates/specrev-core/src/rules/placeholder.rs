@@ -104,7 +104,7 @@ fn weigh_tbd(file: &Document, range: TextRange) -> Option<Severity> {
     // "Lock duration TBD", but not "the list shows TBD".
     let ends_a_remark = is_capitals
         && matches!(word, "tbd" | "tbc")
-        && (closes || after.starts_with(')'))
+        && (closes || after.starts_with([')', ']']))
         && last_word.ends_with(char::is_alphabetic)
         && !is_status
         && !words::list("displaying").occurs_in(before)
@@ -238,6 +238,7 @@ mod tests {
             &RULE,
             "With no date, the list shows TBD.\n\nA venue is known or TBD.\n\nIt is marked as TBD.\n\nIt has status TBD.",
         );
+        check(&RULE, "A fee of [amount «TBD»] is due. See [Fees TBD](fees.md) for more.");
         assert_eq!(check(&RULE, "«TODO»: list the rest.")[0].severity, Severity::Medium);
     }
 
