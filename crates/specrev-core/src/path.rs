@@ -2,6 +2,8 @@
 
 use unicode_normalization::UnicodeNormalization;
 
+use crate::text;
+
 pub fn parent(path: &str) -> &str {
     &path[..last_slash(path).unwrap_or(0)]
 }
@@ -11,7 +13,7 @@ pub fn name(path: &str) -> &str {
 }
 
 fn last_slash(path: &str) -> Option<usize> {
-    path.bytes().rposition(|byte| byte == b'/')
+    memchr::memrchr(b'/', path.as_bytes())
 }
 
 /// The folders that hold `path`, nearest first and ending with the root.
@@ -45,15 +47,16 @@ pub fn is_same_name(one: &str, other: &str) -> bool {
 
 /// Follows `relative` from `folder`. `None` if it leaves the project.
 pub fn resolve(folder: &str, relative: &str) -> Option<String> {
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(relative.split('/')) {
+    let mut path = String::with_capacity(folder.len() + 1 + relative.len());
+    for part in text::split_at(folder, b'/').chain(text::split_at(relative, b'/')) {
         match part {
             "" | "." => {}
-            ".." => drop(parts.pop()?),
-            _ => parts.push(part),
+            ".." if path.is_empty() => return None,
+            ".." => path.truncate(parent(&path).len()),
+            _ => path.extend([if path.is_empty() { "" } else { "/" }, part]),
         }
     }
-    Some(parts.join("/"))
+    Some(path)
 }
 
 pub fn extension(path: &str) -> Option<&str> {

@@ -2,14 +2,54 @@
 
 use std::ops::Range;
 
-const CHUNK: usize = 64;
+use wide::u8x16;
+
+pub(crate) const CHUNK: usize = 64;
+const LANES: usize = 16;
+
+/// Bytes that are tested together. The answers combine with `&`, `|` and `!`.
+#[derive(Clone, Copy)]
+pub(crate) struct Bytes(u8x16);
+
+pub(crate) type Answers = u8x16;
+
+impl Bytes {
+    #[inline(always)]
+    pub(crate) fn is(self, byte: u8) -> Answers {
+        self.0.simd_eq(u8x16::splat(byte))
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_between(self, low: u8, high: u8) -> Answers {
+        let above_low = self.0 - u8x16::splat(low);
+        above_low.min(u8x16::splat(high - low)).simd_eq(above_low)
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_digit(self) -> Answers {
+        self.is_between(b'0', b'9')
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_lowercase(self) -> Answers {
+        self.is_between(b'a', b'z')
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_uppercase(self) -> Answers {
+        self.is_between(b'A', b'Z')
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_alphanumeric(self) -> Answers {
+        Self(self.0 | u8x16::splat(0x20)).is_lowercase() | self.is_digit()
+    }
+}
 
 /// Every offset at which `is(the byte before, the byte)` holds. Before the first byte stands a zero.
-///
-/// `is` should have no branches (`&` in place of `&&`), so that it compiles to vector instructions.
 pub(crate) fn places(
     text: &str,
-    is: impl Fn(u8, u8) -> bool + Copy,
+    is: impl Fn(Bytes, Bytes) -> Answers + Copy,
 ) -> impl Iterator<Item = usize> {
     let bytes = text.as_bytes();
     let (mut next_chunk, mut found) = (0, 0_u64);
@@ -27,38 +67,36 @@ pub(crate) fn places(
     })
 }
 
-/// One bit for each byte of the chunk that begins at `start`.
+/// As [`places`], with one bit for each byte of the chunk that begins at `start`.
+#[inline(always)]
+pub(crate) fn chunk_bits(bytes: &[u8], start: usize, is: impl Fn(Bytes, Bytes) -> Answers) -> u64 {
+    let test = |window: &[u8; CHUNK + 1]| {
+        let from =
+            |at: usize| Bytes(u8x16::from_array(std::array::from_fn(|lane| window[at + lane])));
+        let bits = |at: usize| u64::from(is(from(at), from(at + 1)).to_bitmask()) << at;
+        bits(0) | bits(LANES) | bits(2 * LANES) | bits(3 * LANES)
+    };
+    let (copy, mut within) = (&mut None, u64::MAX);
+    let window = start.checked_sub(1).and_then(|before| bytes.get(before..)?.first_chunk());
+    let window = window.unwrap_or_else(|| copy.insert(padded(bytes, start, &mut within)));
+    test(window) & within
+}
+
+/// The window of a chunk at either end of the text. Clears the bits of `within` that lie beyond it.
 #[inline(never)]
-fn chunk_bits(bytes: &[u8], start: usize, is: impl Fn(u8, u8) -> bool) -> u64 {
-    let length = CHUNK.min(bytes.len() - start);
-    let mut padded = [0; CHUNK + 1];
-    let window = start.checked_sub(1).and_then(|before| bytes[before..].first_chunk());
-    let window: &[u8; CHUNK + 1] = window.unwrap_or_else(|| {
-        padded[0] = start.checked_sub(1).map_or(0, |before| bytes[before]);
-        padded[1..=length].copy_from_slice(&bytes[start..start + length]);
-        &padded
-    });
-    let mut flags = [0; CHUNK];
-    for (at, flag) in flags.iter_mut().enumerate() {
-        *flag = u8::from(is(window[at], window[at + 1]));
-    }
-    // The product gathers the low bits of eight bytes in its top byte.
-    let pack =
-        |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    let bits = flags.as_chunks().0.iter().rev().fold(0, |bits, eight| bits << 8 | pack(eight));
-    bits & (u64::MAX >> (CHUNK - length))
+fn padded(bytes: &[u8], start: usize, within: &mut u64) -> [u8; CHUNK + 1] {
+    let inside = bytes.get(start..bytes.len().min(start + CHUNK)).unwrap_or_default();
+    let mut window = [0; CHUNK + 1];
+    window[0] = start.checked_sub(1).and_then(|before| bytes.get(before)).map_or(0, |&byte| byte);
+    window[1..=inside.len()].copy_from_slice(inside);
+    *within = !u64::MAX.unbounded_shl(inside.len() as u32);
+    window
 }
 
 /// How many bytes pass a test without branches.
 pub(crate) fn count(text: &str, is: impl Fn(u8) -> bool) -> usize {
     let in_chunk = |chunk: &[u8]| chunk.iter().fold(0, |sum: u8, &byte| sum + u8::from(is(byte)));
     text.as_bytes().chunks(2 * CHUNK).map(|chunk| usize::from(in_chunk(chunk))).sum()
-}
-
-/// As [`u8::is_ascii_alphanumeric`], without branches.
-#[inline]
-pub(crate) fn is_alphanumeric(byte: u8) -> bool {
-    ((byte | 0x20).wrapping_sub(b'a') < 26) | byte.is_ascii_digit()
 }
 
 /// A table that tells whether a byte is one of these.
@@ -71,12 +109,29 @@ pub(crate) const fn byte_set(mut members: &[u8]) -> [bool; 256] {
     set
 }
 
-/// Each place at which `needle` occurs.
+/// Each place at which `needle` occurs, none overlapping the one before.
 pub(crate) fn occurrences<'a>(
     text: &'a str,
     needle: &'a str,
 ) -> impl Iterator<Item = Range<usize>> {
-    memchr::memmem::find_iter(text.as_bytes(), needle).map(|at| at..at + needle.len())
+    // A searcher takes longer to build than a short needle takes to find by its first two bytes.
+    // A long one needs the searcher to stay linear.
+    const SHORT: usize = 32;
+    let (by_pair, by_searcher) = match *needle.as_bytes() {
+        [first, second, ..] if needle.len() <= SHORT => {
+            (Some(places(text, move |before, byte| before.is(first) & byte.is(second))), None)
+        }
+        _ => (None, Some(Box::new(memchr::memmem::find_iter(text.as_bytes(), needle)))),
+    };
+    let mut done = 0;
+    let by_pair = by_pair.into_iter().flatten().filter_map(move |second| {
+        let at = second.checked_sub(1).filter(|&at| at >= done)?;
+        text.as_bytes()[at..].starts_with(needle.as_bytes()).then(|| {
+            done = at + needle.len();
+            at
+        })
+    });
+    by_pair.chain(by_searcher.into_iter().flatten()).map(|at| at..at + needle.len())
 }
 
 #[cfg(test)]
@@ -89,11 +144,19 @@ mod tests {
         #![proptest_config(crate::seeded())]
         #[test]
         fn finds_what_a_plain_loop_finds(text in "[ab é]{0,200}") {
-            let is = |before: u8, byte: u8| before != b'a' && byte != b'b';
             let before = |at: usize| at.checked_sub(1).map_or(0, |at| text.as_bytes()[at]);
-            let expected = (0..text.len()).filter(|&at| is(before(at), text.as_bytes()[at]));
-            prop_assert!(places(&text, is).eq(expected));
+            let expected = (0..text.len()).filter(|&at| before(at) != b'a' && text.as_bytes()[at] != b'b');
+            prop_assert!(places(&text, |before, byte| !before.is(b'a') & !byte.is(b'b')).eq(expected));
             prop_assert_eq!(count(&text, |byte| byte == b'a'), text.matches('a').count());
+        }
+
+        #[test]
+        fn finds_a_needle_where_the_standard_search_does(
+            text in "[aé\\x00]{0,200}",
+            needle in "[aé\\x00]{1,4}|a{33}",
+        ) {
+            let expected = text.match_indices(&needle).map(|(at, _)| at..at + needle.len());
+            prop_assert!(occurrences(&text, &needle).eq(expected));
         }
     }
 }

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Location, scan};
+use crate::Location;
+use crate::scan::{self, Bytes};
 
 /// A range of bytes in a [`Source`]'s text.
 pub type Span = Range<usize>;
@@ -36,7 +37,7 @@ impl Source {
     pub fn new(path: impl Into<String>, text: impl Into<String>) -> Self {
         let text = text.into();
         let starts_line =
-            |before: u8, byte: u8| (before == b'\n') | (before == b'\r') & (byte != b'\n');
+            |before: Bytes, byte: Bytes| before.is(b'\n') | before.is(b'\r') & !byte.is(b'\n');
         let mut line_starts = Vec::with_capacity(text.len() / 32);
         line_starts.push(0);
         line_starts.extend(scan::places(&text, starts_line));

@@ -34,7 +34,9 @@ pub(crate) fn has_word(text: &str, phrase: &str) -> bool {
 
 /// The characters that are not ASCII, with their offsets.
 pub(crate) fn beyond_ascii(text: &str) -> impl Iterator<Item = (usize, char)> {
-    let starts = scan::places(if text.is_ascii() { "" } else { text }, |_, byte| byte >= 0xc0);
+    let starts = scan::places(if text.is_ascii() { "" } else { text }, |_, byte| {
+        byte.is_between(0xc0, 0xff)
+    });
     starts.filter_map(|at| Some((at, text[at..].chars().next()?)))
 }
 
@@ -43,7 +45,8 @@ pub(crate) fn lower(text: &str) -> String {
     let mut lower = text.to_ascii_lowercase();
     for (at, c) in beyond_ascii(text) {
         let place = at..at + c.len_utf8();
-        let small = (!is_unspaced(c)).then(|| c.to_lowercase().next()).flatten();
+        let small =
+            (!is_unspaced(c) && c.is_uppercase()).then(|| c.to_lowercase().next()).flatten();
         if let Some(small) = small.filter(|&small| small != c && small.len_utf8() == place.len()) {
             lower.replace_range(place, small.encode_utf8(&mut [0; 4]));
         }
@@ -57,6 +60,15 @@ pub(crate) fn after_words<'a>(text: &'a str, phrase: &str) -> Option<&'a str> {
     let is_same =
         head.eq_ignore_ascii_case(phrase) || (!phrase.is_ascii() && lower(head) == phrase);
     (is_same && is_whole(text, 0..phrase.len())).then(|| &text[phrase.len()..])
+}
+
+/// As [`str::split`] with an ASCII mark, which is slow to start where the pieces are short.
+pub(crate) fn split_at(text: &str, mark: u8) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    text.as_bytes().split(move |&byte| byte == mark).map(move |piece| {
+        let end = start + piece.len();
+        &text[std::mem::replace(&mut start, end + 1)..end]
+    })
 }
 
 /// The length of the run of digits that `text` starts with.
@@ -80,7 +92,7 @@ pub(crate) fn dotted_number(text: &str) -> Option<&str> {
 /// A heading or label in lower case, without its number, emoji, colon or a note in brackets.
 pub(crate) fn label(title: &str) -> String {
     let title = title.trim_start_matches(|c: char| !c.is_alphabetic());
-    let title = title.split('(').next().unwrap_or(title);
+    let title = split_at(title, b'(').next().unwrap_or(title);
     lower(title.trim_end_matches(|c: char| !c.is_alphanumeric()))
 }
 
@@ -133,8 +145,7 @@ pub(crate) fn tokens(text: &str) -> impl Iterator<Item = &str> {
             let mut chars = rest.chars();
             let first = chars.next()?;
             if !is_unspaced(first) {
-                let (word, after) =
-                    rest.split_at(rest.find(|c| !is_word_char(c)).unwrap_or(rest.len()));
+                let (word, after) = rest.split_at(word_length(rest));
                 rest = after;
                 return Some(word);
             }
@@ -146,6 +157,18 @@ pub(crate) fn tokens(text: &str) -> impl Iterator<Item = &str> {
             }
         }
     })
+}
+
+fn word_length(text: &str) -> usize {
+    const IS_ASCII_WORD: [bool; 256] =
+        scan::byte_set(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+    let ascii = text.bytes().take_while(|&byte| IS_ASCII_WORD[usize::from(byte)]).count();
+    match text.as_bytes().get(ascii) {
+        Some(0x80..) => {
+            text[ascii..].find(|c| !is_word_char(c)).map_or(text.len(), |at| ascii + at)
+        }
+        _ => ascii,
+    }
 }
 
 /// A lower-case word without the endings of plural and tense, so that its forms compare equal.

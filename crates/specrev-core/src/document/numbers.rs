@@ -20,7 +20,7 @@ impl Number {
     pub(crate) fn counted(&self, file: &Document) -> Option<TextRange> {
         let (rest, stop) = (file.lower()[self.text.end..].strip_prefix(' ')?, file.words("stop"));
         let mut end = 0;
-        for word in rest.splitn(4, ' ').take(3) {
+        for word in text::split_at(rest, b' ').take(3) {
             let letters =
                 &word[..word.find(|c: char| !c.is_alphabetic() && c != '-').unwrap_or(word.len())];
             if letters.is_empty() || stop.has(letters) {
@@ -45,9 +45,7 @@ pub(super) fn read(document: &Document) -> Vec<Number> {
     let [spelt, units, counters] = ["number", "unit", "counter"].map(|name| document.words(name));
     let mut numerals: Vec<(TextRange, f64, bool)> = Vec::new();
     let mut at = 0;
-    for start in
-        scan::places(prose, |before, byte| byte.is_ascii_digit() & !before.is_ascii_digit())
-    {
+    for start in scan::places(prose, |before, byte| byte.is_digit() & !before.is_digit()) {
         if start < at {
             continue;
         }

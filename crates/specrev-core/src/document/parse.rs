@@ -134,7 +134,12 @@ impl Builder<'_> {
             Event::Text(_) if self.is_in_code => {}
             Event::Text(text) => {
                 self.ensure_open(&span);
-                self.plain.push(&text, span.start);
+                match self.source.get(span.clone()) {
+                    Some(written) if std::ptr::eq(written, &*text) => {
+                        self.plain.push_part(self.source, span);
+                    }
+                    _ => self.plain.push(&text, span.start),
+                }
             }
             Event::Code(code) => {
                 self.ensure_open(&span);

@@ -4,6 +4,7 @@ use unicode_normalization::char::compose;
 
 use super::TextRange;
 use crate::Span;
+use crate::scan::{self, Answers, Bytes, CHUNK};
 
 /// Stand for the characters of a code span in the prose: one for each length in UTF-8, so that an
 /// offset which is sound in the prose is sound in the text.
@@ -47,28 +48,17 @@ fn fold(c: char) -> Option<char> {
 /// The length of the start of `text` that can be copied whole: printable ASCII with single spaces
 /// between, or Chinese and Japanese letters.
 fn unfolded(text: &str) -> usize {
-    const EACH: u64 = u64::MAX / 255;
     let bytes = text.as_bytes();
     if !bytes.first().is_some_and(u8::is_ascii_graphic) {
         let is_letter = |c| is_unspaced(c) && !matches!(c, '\u{3099}' | '\u{309a}');
         return text.find(|c| !is_letter(c)).unwrap_or(text.len());
     }
-    // Seven bytes a step, so that a pair of spaces is always seen together.
-    let mut end = 0;
-    while let Some(&eight) = bytes[end..].first_chunk() {
-        let eight = u64::from_le_bytes(eight);
-        let low = eight & (EACH * 0x7f);
-        let is_printable = (low + EACH * 0x60) & !(low + EACH) & !eight;
-        let is_space = !(low + EACH * 0x5f);
-        if (!is_printable | is_space & is_space << 8) & (EACH * 0x80) != 0 {
-            break;
-        }
-        end += 7;
-    }
-    let goes_on =
-        |at: usize| bytes[at].is_ascii_graphic() || bytes[at] == b' ' && bytes[at - 1] != b' ';
-    let end = (end..bytes.len()).find(|&at| !goes_on(at)).unwrap_or(bytes.len());
+    let end = scan::places(text, needs_folding).next().unwrap_or(bytes.len());
     end - usize::from(bytes[end - 1] == b' ')
+}
+
+fn needs_folding(before: Bytes, byte: Bytes) -> Answers {
+    !byte.is_between(b' ', b'~') | before.is(b' ') & byte.is(b' ')
 }
 
 impl Plain {
@@ -82,6 +72,23 @@ impl Plain {
 
     pub(super) fn len(&self) -> usize {
         self.text.len()
+    }
+
+    /// Adds a part of the source. Most parts need no folding, which is quicker to see in place.
+    pub(super) fn push_part(&mut self, source: &str, part: Span) {
+        let is_ready = |start: usize| {
+            let inside = !u64::MAX.unbounded_shl(CHUNK.min(part.end - start) as u32);
+            scan::chunk_bits(source.as_bytes(), start, needs_folding) & inside == 0
+        };
+        let text = &source[part.clone()];
+        if text.len() < 2 || !part.clone().step_by(CHUNK).all(is_ready) {
+            return self.push(text, part.start);
+        }
+        let [lead, trail] = [text.starts_with(' '), text.ends_with(' ')];
+        self.pending_space = self.pending_space.or(lead.then_some(part.start));
+        let start = part.start + usize::from(lead);
+        self.write(&source[start..part.end - usize::from(trail)], start);
+        self.pending_space = trail.then_some(part.end - 1);
     }
 
     /// Adds text that stands at `at` in the source.
@@ -165,16 +172,13 @@ impl Plain {
                 && before.is_some_and(is_unspaced)
                 && text.starts_with(is_unspaced);
             if before.is_some() && !is_seam {
-                self.append(" ", space);
+                self.pin(self.len(), space);
+                self.text.push(' ');
             }
             if std::mem::take(&mut self.pending_break) {
                 self.breaks.push(self.len());
             }
         }
-        self.append(text, at);
-    }
-
-    fn append(&mut self, text: &str, at: usize) {
         self.pin(self.len(), at);
         self.text.push_str(text);
     }
@@ -216,6 +220,20 @@ mod tests {
                 singly.push(c.encode_utf8(&mut [0; 4]), at);
             }
             prop_assert_eq!((whole.text, whole.pins), (singly.text, singly.pins));
+        }
+
+        #[test]
+        fn a_part_of_the_source_is_folded_as_its_text_is(
+            parts in prop::collection::vec(" ?([a~]{0,40}[    \\té]?){0,4}", 0..5)
+        ) {
+            let source = parts.concat();
+            let (mut in_place, mut copied, mut at) = (Plain::default(), Plain::default(), 0);
+            for part in &parts {
+                in_place.push_part(&source, at..at + part.len());
+                copied.push(part, at);
+                at += part.len();
+            }
+            prop_assert_eq!((in_place.text, in_place.pins), (copied.text, copied.pins));
         }
     }
 }

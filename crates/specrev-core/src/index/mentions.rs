@@ -5,7 +5,8 @@ use foldhash::HashSet;
 use super::id::between;
 use super::{Index, Key, Written};
 use crate::document::TextRange;
-use crate::{scan, text};
+use crate::scan::{self, Bytes};
+use crate::text;
 
 /// What follows a mark that makes a range of the IDs on its two sides.
 fn after_range_mark(text: &str) -> Option<&str> {
@@ -34,8 +35,7 @@ impl Index<'_> {
             let prose = file.all_prose();
             let mut done = 0;
             // An ID's second character is never a small letter, which rules out most capitals.
-            let is_second =
-                |first: u8, byte: u8| first.is_ascii_uppercase() & !byte.is_ascii_lowercase();
+            let is_second = |first: Bytes, byte: Bytes| first.is_uppercase() & !byte.is_lowercase();
             for at in scan::places(prose, is_second).map(|second| second - 1) {
                 if at < done || !initials[usize::from(prose.as_bytes()[at])] {
                     continue;

@@ -63,7 +63,7 @@ impl<'a> Index<'a> {
         let file = &self.documents[document];
         let (head, blocks) = (&file.blocks[block], file.extent(block));
         let end = file.blocks[blocks.end - 1].span.end.max(head.span.end);
-        let mut statement = text::after_separator(&file.text(head)[skip..]).replace('\t', " | ");
+        let mut statement = with_bars(text::after_separator(&file.text(head)[skip..]).to_owned());
         if head.kind == BlockKind::Heading || statement.is_empty() || statement.ends_with(':') {
             let nested = file.blocks[block + 1..blocks.end].iter();
             let body = join(file, nested.take_while(|block| block.kind != BlockKind::Heading));
@@ -225,7 +225,12 @@ impl<'a> Index<'a> {
 /// The plain text of several blocks on one line.
 pub(crate) fn join<'a>(document: &Document, blocks: impl Iterator<Item = &'a Block>) -> String {
     let texts = blocks.map(|block| document.text(block)).filter(|text| !text.is_empty());
-    texts.collect::<Vec<_>>().join(" ").replace('\t', " | ")
+    with_bars(texts.collect::<Vec<_>>().join(" "))
+}
+
+/// Sets off a row's cells as Markdown does.
+fn with_bars(text: String) -> String {
+    if memchr::memchr(b'\t', text.as_bytes()).is_some() { text.replace('\t', " | ") } else { text }
 }
 
 /// In `Requirement 2: Title`, where the number stands.

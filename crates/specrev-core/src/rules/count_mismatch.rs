@@ -62,6 +62,13 @@ fn announcement(file: &Document, number: &Number) -> Option<(TextRange, Listed)>
     let (block, sentence) = (&file.blocks[at], file.sentence_at(number.text.start..end));
     let (before, after) =
         (lower[sentence.start..number.text.start].trim_end(), &file.all_prose()[end..sentence.end]);
+    let opening = after.find([':', '(']).unwrap_or(after.len());
+    let gap = &lower[end..end + opening];
+    let is_near = gap.split_whitespace().nth(MOST_WORDS_BETWEEN).is_none()
+        && gap.chars().filter(|&c| is_unspaced(c)).count() <= 12;
+    if !is_near {
+        return None;
+    }
     let is_label = number.text.start > sentence.start
         && !number.is_spelt
         && file.all_prose()[..number.text.start].trim_end().rsplit(' ').next().is_some_and(
@@ -89,10 +96,6 @@ fn announcement(file: &Document, number: &Number) -> Option<(TextRange, Listed)>
     {
         return None;
     }
-    let opening = after.find([':', '(']).unwrap_or(after.len());
-    let gap = &lower[end..end + opening];
-    let is_near = gap.split_whitespace().count() <= MOST_WORDS_BETWEEN
-        && gap.chars().filter(|&c| is_unspaced(c)).count() <= 12;
     // Another noun or number after the count may be what the list is of.
     let is_turned = [
         " with ", " each", " per ", " that ", " which ", " for ", " across ", " from ", " and ",
@@ -109,7 +112,7 @@ fn announcement(file: &Document, number: &Number) -> Option<(TextRange, Listed)>
                 && (other.text.start > end || other.counted(file).is_some())
                 && after[opening..].starts_with(':')
         });
-    if !is_near || is_turned || has_rival || file.words("partial").occurs_in(gap) {
+    if is_turned || has_rival || file.words("partial").occurs_in(gap) {
         return None;
     }
     let is_last = !file.all_text()[(end + opening).min(block.text.end)..block.text.end]

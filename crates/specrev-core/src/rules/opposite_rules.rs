@@ -25,8 +25,8 @@ struct Obligation<'a> {
     subject: Vec<&'a str>,
     /// The stems after it, in order.
     act: Vec<&'a str>,
-    /// The acts that this one implies: itself without the details at its end, and its verb with
-    /// each of several objects.
+    /// The acts that a duty implies: itself without the details at its end, and its verb with
+    /// each of several objects. A ban implies none.
     implied: Vec<Vec<&'a str>>,
 }
 
@@ -90,44 +90,20 @@ fn obligations<'a>(
     modals.sort_by_key(|(range, is_forbidding)| (range.start, !is_forbidding));
     modals.dedup_by(|later, earlier| later.0.start < earlier.0.end);
     modals.retain(|&(_, is_forbidding)| is_forbidding == banned.is_none());
+    let mut words = Vec::new();
     let read = |(modal, _): (TextRange, bool)| {
-        let (at, sentence) = (file.block_at(modal.start), file.sentence_at(modal.clone()));
+        let at = file.block_at(modal.start);
         let block = &file.blocks[at];
-        let item = spec.item_at(document, file.span_of(modal.clone()).start);
-        // A step or a nested item holds only under what leads up to it.
-        let is_step = item
-            .is_some_and(|item| item.kind == ItemKind::Criterion && item.blocks.start != at)
-            || block.parent.is_some()
-            || block.is_row();
-        let earlier = &lower[block
-            .text
-            .start
-            .max(lower.floor_char_boundary(sentence.start.saturating_sub(400)))
-            .min(sentence.start)..sentence.start];
-        let lead_in = || match block.kind {
-            BlockKind::Item { list, .. } => list
-                .checked_sub(1)
-                .map(|lead| file.lower_of(&file.blocks[lead]))
-                .filter(|lead| lead.ends_with(':')),
-            _ => None,
-        };
-        let is_conditioned = || {
-            [earlier, lead_in().unwrap_or_default()]
-                .iter()
-                .any(|text| file.words("condition").occurs_in(text))
-        };
-        if is_step
-            || is_conditioned()
-            || block.is_quoted
-            || file.is_cited_text(modal.start)
-            || file.is_under(at, words::list("not-current"))
-        {
+        // A nested item holds only under what leads up to it.
+        if block.parent.is_some() || block.is_row() || block.is_quoted {
             return None;
         }
-        let id = Written::read(&file.all_prose()[sentence.start..]).map_or(0, |id| id.whole.len());
+        let whole = file.sentence_at(modal.clone());
+        let id = Written::read(&file.all_prose()[whole.start..]).map_or(0, |id| id.whole.len());
         let (before, after) =
-            (lower.get(sentence.start + id..modal.start)?, &lower[modal.end..sentence.end]);
-        if text::tokens(before).last().is_none_or(|word| {
+            (lower.get(whole.start + id..modal.start)?, &lower[modal.end..whole.end]);
+        let subject: Vec<&str> = text::tokens(before).collect();
+        if subject.last().is_none_or(|&word| {
             matches!(
                 word,
                 "it" | "they" | "this" | "these" | "that" | "which" | "and" | "but" | "we"
@@ -135,17 +111,20 @@ fn obligations<'a>(
         }) {
             return None;
         }
-        let sentence = modal.start - text::after_separator(before).len()..sentence.end;
-        let (subject, words) =
-            in_active_voice(text::tokens(before).collect(), text::tokens(after).collect());
+        let sentence = modal.start - text::after_separator(before).len()..whole.end;
+        words.clear();
+        words.extend(text::tokens(after));
+        let subject = in_active_voice(subject, &mut words);
         let subject = text::sorted_set(
             subject.into_iter().filter(|word| !stop.has(word)).map(text::stem).collect(),
         );
         let verb = words.iter().find(|word| is_of_the_act(word, stop)).map(|word| text::stem(word));
-        if banned.is_some_and(|banned| !banned.contains(&(&subject[..], verb))) {
+        if banned.is_some_and(|banned| !banned.contains(&(&subject[..], verb)))
+            || !holds_always(spec, document, modal.start, whole.start)
+        {
             return None;
         }
-        let (act, implied) = acts(&words, stop);
+        let (act, implied) = acts(&words, stop, banned.is_some());
         (act.len() + subject.len() >= 2).then_some(Obligation {
             document,
             sentence,
@@ -157,35 +136,65 @@ fn obligations<'a>(
     modals.into_iter().filter_map(read).collect()
 }
 
-/// Who acts, and the words of the act, however the sentence is turned.
-fn in_active_voice<'a>(subject: Vec<&'a str>, words: Vec<&'a str>) -> (Vec<&'a str>, Vec<&'a str>) {
+/// Whether the modal at `modal`, in the sentence that starts at `sentence`, is meant, is current,
+/// and has no condition set before it.
+fn holds_always(spec: &Spec, document: usize, modal: usize, sentence: usize) -> bool {
+    let file = &spec.documents()[document];
+    let (lower, at) = (file.lower(), file.block_at(modal));
+    let block = &file.blocks[at];
+    let item = spec.item_at(document, file.span_of(modal..modal).start);
+    let is_step =
+        item.is_some_and(|item| item.kind == ItemKind::Criterion && item.blocks.start != at);
+    let reach = lower.floor_char_boundary(sentence.saturating_sub(400));
+    let earlier = &lower[block.text.start.max(reach).min(sentence)..sentence];
+    let lead_in = match block.kind {
+        BlockKind::Item { list, .. } => list
+            .checked_sub(1)
+            .map(|lead| file.lower_of(&file.blocks[lead]))
+            .filter(|lead| lead.ends_with(':')),
+        _ => None,
+    };
+    let sets_condition = |text| file.words("condition").occurs_in(text);
+    !is_step
+        && !sets_condition(earlier)
+        && !lead_in.is_some_and(sets_condition)
+        && !file.is_cited_text(modal)
+        && !file.is_under(at, words::list("not-current"))
+}
+
+/// Returns who acts, and leaves the words of the act in `words`, however the sentence is turned.
+fn in_active_voice<'a>(mut subject: Vec<&'a str>, words: &mut Vec<&'a str>) -> Vec<&'a str> {
     let is_of_system = matches!(subject[..], ["system"] | ["the", "system"]);
     match words[..] {
-        ["be", "able" | "allowed" | "permitted", "to", ref act @ ..] => (subject, act.to_vec()),
+        ["be", "able" | "allowed" | "permitted", "to", ..] => drop(words.drain(..3)),
         ["be", verb, ref rest @ ..] if verb.ends_with("ed") && !rest.contains(&"by") => {
-            (Vec::new(), [&[verb], &subject[..], rest].concat())
+            words.splice(..2, std::iter::once(verb).chain(subject.drain(..)));
         }
-        ["allow", ref rest @ ..] if is_of_system => {
-            match rest.iter().position(|word| *word == "to") {
-                Some(to) => (rest[..to].to_vec(), rest[to + 1..].to_vec()),
-                None => (subject, words),
+        ["allow", ..] if is_of_system => {
+            if let Some(to) = words.iter().position(|word| *word == "to") {
+                subject = words[1..to].to_vec();
+                words.drain(..=to);
             }
         }
-        _ => (subject, words),
+        _ => {}
     }
+    subject
 }
 
 fn is_of_the_act(word: &str, stop: Words) -> bool {
     !stop.has(word) && !matches!(word, "about" | "after" | "within" | "via" | "including" | "s")
 }
 
-fn acts<'a>(words: &[&'a str], stop: Words) -> (Vec<&'a str>, Vec<Vec<&'a str>>) {
+fn acts<'a>(words: &[&'a str], stop: Words, is_duty: bool) -> (Vec<&'a str>, Vec<Vec<&'a str>>) {
     const MOST_WORDS: usize = 40;
     let (mut act, mut implied, mut object) = (Vec::new(), Vec::new(), None);
     for &word in words.iter().take(MOST_WORDS).chain(&["and"]) {
         if is_of_the_act(word, stop) {
             act.push(text::stem(word));
-        } else if act.len() >= 2 && !matches!(word, "a" | "an" | "the" | "of" | "or" | "s") {
+        } else if is_duty
+            && act.len() >= 2
+            && !matches!(word, "a" | "an" | "the" | "of" | "or" | "s")
+        {
             implied.push(act.clone());
             // Of "the user's email address", the last two words are what it is.
             let named = object
@@ -195,7 +204,7 @@ fn acts<'a>(words: &[&'a str], stop: Words) -> (Vec<&'a str>, Vec<Vec<&'a str>>)
             object = (word == "including").then_some(act.len());
         }
     }
-    implied.push(act.clone());
+    implied.extend(is_duty.then(|| act.clone()));
     (act, implied)
 }
 

@@ -2,7 +2,8 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Context, Rule};
 use crate::document::TextRange;
-use crate::{Severity, facts, scan, text};
+use crate::scan::{self, Bytes};
+use crate::{Severity, facts, text};
 
 pub(crate) const RULE: Rule = Rule {
     name: "term-drift",
@@ -27,9 +28,8 @@ struct Usage {
 
 /// The words that have a hump or an underscore inside.
 fn compounds(text: &str) -> impl Iterator<Item = TextRange> {
-    let is_joint = |before: u8, byte: u8| {
-        before.is_ascii_lowercase() & byte.is_ascii_uppercase() | (byte == b'_')
-    };
+    let is_joint =
+        |before: Bytes, byte: Bytes| before.is_lowercase() & byte.is_uppercase() | byte.is(b'_');
     let is_name = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
     let (bytes, mut end) = (text.as_bytes(), 0);
     scan::places(text, is_joint).filter_map(move |at| {

@@ -3,6 +3,7 @@
 use std::sync::{LazyLock, OnceLock};
 
 use foldhash::HashMap;
+use memchr::memmem::Finder;
 
 use super::{FILES, Lists, Words};
 use crate::document::is_unspaced;
@@ -39,7 +40,8 @@ impl Language {
             }
         }
         // Most documents settle the matter here.
-        let articles = scan::occurrences(sample, " the ").count();
+        static ARTICLE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(" the "));
+        let articles = ARTICLE.find_iter(sample.as_bytes()).count();
         if articles * 400 > sample.len()
             || articles >= 3 && !foreign.iter().any(|c| c.is_alphabetic())
         {
@@ -58,7 +60,7 @@ impl Language {
         // English has a head start: a few lines with no common word at all are taken for it.
         let mut scores = [2, 0, 0, 0, 0, 0, 0];
         let mut start = 0;
-        let ends = scan::places(sample, |_, byte| (byte == b' ') | (byte == b'\n'));
+        let ends = scan::places(sample, |_, byte| byte.is(b' ') | byte.is(b'\n'));
         let words = ends
             .chain([sample.len()])
             .map(|end| &sample[std::mem::replace(&mut start, end + 1)..end]);

@@ -3,7 +3,7 @@
 mod language;
 mod openings;
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 use std::sync::{LazyLock, OnceLock};
 
 use foldhash::HashMap;
@@ -30,6 +30,8 @@ struct List {
     /// For each hash, where its phrases start and end in `phrases`.
     slots: Box<[[u16; 2]; SLOTS]>,
     used_slots: Vec<usize>,
+    /// The last byte of each phrase.
+    last_bytes: Vec<u8>,
     /// For `number.3 = three`, the list `number` maps `three` to `3`.
     values: HashMap<&'static str, &'static str>,
 }
@@ -44,11 +46,13 @@ struct LazyList {
 impl LazyList {
     fn get(&self) -> &List {
         self.list.get_or_init(|| {
-            let (mut values, mut phrases) = (HashMap::default(), Vec::new());
+            let expected = self.lines.iter().map(|(_, line)| line.len() / 8).sum();
+            let mut values = HashMap::with_capacity_and_hasher(expected, Default::default());
+            let mut phrases = Vec::with_capacity(expected);
             for &(value, line) in &self.lines {
-                for phrase in line.split('|').map(str::trim) {
+                for phrase in text::split_at(line, b'|').map(str::trim) {
                     if values.insert(phrase, value).is_none() {
-                        phrases.push((openings::slot(phrase, 0), phrase));
+                        phrases.push((openings::slot(phrase), phrase));
                     }
                 }
             }
@@ -61,6 +65,7 @@ impl LazyList {
             let used_slots = text::sorted_set(phrases.iter().map(|&(slot, _)| slot).collect());
             List {
                 used_slots,
+                last_bytes: phrases.iter().map(|(_, it)| it.bytes().last().unwrap_or(0)).collect(),
                 phrases: phrases.into_iter().map(|(_, phrase)| phrase).collect(),
                 slots,
                 values,
@@ -101,10 +106,6 @@ pub(crate) fn list(name: &str) -> Words {
 }
 
 impl Words {
-    pub(crate) fn iter(self) -> impl Iterator<Item = &'static str> {
-        self.0.phrases.iter().copied()
-    }
-
     /// Whether the lower-case `phrase` is in the list.
     pub(crate) fn has(self, phrase: &str) -> bool {
         self.0.values.contains_key(phrase)
@@ -118,17 +119,17 @@ impl Words {
     pub(crate) fn strip(self, text: &str) -> Option<&str> {
         let first = text.chars().next()?;
         let slot = if first.is_ascii() || !first.is_uppercase() {
-            openings::slot(text, 0)
+            openings::slot(text)
         } else {
-            openings::slot(&text::lower(&text[..first.len_utf8()]), 0)
+            openings::slot(&text::lower(&text[..first.len_utf8()]))
         };
         self.in_slot(slot).iter().find_map(|phrase| text::after_words(text, phrase))
     }
 
     /// What comes before, if the lower-case `text` ends with one of the phrases. The longest counts.
     pub(crate) fn strip_end(self, text: &str) -> Option<&str> {
-        let last = text.bytes().last();
-        let may_match = self.iter().filter(|phrase| phrase.bytes().last() == last);
+        let last = *text.as_bytes().last()?;
+        let may_match = memchr::memchr_iter(last, &self.0.last_bytes).map(|at| self.0.phrases[at]);
         let rests = may_match.filter_map(|phrase| text.strip_suffix(phrase));
         rests
             .filter(|rest| text::is_whole(text, rest.len()..text.len()))
@@ -138,14 +139,19 @@ impl Words {
     /// Where the phrases stand in the lower-case `text` as whole words, in order. Of those that
     /// overlap, the first and longest. For a whole document, [`crate::Document::find`] is quicker.
     pub(crate) fn find_in(self, text: &str) -> Vec<Range<usize>> {
-        without_overlaps(self.matches(text).collect())
+        let mut found = Vec::new();
+        let _ = openings::each(text, |at, slot| {
+            found.extend(self.phrase_at(text, at, slot));
+            ControlFlow::Continue(())
+        });
+        without_overlaps(found)
     }
 
     /// As [`Self::find_in`], for a text whose openings are known.
     pub(crate) fn find_at(self, text: &str, openings: &Openings) -> Vec<Range<usize>> {
         let mut found = Vec::new();
         for &slot in &self.0.used_slots {
-            openings.with(slot).for_each(|at| found.extend(self.phrase_at(text, at, slot)));
+            openings.with(slot).for_each(|at| found.extend(self.longest_at(text, at, slot)));
         }
         found.sort_unstable_by_key(|range| range.start);
         without_overlaps(found)
@@ -153,17 +159,19 @@ impl Words {
 
     /// Whether the lower-case `text` holds one of the phrases.
     pub(crate) fn occurs_in(self, text: &str) -> bool {
-        self.matches(text).next().is_some()
+        let stop_at_one = |at, slot| match self.phrase_at(text, at, slot) {
+            Some(_) => ControlFlow::Break(()),
+            None => ControlFlow::Continue(()),
+        };
+        !text.is_empty() && openings::each(text, stop_at_one).is_break()
     }
 
-    fn matches(self, text: &str) -> impl Iterator<Item = Range<usize>> {
-        openings::starts(text).filter_map(move |at| {
-            let slot = openings::slot(text, at);
-            (self.0.slots[slot][1] > 0).then(|| self.phrase_at(text, at, slot))?
-        })
-    }
-
+    #[inline(always)]
     fn phrase_at(self, text: &str, at: usize, slot: usize) -> Option<Range<usize>> {
+        (self.0.slots[slot][1] > 0).then(|| self.longest_at(text, at, slot))?
+    }
+
+    fn longest_at(self, text: &str, at: usize, slot: usize) -> Option<Range<usize>> {
         let rest = &text.as_bytes()[at..];
         // Phrases that share a first word seldom share a last letter, and that is quick to test.
         let is_here = |phrase: &&&str| {
@@ -221,7 +229,7 @@ mod tests {
     fn every_phrase_is_found_wherever_it_stands() {
         for name in Lists::read(&FILES).0.keys() {
             let words = list(name);
-            for phrase in words.iter() {
+            for &phrase in &words.0.phrases {
                 for (before, after) in [("", ""), ("漢(", ")漢"), ("0000 0000\t", "\n0000 0000")]
                 {
                     let text = format!("{before}{phrase}{after}");

@@ -3,25 +3,52 @@
 //! A dozen lists are sought in every document. The document is cut into words once, and each list
 //! then looks only where its own first words stand.
 
-use crate::scan;
+use std::ops::ControlFlow;
+
+use crate::scan::{self, Answers, Bytes, CHUNK};
 
 /// How many hashes there are.
 pub(super) const SLOTS: usize = 1 << 11;
 
-/// Every place in `text` at which a word, a mark or a character beyond ASCII starts.
-pub(super) fn starts(text: &str) -> impl Iterator<Item = usize> {
-    scan::places(text, |before, byte| {
-        let is_inside = scan::is_alphanumeric(before) & scan::is_alphanumeric(byte);
-        (byte > b' ') & (byte & 0xc0 != 0x80) & !is_inside
-    })
+/// Calls `visit` with the offset and the hash of every word, mark and character beyond ASCII in
+/// `text`, until it breaks.
+#[inline(always)]
+pub(super) fn each(
+    text: &str,
+    mut visit: impl FnMut(usize, usize) -> ControlFlow<()>,
+) -> ControlFlow<()> {
+    let bytes = text.as_bytes();
+    let mut inside = scan::chunk_bits(bytes, 0, is_inside);
+    for start in (0..bytes.len()).step_by(CHUNK) {
+        let next = start + CHUNK;
+        let next_inside =
+            if next < bytes.len() { scan::chunk_bits(bytes, next, is_inside) } else { 0 };
+        let ends = !(u128::from(next_inside) << CHUNK | u128::from(inside)) >> 1;
+        let mut starts =
+            !inside & scan::chunk_bits(bytes, start, |_, byte| !byte.is_between(0, b' '));
+        while starts != 0 {
+            let place = starts.trailing_zeros();
+            let length = ((ends >> place) as u32 | 0x80).trailing_zeros() + 1;
+            let at = start + place as usize;
+            visit(at, hash(eight_from(bytes, at), length))?;
+            starts &= starts - 1;
+        }
+        inside = next_inside;
+    }
+    ControlFlow::Continue(())
 }
 
-/// The hash of the ASCII letters and digits at `at` in any case, or else of the character there.
+/// Whether a byte goes on with the word or the character before it.
 #[inline(always)]
-pub(super) fn slot(text: &str, at: usize) -> usize {
-    const EACH: u64 = u64::MAX / 255;
-    let rest = &text.as_bytes()[at..];
-    let eight = u64::from_le_bytes(rest.first_chunk().copied().unwrap_or_else(|| padded(rest)));
+fn is_inside(before: Bytes, byte: Bytes) -> Answers {
+    before.is_alphanumeric() & byte.is_alphanumeric() | byte.is_between(0x80, 0xbf)
+}
+
+/// The hash of the ASCII letters and digits that `text` starts with, in any case, or else of its
+/// first character.
+#[inline(always)]
+pub(super) fn slot(text: &str) -> usize {
+    let eight = eight_from(text.as_bytes(), 0);
     // Tests all eight bytes at once, and leaves each answer in the byte's top bit.
     let is_between = |bytes: u64, low: u8, high: u8| {
         let bytes = bytes & (EACH * 0x7f);
@@ -33,8 +60,22 @@ pub(super) fn slot(text: &str, at: usize) -> usize {
         0 => (eight as u8).leading_ones().max(1),
         run => run,
     };
-    let first = small << (64 - 8 * length);
+    hash(eight, length)
+}
+
+const EACH: u64 = u64::MAX / 255;
+
+/// The hash of the first `length` of eight bytes, in any case.
+#[inline(always)]
+fn hash(eight: u64, length: u32) -> usize {
+    let first = (eight | (EACH * 0x20)) << (64 - 8 * length);
     ((first ^ first >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOTS.ilog2())) as usize
+}
+
+#[inline(always)]
+fn eight_from(bytes: &[u8], at: usize) -> u64 {
+    let rest = &bytes[at..];
+    u64::from_le_bytes(rest.first_chunk().copied().unwrap_or_else(|| padded(rest)))
 }
 
 #[cold]
@@ -54,10 +95,11 @@ pub(crate) struct Openings {
 impl Openings {
     pub(crate) fn of(text: &str) -> Self {
         let (mut lasts, mut all) = (Box::new([0; SLOTS]), Vec::with_capacity(text.len() / 4));
-        for at in starts(text) {
-            let previous = std::mem::replace(&mut lasts[slot(text, at)], all.len() as u32 + 1);
+        let _ = each(text, |at, slot| {
+            let previous = std::mem::replace(&mut lasts[slot], all.len() as u32 + 1);
             all.push((at as u32, previous));
-        }
+            ControlFlow::Continue(())
+        });
         Self { lasts, all }
     }
 
