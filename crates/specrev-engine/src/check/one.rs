@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
 use specrev_core::{Checked, Finding, Source, Spec, check_against};
 
@@ -105,11 +106,15 @@ fn read(plan: &Plan, job: &Job, options: &Options, detail: &mut Detail) -> Optio
     let target = &job.target;
     let mut documents = Vec::new();
     for file in &target.files {
-        let source = match &options.input {
-            Some((_, text)) if job.focus.contains(file) => Ok(Source::new(file, text)),
-            _ => plan.disk.read(file),
+        let document = match (&options.input, plan.disk.parsed(file)) {
+            (Some((_, text)), _) if job.focus.contains(file) => {
+                target.parse_file(Source::new(file, text))
+            }
+            // Fixes are made to the file as it is now.
+            (_, Some(parsed)) if options.fix == FixMode::Offer => Ok(Arc::unwrap_or_clone(parsed)),
+            _ => plan.disk.read(file).and_then(|source| target.parse_file(source)),
         };
-        match source.and_then(|source| target.parse_file(source)) {
+        match document {
             Ok(document) => documents.push(document),
             Err(failure) => detail.errors.push(failure),
         }

@@ -1,8 +1,9 @@
 //! The project as the core sees it.
 
+use std::cell::LazyCell;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use foldhash::HashMap;
 use specrev_core::{Changed, Document, Project, Since, Source, Spec, path};
@@ -28,12 +29,18 @@ pub(crate) struct Disk {
 struct Cache<T>(Mutex<HashMap<String, T>>);
 
 impl<T: Clone> Cache<T> {
+    fn lock(&self) -> MutexGuard<'_, HashMap<String, T>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn get(&self, key: &str) -> Option<T> {
+        self.lock().get(key).cloned()
+    }
+
     fn get_or(&self, key: &str, make: impl FnOnce() -> T) -> T {
-        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = lock().get(key).cloned();
-        known.unwrap_or_else(|| {
+        self.get(key).unwrap_or_else(|| {
             let value = make();
-            lock().insert(key.to_owned(), value.clone());
+            self.lock().insert(key.to_owned(), value.clone());
             value
         })
     }
@@ -59,6 +66,11 @@ impl Disk {
         } else {
             super::read(&self.root, file)
         }
+    }
+
+    /// A file that a search or another spec's rules have parsed already.
+    pub(crate) fn parsed(&self, file: &str) -> Option<Arc<Document>> {
+        self.documents.get(file)?
     }
 
     /// Where a path is on disk. A name that is not Unicode is known by its nearest spelling.
@@ -94,9 +106,9 @@ impl Disk {
 
     pub(super) fn listing(&self, folder: &str) -> Arc<Listing> {
         self.folders.get_or(folder, || {
-            let place = self.place(folder);
+            let place = LazyCell::new(|| self.place(folder));
             let is_inside =
-                || fs::canonicalize(&place).is_ok_and(|real| real.starts_with(&self.root));
+                || fs::canonicalize(&*place).is_ok_and(|real| real.starts_with(&self.root));
             Arc::new(match self.entry(folder) {
                 Some(Entry::Missing | Entry::File) => {
                     Listing { is_sure: true, ..Listing::default() }

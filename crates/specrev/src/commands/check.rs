@@ -86,6 +86,10 @@ struct Statistic {
 pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
     let wants_statistics = args.statistics;
     let options = options(args, global)?;
+    if options.input.is_none() && options.paths.iter().any(|path| path.is_dir()) {
+        // A thread that only waited would have to be woken after each step, and fill a heap of its own.
+        let _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
+    }
     let report = check::run(&options)?;
     let statistics = wants_statistics.then(|| statistics(&report));
     let mut report = report.map(|detail| Shown { detail, statistics });
