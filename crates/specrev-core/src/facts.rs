@@ -76,7 +76,9 @@ pub(crate) fn entries_under<'a>(
 ) -> impl Iterator<Item = (TextRange, TextRange)> + use<'a> {
     const LONGEST_NAME: usize = 60;
     let titles = words::list(list);
-    let is_listing = move |title: &str| title.len() <= LONGEST_NAME && titles.occurs_in(title);
+    let may_have_one = !document.find(titles).is_empty();
+    let is_listing =
+        move |title: &str| may_have_one && title.len() <= LONGEST_NAME && titles.occurs_in(title);
     let sections = document.headings().iter().filter(move |heading| {
         heading.level > 1 && is_listing(document.lower_of(&document.blocks[heading.blocks.start]))
     });

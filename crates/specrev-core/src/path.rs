@@ -13,7 +13,7 @@ pub fn name(path: &str) -> &str {
 }
 
 fn last_slash(path: &str) -> Option<usize> {
-    memchr::memrchr(b'/', path.as_bytes())
+    path.bytes().rposition(|byte| byte == b'/')
 }
 
 /// The folders that hold `path`, nearest first and ending with the root.

@@ -22,13 +22,15 @@ pub(crate) fn is_whole(text: &str, range: Range<usize>) -> bool {
 
 /// Where `phrase` stands as whole words, in the same case.
 pub(crate) fn find_words<'a>(text: &'a str, phrase: &'a str) -> impl Iterator<Item = Range<usize>> {
-    scan::occurrences(text, phrase).filter(|range| is_whole(text, range.clone()))
+    let found = memchr::memmem::find_iter(text.as_bytes(), phrase).map(|at| at..at + phrase.len());
+    found.filter(|range| is_whole(text, range.clone()))
 }
 
 pub(crate) fn has_word(text: &str, phrase: &str) -> bool {
     // Most texts here are a line long, and a searcher would take longer to build than to run.
     let Some(&first) = phrase.as_bytes().first() else { return true };
-    memchr::memchr_iter(first, text.as_bytes())
+    let last_start = (text.len() + 1).saturating_sub(phrase.len());
+    memchr::memchr_iter(first, &text.as_bytes()[..last_start])
         .any(|at| text[at..].starts_with(phrase) && is_whole(text, at..at + phrase.len()))
 }
 

@@ -153,6 +153,7 @@ impl Document {
     }
 
     /// A word list in the document's language.
+    #[inline(always)]
     pub(crate) fn words(&self, list: &str) -> Words {
         self.language().list(list)
     }

@@ -83,7 +83,7 @@ fn frontmatter(text: &str) -> Span {
 fn prepare(source: &Source) -> (Cow<'_, str>, Vec<Tag>) {
     let original = source.text();
     let mut text = Cow::Borrowed(original);
-    if scan::occurrences(original, "\u{a0}").next().is_some() {
+    if scan::occurrences(original, scan::needle!("\u{a0}")).next().is_some() {
         text = Cow::Owned(original.replace('\u{a0}', "  "));
     }
     let mut tags = Vec::new();
@@ -134,23 +134,20 @@ impl Builder<'_> {
             Event::Text(_) if self.is_in_code => {}
             Event::Text(text) => {
                 self.ensure_open(&span);
-                match self.source.get(span.clone()) {
-                    Some(written) if std::ptr::eq(written, &*text) => {
-                        self.plain.push_part(self.source, span);
-                    }
-                    _ => self.plain.push(&text, span.start),
-                }
+                self.plain.push_from(self.source, &text, span.start);
             }
             Event::Code(code) => {
                 self.ensure_open(&span);
-                self.plain.push_code(&code, span);
+                self.plain.push_code(self.source, &code, span);
             }
             Event::InlineHtml(text) => {
                 self.ensure_open(&span);
                 self.html.scan(self.source, span.clone());
                 // `<name>` in running text is a word that its writer meant to be seen.
                 match self.html.tags.last().filter(|tag| tag.span.start == span.start) {
-                    Some(tag) if !tag.is_html() => self.plain.push(&text, span.start),
+                    Some(tag) if !tag.is_html() => {
+                        self.plain.push_from(self.source, &text, span.start)
+                    }
                     Some(tag) if tag.name == "br" => self.plain.push_break(span.start),
                     _ => {}
                 }

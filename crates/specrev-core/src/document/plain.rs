@@ -74,15 +74,17 @@ impl Plain {
         self.text.len()
     }
 
-    /// Adds a part of the source. Most parts need no folding, which is quicker to see in place.
-    pub(super) fn push_part(&mut self, source: &str, part: Span) {
+    /// As [`Self::push`]. Most text is a part of `source` that needs no folding, which is quicker
+    /// to see in place.
+    pub(super) fn push_from(&mut self, source: &str, text: &str, at: usize) {
+        let part = at..at + text.len();
         let is_ready = |start: usize| {
             let inside = !u64::MAX.unbounded_shl(CHUNK.min(part.end - start) as u32);
             scan::chunk_bits(source.as_bytes(), start, needs_folding) & inside == 0
         };
-        let text = &source[part.clone()];
-        if text.len() < 2 || !part.clone().step_by(CHUNK).all(is_ready) {
-            return self.push(text, part.start);
+        let is_in_place = source.get(part.clone()).is_some_and(|there| std::ptr::eq(there, text));
+        if !is_in_place || matches!(text, "" | " ") || !part.clone().step_by(CHUNK).all(is_ready) {
+            return self.push(text, at);
         }
         let [lead, trail] = [text.starts_with(' '), text.ends_with(' ')];
         self.pending_space = self.pending_space.or(lead.then_some(part.start));
@@ -92,7 +94,7 @@ impl Plain {
     }
 
     /// Adds text that stands at `at` in the source.
-    pub(super) fn push(&mut self, text: &str, at: usize) {
+    fn push(&mut self, text: &str, at: usize) {
         let mut done = 0;
         while let Some(c) = text[done..].chars().next() {
             let run = &text[done..done + unfolded(&text[done..])];
@@ -125,10 +127,10 @@ impl Plain {
         true
     }
 
-    pub(super) fn push_code(&mut self, code: &str, span: Span) {
+    pub(super) fn push_code(&mut self, source: &str, code: &str, span: Span) {
         self.write("`", span.start);
         let start = self.len();
-        self.push(code, span.start + span.len().saturating_sub(code.len()) / 2);
+        self.push_from(source, code, span.start + span.len().saturating_sub(code.len()) / 2);
         self.write("`", span.end.saturating_sub(1));
         self.code.push(start..self.len());
     }
@@ -229,7 +231,7 @@ mod tests {
             let source = parts.concat();
             let (mut in_place, mut copied, mut at) = (Plain::default(), Plain::default(), 0);
             for part in &parts {
-                in_place.push_part(&source, at..at + part.len());
+                in_place.push_from(&source, &source[at..at + part.len()], at);
                 copied.push(part, at);
                 at += part.len();
             }

@@ -192,7 +192,7 @@ impl Yaml {
     }
 
     fn is_null(&self) -> bool {
-        self.value == Value::Null
+        matches!(self.value, Value::Null)
     }
 
     pub(crate) fn is_empty(&self) -> bool {

@@ -52,7 +52,7 @@ fn run(context: &mut Context<'_>) {
                 Some(found) => format!(
                     "a link starts from its own file's folder; did you mean the one at `{found}`?"
                 ),
-                None => "correct the path, scan, or add the file".to_owned(),
+                None => "correct the path, or add the file".to_owned(),
             };
             context
                 .report(index, link.span.clone(), format!("`{typed}` does not exist"))
@@ -66,7 +66,7 @@ fn run(context: &mut Context<'_>) {
             if !is_there && !to_come.contains(parts[0]) && reported.insert(file.to_owned()) {
                 context
                     .report(index, document.span_of(range), format!("`{file}` does not exist"))
-                    .help("correct the path, scan, or add the file");
+                    .help("correct the path, or add the file");
             }
         }
     }
@@ -95,7 +95,7 @@ fn stated_paths(document: &Document) -> impl Iterator<Item = (TextRange, &str)> 
         "related spec",
     ];
     let text = document.all_text();
-    scan::occurrences(text, ".md`").map(|found| found.start).filter_map(move |at| {
+    scan::occurrences(text, scan::needle!(".md`")).map(|found| found.start).filter_map(move |at| {
         let sentence = document.sentence_at(at..at);
         let start = sentence.start + text[sentence.start..at].rfind('`')? + 1;
         let (file, before) =
@@ -125,6 +125,13 @@ mod tests {
         );
         let severities: Vec<_> = found.iter().map(|finding| finding.severity).collect();
         assert_eq!(severities, [Severity::High, Severity::Low, Severity::Low]);
+    }
+
+    #[test]
+    fn says_how_to_put_it_right() {
+        let found = check(&RULE, "«[a](a.md)»\n\nSpec: `«specs/holds/spec.md»`\n");
+        let helps: Vec<_> = found.iter().map(|finding| &finding.help).collect();
+        assert_eq!(helps, ["correct the path, or add the file"; 2]);
     }
 
     #[test]

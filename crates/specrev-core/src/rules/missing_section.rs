@@ -35,7 +35,7 @@ fn run(context: &mut Context<'_>) {
                 .count()
                 >= 2
         });
-        let signs = scan::occurrences(file.all_prose(), "§");
+        let signs = scan::occurrences(file.all_prose(), scan::needle!("§"));
         for word in file.find(words::list("section")).into_iter().chain(signs) {
             let rest = file.all_prose()[word.end..].trim_start_matches(' ');
             if file.is_code(word.start) || file.link_at(word.start).is_some() {

@@ -38,11 +38,12 @@ pub(super) fn section_number(title: &str) -> Option<(&str, &str)> {
 /// The numbered headings, in runs of those that share a parent, a level and a word.
 pub(super) fn runs(file: &Document) -> impl Iterator<Item = Vec<Numbered<'_>>> {
     let mut runs: BTreeMap<_, (Vec<Numbered<'_>>, usize)> = BTreeMap::new();
-    let mut breaks: BTreeMap<Option<usize>, usize> = BTreeMap::new();
+    // The unnumbered headings so far under each parent. The first is the document itself.
+    let mut breaks = vec![0; file.headings().len() + 1];
     for heading in
         file.headings().iter().filter(|heading| !file.blocks[heading.blocks.start].is_quoted)
     {
-        let breaks = breaks.entry(heading.parent).or_default();
+        let breaks = &mut breaks[heading.parent.map_or(0, |parent| parent + 1)];
         let Some((word, number)) = section_number(&heading.title) else {
             *breaks += 1;
             continue;

@@ -1,6 +1,6 @@
 use super::{Context, Rule};
 use crate::document::TextRange;
-use crate::{Document, text};
+use crate::{Document, scan, text};
 
 pub(crate) const RULE: Rule = Rule {
     name: "open-question",
@@ -16,8 +16,14 @@ pub(crate) const RULE: Rule = Rule {
 
 fn run(context: &mut Context<'_>) {
     for (index, file) in context.documents() {
-        for marker in ["NEEDS CLARIFICATION", "UNRESOLVED", "REVIEW NOTE:", "OPEN QUESTION:"] {
-            let found = text::find_words(file.all_prose(), marker)
+        for marker in [
+            scan::needle!("NEEDS CLARIFICATION"),
+            scan::needle!("UNRESOLVED"),
+            scan::needle!("REVIEW NOTE:"),
+            scan::needle!("OPEN QUESTION:"),
+        ] {
+            let found = scan::occurrences(file.all_prose(), marker)
+                .filter(|range| text::is_whole(file.all_prose(), range.clone()))
                 .filter(|range| !file.is_cited_text(range.start));
             for (range, question) in found.filter_map(|range| live(file, range)) {
                 let message = match question {

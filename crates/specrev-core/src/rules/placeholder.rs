@@ -128,8 +128,13 @@ fn template_text(file: &Document) -> Vec<TextRange> {
     const LONGEST: usize = 200;
     let prose = file.all_prose();
     let closed = |start: usize, close: &str| {
-        let rest = prose[start..prose.floor_char_boundary(start + LONGEST)].split('\n').next()?;
-        Some(start..start + rest.find(close)? + close.len())
+        let rest = &prose.as_bytes()[start..prose.floor_char_boundary(start + LONGEST)];
+        let mut marks = memchr::memchr2_iter(b'\n', close.as_bytes()[0], rest)
+            .take_while(|&at| rest[at] != b'\n');
+        Some(
+            start
+                ..start + marks.find(|&at| rest[at..].starts_with(close.as_bytes()))? + close.len(),
+        )
     };
     let known = file.find(words::list("template")).into_iter().filter(|range| {
         !prose[range.clone()].starts_with("[e.g") || stands_alone(file, range.start, None)
@@ -143,7 +148,7 @@ fn template_text(file: &Document) -> Vec<TextRange> {
             }
         })
         .collect();
-    found.extend(scan::occurrences(prose, "__SPECKIT_COMMAND_"));
+    found.extend(scan::occurrences(prose, scan::needle!("__SPECKIT_COMMAND_")));
     for start in memchr::memchr2_iter(b'[', b'{', prose.as_bytes()) {
         let Some(range) = closed(start, if prose[start..].starts_with("{{") { "}}" } else { "]" })
         else {
@@ -208,8 +213,8 @@ fn leftover_instructions(file: &Document) -> Vec<Span> {
         let action = find("ACTION REQUIRED:").filter(|found| !text[..found.start].ends_with('*'));
         action.or_else(|| find("SAMPLE TASKS"))
     });
-    let in_fences =
-        scan::occurrences(text, "# [REMOVE IF UNUSED]").map(|found| found.start + 2..found.end);
+    let in_fences = scan::occurrences(text, scan::needle!("# [REMOVE IF UNUSED]"))
+        .map(|found| found.start + 2..found.end);
     in_comments.chain(in_fences.take(1)).collect()
 }
 

@@ -28,13 +28,13 @@ fn run(context: &mut Context<'_>) {
                 .map(|found| found.start)
                 .filter(|&at| line_at(at).start == at && !file.is_fenced(at))
         };
-        let last_end = LazyCell::new(|| markers(">>>>>>> ").last());
-        for at in markers("<<<<<<< ").filter(|&at| Some(at) < *last_end) {
+        let last_end = LazyCell::new(|| markers(scan::needle!(">>>>>>> ")).last());
+        for at in markers(scan::needle!("<<<<<<< ")).filter(|&at| Some(at) < *last_end) {
             context
                 .report(index, line_at(at), "a merge conflict was left in the text")
                 .help("keep one side, and remove the markers");
         }
-        for residue in [":contentReference[", "citeturn"] {
+        for residue in [scan::needle!(":contentReference["), scan::needle!("citeturn")] {
             for found in scan::occurrences(file.all_prose(), residue) {
                 context
                     .report(
@@ -78,7 +78,7 @@ fn check_tags(context: &mut Context<'_>, index: usize, file: &Document) {
         stray.push((tag.span.clone(), tag.is_alone));
     }
     // What is too broken to be a tag stays in the text.
-    let closings = scan::occurrences(prose, "</").map(|found| found.start);
+    let closings = scan::occurrences(prose, scan::needle!("</")).map(|found| found.start);
     for at in closings.filter(|&at| !file.is_cited_text(at)) {
         let rest = &prose[at + 2..];
         let name = &rest

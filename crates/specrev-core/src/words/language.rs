@@ -3,9 +3,8 @@
 use std::sync::{LazyLock, OnceLock};
 
 use foldhash::HashMap;
-use memchr::memmem::Finder;
 
-use super::{FILES, Lists, Words};
+use super::{FILES, Lists, Words, key};
 use crate::document::is_unspaced;
 use crate::{scan, text};
 
@@ -23,7 +22,8 @@ impl Language {
     pub(crate) fn of(lower: &str) -> Self {
         const SAMPLE: usize = 6000;
         let sample = &lower[..lower.floor_char_boundary(SAMPLE)];
-        let foreign: Vec<char> = text::beyond_ascii(sample).map(|(_, c)| c).collect();
+        let mut foreign = Vec::with_capacity(scan::count(sample, |byte| byte >= 0xc0));
+        foreign.extend(text::beyond_ascii(sample).map(|(_, c)| c));
         let count = |is: fn(char) -> bool| foreign.iter().filter(|&&c| is(c)).count();
         if !foreign.is_empty() {
             let latin = scan::count(sample, |byte| (byte | 0x20).wrapping_sub(b'a') < 26);
@@ -40,8 +40,7 @@ impl Language {
             }
         }
         // Most documents settle the matter here.
-        static ARTICLE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(" the "));
-        let articles = ARTICLE.find_iter(sample.as_bytes()).count();
+        let articles = scan::occurrences(sample, scan::needle!(" the ")).count();
         if articles * 400 > sample.len()
             || articles >= 3 && !foreign.iter().any(|c| c.is_alphabetic())
         {
@@ -75,10 +74,15 @@ impl Language {
     }
 
     /// A list in this language and in English, whose keywords turn up inside any other.
+    #[inline(always)]
     pub(crate) fn list(self, name: &str) -> Words {
+        self.lists().pick(key(name))
+    }
+
+    fn lists(self) -> &'static Lists {
         static LISTS: [OnceLock<Lists>; FILES.len()] = [const { OnceLock::new() }; FILES.len()];
         let files = &[FILES[0], FILES[self.0]][..if self == Self::ENGLISH { 1 } else { 2 }];
-        LISTS[self.0].get_or_init(|| Lists::read(files)).pick(name)
+        LISTS[self.0].get_or_init(|| Lists::read(files))
     }
 }
 

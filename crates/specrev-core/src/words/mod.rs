@@ -74,7 +74,14 @@ impl LazyList {
     }
 }
 
-struct Lists(HashMap<&'static str, LazyList>);
+/// By the [`key`] of their names.
+struct Lists(HashMap<u64, LazyList>);
+
+/// A list is asked for at every turn, nearly always by a name whose key the compiler works out.
+#[inline(always)]
+fn key(name: &str) -> u64 {
+    name.bytes().fold(0, |key: u64, byte| (key ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+}
 
 impl Lists {
     /// Each line is `list = phrase | phrase`, and a list may take several lines.
@@ -84,14 +91,14 @@ impl Lists {
             files.iter().flat_map(|(_, file)| file.lines()).filter(|line| !line.starts_with('#'));
         for (name, phrases) in lines.filter_map(|line| line.split_once('=')) {
             let (name, value) = name.trim_end().split_once('.').unwrap_or((name.trim_end(), ""));
-            lists.entry(name).or_default().lines.push((value, phrases));
+            lists.entry(key(name)).or_default().lines.push((value, phrases));
         }
         Self(lists)
     }
 
-    fn pick(&'static self, name: &str) -> Words {
+    fn pick(&'static self, key: u64) -> Words {
         static EMPTY: LazyLock<LazyList> = LazyLock::new(LazyList::default);
-        Words(self.0.get(name).unwrap_or_else(|| &EMPTY).get())
+        Words(self.0.get(&key).unwrap_or_else(|| &EMPTY).get())
     }
 }
 
@@ -99,10 +106,11 @@ impl Lists {
 pub(crate) struct Words(&'static List);
 
 /// A list in every language at once, for structure that must be found in any of them.
+#[inline(always)]
 pub(crate) fn list(name: &str) -> Words {
     static ALL: LazyLock<Lists> = LazyLock::new(|| Lists::read(&FILES));
-    debug_assert!(ALL.0.contains_key(name), "no word list `{name}`");
-    ALL.pick(name)
+    debug_assert!(ALL.0.contains_key(&key(name)), "no word list `{name}`");
+    ALL.pick(key(name))
 }
 
 impl Words {
@@ -205,6 +213,17 @@ fn without_overlaps(mut in_order: Vec<Range<usize>>) -> Vec<Range<usize>> {
 mod tests {
     use super::*;
 
+    fn names() -> Vec<&'static str> {
+        let lines = FILES.iter().flat_map(|(_, file)| file.lines());
+        let lists = lines.filter(|line| !line.starts_with('#') && line.contains('='));
+        text::sorted_set(lists.filter_map(|line| line.split([' ', '.', '=']).next()).collect())
+    }
+
+    #[test]
+    fn no_two_lists_share_a_key() {
+        assert_eq!(Lists::read(&FILES).0.len(), names().len());
+    }
+
     #[test]
     fn finds_the_longest_whole_phrases_up_to_the_very_end() {
         let text = "overdue, no more than 3 最多 <= 4, max <";
@@ -218,7 +237,7 @@ mod tests {
         for file in &FILES[..Language::OTHER.0] {
             let lists = Lists::read(&[*file]);
             for name in ["oblige", "forbid", "vague", "open-ended", "at-most", "unit", "number"] {
-                assert!(lists.0.contains_key(name), "{} lacks `{name}`", file.0);
+                assert!(lists.0.contains_key(&key(name)), "{} lacks `{name}`", file.0);
             }
             let phrases = lists.0.values().flat_map(|list| &list.get().phrases);
             phrases.for_each(|phrase| assert_eq!(*phrase, text::lower(phrase)));
@@ -227,7 +246,7 @@ mod tests {
 
     #[test]
     fn every_phrase_is_found_wherever_it_stands() {
-        for name in Lists::read(&FILES).0.keys() {
+        for name in names() {
             let words = list(name);
             for &phrase in &words.0.phrases {
                 for (before, after) in [("", ""), ("漢(", ")漢"), ("0000 0000\t", "\n0000 0000")]

@@ -7,6 +7,7 @@ use foldhash::fast::FixedState;
 
 use super::likeness::Sketch;
 use crate::document::{BlockKind, Number, TextRange, is_unspaced};
+use crate::words::Words;
 use crate::{Document, ItemKind, Spec, text, words};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -124,9 +125,10 @@ fn claim<'a>(spec: &'a Spec, quantity: Quantity<'a>) -> Option<Claim<'a>> {
         _ => [""; 2],
     };
     let pieces = [row_label[0], row_label[1], before, after];
+    let is_bound_by = |list: Words| pieces.iter().any(|piece| list.occurs_in(piece));
     let bound = match () {
-        _ if pieces.iter().any(|piece| has("at-least", piece)) => Bound::AtLeast,
-        _ if pieces.iter().any(|piece| has("at-most", piece)) => Bound::AtMost,
+        _ if is_bound_by(file.words("at-least")) => Bound::AtLeast,
+        _ if is_bound_by(file.words("at-most")) => Bound::AtMost,
         _ => Bound::Exact,
     };
     let relation = before.rsplit(' ').next().filter(|word| file.words("relation").has(word));
