@@ -91,10 +91,10 @@ def main(specrev: str, rumdl: str, tree: Path, scratch: Path) -> None:
     side_by_side({f"specrev, {size}": (ours, alone), f"rumdl, {size}": (theirs, alone)}, 31)
 
     trees = [copies(tree, scratch / f"times{count}", count) for count in (1, 10, 18)]
-    side_by_side({f"specrev, {size}": (ours, folder) for size, folder in trees}, 3)
+    side_by_side({f"specrev, {size}": (ours, folder) for size, folder in trees}, 9)
 
     folders = {count: one_large_file(scratch / f"large{count}", count) for count in (2000, 20000)}
-    side_by_side({f"specrev, {n} requirements": (ours, folder) for n, folder in folders.items()}, 3)
+    side_by_side({f"specrev, {n} requirements": (ours, folder) for n, folder in folders.items()}, 9)
 
 
 if __name__ == "__main__":
