@@ -115,7 +115,7 @@ impl Spec {
         let documents = (dialect.grammar().resolve)(&path, documents);
         let mut index = Index::new(&path, &documents, settings);
         (dialect.grammar().read)(&mut index);
-        let foreign = index.take_foreign();
+        let (foreign, hora) = (index.take_foreign(), std::mem::take(&mut index.hora));
         let (items, mentions, defined) = index.finish();
         Self {
             path,
@@ -125,7 +125,7 @@ impl Spec {
             mentions,
             foreign,
             dependencies: OnceLock::new(),
-            hora: OnceLock::new(),
+            hora,
             defined,
         }
     }

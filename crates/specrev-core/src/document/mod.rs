@@ -219,7 +219,7 @@ impl Document {
 
     /// The cells of a table row, as ranges of the plain text.
     pub(crate) fn cells(&self, row: &Block) -> impl Iterator<Item = TextRange> {
-        self.text(row).split('\t').scan(row.text.start, |start, cell| {
+        text::split_at(self.text(row), b'\t').scan(row.text.start, |start, cell| {
             let range = *start..*start + cell.len();
             *start = range.end + 1;
             Some(range)

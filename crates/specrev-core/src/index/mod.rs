@@ -9,12 +9,14 @@ mod mentions;
 mod tasks;
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashSet};
 
 pub(crate) use self::criteria::entries;
 pub(crate) use self::id::{Key, Written};
 pub(crate) use self::tasks::TASK;
+use crate::dialect::hora::features::Version;
 use crate::document::{Block, BlockKind, TextRange};
 use crate::{Document, Item, ItemKind, Mention, Settings, path, text};
 
@@ -26,12 +28,15 @@ pub(crate) struct Index<'a> {
     mentions: Vec<Mention>,
     /// For each block of each document, the item that it opens.
     opened: Vec<Vec<Option<u32>>>,
+    /// Kept for that dialect's rules.
+    pub hora: OnceLock<Version>,
 }
 
 impl<'a> Index<'a> {
     pub(crate) fn new(path: &'a str, documents: &'a [Document], settings: &'a Settings) -> Self {
         let opened = documents.iter().map(|document| vec![None; document.blocks.len()]).collect();
-        Self { path, settings, documents, items: Vec::new(), mentions: Vec::new(), opened }
+        let (items, mentions, hora) = Default::default();
+        Self { path, settings, documents, items, mentions, opened, hora }
     }
 
     pub(crate) fn path(&self) -> &'a str {

@@ -129,9 +129,11 @@ impl Reached {
             let document =
                 path::is_markdown(&name).then(|| project.document(&path::join(folder, &name)));
             let Some(document) = document.flatten() else { continue };
+            let links_before = |at| document.links.partition_point(|link| link.span.start < at);
             let declaring = document.headings().iter().filter(|heading| {
                 name == ENTRY
                     && heading.level == 2
+                    && links_before(heading.section.start) < links_before(heading.section.end)
                     && roles::of(&document, heading, None) == Some(Role::Sources)
             });
             let declaring: Vec<_> = declaring.collect();

@@ -66,6 +66,7 @@ fn read(index: &mut Index<'_>) {
     }
     index.read_definitions(0..documents.len());
     index.read_mentions();
+    index.hora = version.into();
 }
 
 fn counts(spec: &Spec) -> Vec<(&'static str, usize)> {

@@ -1,5 +1,7 @@
 //! The required sections, recognised by an explicit ID, by their heading or by their shape.
 
+use std::sync::LazyLock;
+
 use super::stage::Stage;
 use super::tables::{Names, REPOSITORY, Table, has_name};
 use crate::document::BlockKind;
@@ -72,11 +74,16 @@ impl Role {
 
     /// The role that a heading or ID names.
     pub(crate) fn named(name: &str) -> Option<Self> {
-        let plain = |name: &str| text::label(name).replace('-', " ").replace('&', "and");
+        fn plain(name: &str) -> String {
+            text::label(name).replace('-', " ").replace('&', "and")
+        }
+        static TITLES: LazyLock<[String; ALL.len()]> =
+            LazyLock::new(|| ALL.map(|known| plain(known.title)));
         let name = plain(name);
         ALL.iter()
-            .find(|known| plain(known.title) == name || known.aliases.contains(&&*name))
-            .map(|known| known.role)
+            .zip(&*TITLES)
+            .find(|(known, title)| **title == name || known.aliases.contains(&&*name))
+            .map(|(known, _)| known.role)
     }
 }
 
@@ -124,23 +131,24 @@ fn has_version_heading(file: &Document, heading: &Heading) -> bool {
 
 fn by_columns(table: Table<'_>) -> Option<Role> {
     const PROVIDES: Names = &["provides", "提供"];
-    let opens_with = |names| table.column(names) == Some(0);
     Some(match () {
         () if table.rows().any(|row| has_name(&text::lower(row.cell(0)), PRODUCT_VERSION)) => {
             Role::Information
         }
-        () if opens_with(REPOSITORY) => Role::Layout,
-        () if opens_with(&["actor", "アクター", "利用者"]) => Role::Actors,
-        () if opens_with(&["term", "用語"]) => Role::Terms,
-        () if opens_with(&["middleware", "ミドルウェア"]) => Role::Verification,
-        () if opens_with(&["item", "項目"]) && table.has(&["requirement", "要件"]) => {
+        () if table.opens_with(REPOSITORY) => Role::Layout,
+        () if table.opens_with(&["actor", "アクター", "利用者"]) => Role::Actors,
+        () if table.opens_with(&["term", "用語"]) => Role::Terms,
+        () if table.opens_with(&["middleware", "ミドルウェア"]) => Role::Verification,
+        () if table.opens_with(&["item", "項目"]) && table.has(&["requirement", "要件"]) => {
             Role::Qualities
         }
-        () if opens_with(&["path", "パス"]) && table.has(&["role", "役割"]) => Role::FileMap,
-        () if opens_with(&["source", "ソース", "出典"]) && table.has(PROVIDES) => {
+        () if table.opens_with(&["path", "パス"]) && table.has(&["role", "役割"]) => {
+            Role::FileMap
+        }
+        () if table.opens_with(&["source", "ソース", "出典"]) && table.has(PROVIDES) => {
             Role::Sources
         }
-        () if opens_with(&["file", "ファイル"]) && table.has(PROVIDES) => Role::Annex,
+        () if table.opens_with(&["file", "ファイル"]) && table.has(PROVIDES) => Role::Annex,
         () => return None,
     })
 }

@@ -73,6 +73,11 @@ impl<'a> Table<'a> {
             .position(|cell| has_name(&self.file.lower()[cell], names))
     }
 
+    pub(crate) fn opens_with(self, names: Names) -> bool {
+        let first = self.file.cells(self.head().block).next();
+        first.is_some_and(|cell| has_name(&self.file.lower()[cell], names))
+    }
+
     pub(crate) fn has(self, names: Names) -> bool {
         self.column(names).is_some()
     }
@@ -84,25 +89,24 @@ impl<'a> Table<'a> {
             .iter()
             .take_while(move |block| block.kind == BlockKind::Row { header });
         let says_something = move |block: &&Block| {
-            !file.text(block).split('\t').all(|cell| is_blank(cell) || says_none(cell))
+            !text::split_at(file.text(block), b'\t').all(|cell| is_blank(cell) || says_none(cell))
         };
         own.filter(says_something).map(move |block| Row { file, block })
     }
 
     pub(crate) fn shape(self) -> Option<Shape> {
-        let opens_with = |names| self.column(names) == Some(0);
-        Some(if opens_with(&["calls", "呼び出し", "呼び出す操作", "呼出"]) {
+        Some(if self.opens_with(&["calls", "呼び出し", "呼び出す操作", "呼出"]) {
             Shape::Screen
         } else if self.has(&["method", "メソッド"]) && self.has(&["path", "パス"]) {
             Shape::Rest
-        } else if opens_with(&["schema", "operation", "スキーマ", "操作", "オペレーション"])
+        } else if self.opens_with(&["schema", "operation", "スキーマ", "操作", "オペレーション"])
             && [INPUT, KIND, CALLER].iter().any(|names| self.has(names))
         {
             Shape::Operations
-        } else if opens_with(&["job", "ジョブ"]) && self.has(&["trigger", "トリガ", "契機"])
+        } else if self.opens_with(&["job", "ジョブ"]) && self.has(&["trigger", "トリガ", "契機"])
         {
             Shape::Jobs
-        } else if opens_with(&["column", "カラム", "列"]) && self.has(&["type", "型"]) {
+        } else if self.opens_with(&["column", "カラム", "列"]) && self.has(&["type", "型"]) {
             Shape::Data
         } else {
             return None;
@@ -113,7 +117,7 @@ impl<'a> Table<'a> {
 impl<'a> Row<'a> {
     /// A cell's words, with its code marks.
     pub(crate) fn written(self, column: usize) -> &'a str {
-        self.file.text(self.block).split('\t').nth(column).unwrap_or_default().trim()
+        text::split_at(self.file.text(self.block), b'\t').nth(column).unwrap_or_default().trim()
     }
 
     pub(crate) fn cell(self, column: usize) -> &'a str {
