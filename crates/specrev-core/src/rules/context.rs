@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use crate::dialect::wannabuild::records::{self, Record};
 use crate::document::TextRange;
 use crate::edit::Splice;
 use crate::product_tree::Tree;
@@ -21,6 +22,7 @@ pub(crate) struct Context<'a> {
     pub milestones: Vec<crate::Milestone>,
     /// Read once, for all of that dialect's rules.
     pub product_tree: OnceCell<Rc<Tree<'a>>>,
+    wannabuild_records: OnceCell<Rc<[Record]>>,
     rule: &'static Rule,
 }
 
@@ -47,6 +49,7 @@ impl<'a> Context<'a> {
             notes: Vec::new(),
             milestones: Vec::new(),
             product_tree: OnceCell::new(),
+            wannabuild_records: OnceCell::new(),
             rule: &Rule::BASE,
         }
     }
@@ -60,6 +63,11 @@ impl<'a> Context<'a> {
 
     pub(crate) fn documents(&self) -> impl Iterator<Item = (usize, &'a Document)> + use<'a> {
         self.spec.documents().iter().enumerate()
+    }
+
+    pub(crate) fn wannabuild_records(&self) -> Rc<[Record]> {
+        let read = || records::read(self.spec.path(), self.project).into();
+        self.wannabuild_records.get_or_init(read).clone()
     }
 
     /// Whether the words at `range` are part of a phrase that the team allows.

@@ -1,5 +1,5 @@
 use super::{Context, Rule};
-use crate::dialect::wannabuild::records::{self, Record};
+use crate::dialect::wannabuild::records::Record;
 use crate::dialect::wannabuild::{NAME, shape};
 use crate::{Severity, path};
 
@@ -41,7 +41,7 @@ const ADVISOR_LABELS: [&str; 9] = [
 
 fn run(context: &mut Context<'_>) {
     let top = context.spec.path();
-    let records = records::read(top, context.project);
+    let records = context.wannabuild_records();
     if let Some((_, first)) =
         context.documents().next().filter(|_| records.iter().all(|r| r.name != "state.json"))
     {

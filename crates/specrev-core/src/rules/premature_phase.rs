@@ -18,7 +18,7 @@ pub(crate) const RULE: Rule = Rule {
 
 fn run(context: &mut Context<'_>) {
     let top = context.spec.path();
-    let records = records::read(top, context.project);
+    let records = context.wannabuild_records();
     let Some(state) = records.iter().find(|record| record.name == "state.json") else { return };
     let phase =
         records::value_of(&records, "state.json")["current_phase"].as_str().unwrap_or_default();

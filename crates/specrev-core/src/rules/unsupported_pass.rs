@@ -26,8 +26,8 @@ pub(crate) const RULE: Rule = Rule {
 };
 
 fn run(context: &mut Context<'_>) {
-    let records = records::read(context.spec.path(), context.project);
-    for record in &records {
+    let records = context.wannabuild_records();
+    for record in records.iter() {
         let passes =
             record.verdicts().into_iter().filter(|verdict| verdict.value["status"] == "PASS");
         let mut found: Vec<_> = passes
