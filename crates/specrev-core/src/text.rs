@@ -59,8 +59,8 @@ pub(crate) fn lower(text: &str) -> String {
 /// What follows the lower-case `phrase`, if `text` starts with it as whole words in any case.
 pub(crate) fn after_words<'a>(text: &'a str, phrase: &str) -> Option<&'a str> {
     let head = text.get(..phrase.len())?;
-    let is_same =
-        head.eq_ignore_ascii_case(phrase) || (!phrase.is_ascii() && lower(head) == phrase);
+    let is_same = head.eq_ignore_ascii_case(phrase)
+        || (!phrase.is_ascii() && !head.is_ascii() && lower(head) == phrase);
     (is_same && is_whole(text, 0..phrase.len())).then(|| &text[phrase.len()..])
 }
 
@@ -143,7 +143,7 @@ pub(crate) fn tokens(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
     std::iter::from_fn(move || {
         loop {
-            rest = rest.trim_start_matches(|c: char| !c.is_alphanumeric());
+            rest = rest.trim_start_matches(|c| !is_alphanumeric(c));
             let mut chars = rest.chars();
             let first = chars.next()?;
             if !is_unspaced(first) {
@@ -151,7 +151,7 @@ pub(crate) fn tokens(text: &str) -> impl Iterator<Item = &str> {
                 rest = after;
                 return Some(word);
             }
-            let second = chars.next().filter(|&c| is_unspaced(c) && c.is_alphanumeric());
+            let second = chars.next().filter(|&c| is_unspaced(c) && is_alphanumeric(c));
             let pair = second.map(|second| &rest[..first.len_utf8() + second.len_utf8()]);
             rest = &rest[first.len_utf8()..];
             if pair.is_some() {
@@ -159,6 +159,11 @@ pub(crate) fn tokens(text: &str) -> impl Iterator<Item = &str> {
             }
         }
     })
+}
+
+/// As [`char::is_alphanumeric`], whose tables are slow to search for kana and Han.
+fn is_alphanumeric(c: char) -> bool {
+    matches!(c, 'ぁ'..='ゖ' | 'ァ'..='ヺ' | '\u{4e00}'..='\u{9fff}') || c.is_alphanumeric()
 }
 
 fn word_length(text: &str) -> usize {
@@ -236,4 +241,16 @@ pub(crate) fn is_in_quotes(sentence: &str, at: usize) -> bool {
     let before = &sentence[..at];
     before.bytes().filter(|&byte| byte == b'"').count() % 2 == 1
         || !before.is_ascii() && before.rfind('「') > before.rfind('」')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_short_cut_for_kana_and_han_agrees_with_unicode() {
+        for c in '\u{3000}'..='\u{a000}' {
+            assert_eq!(is_alphanumeric(c), c.is_alphanumeric(), "{c}");
+        }
+    }
 }

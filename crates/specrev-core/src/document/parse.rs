@@ -17,7 +17,9 @@ pub(super) fn parse(source: Source) -> Result<Document, TooDeep> {
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_FOOTNOTES;
     let skip = frontmatter.end;
-    for (event, span) in Parser::new_ext(&text[skip..], options).into_offset_iter() {
+    let mut events = Parser::new_ext(&text[skip..], options).into_offset_iter();
+    // An event is large, so it is read where it stands.
+    while let Some((event, span)) = &events.next() {
         let span = span.start + skip..span.end + skip;
         builder.take(event, span.clone());
         if builder.quotes + builder.items.len() > MAX_NESTING {
@@ -127,18 +129,18 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn take(&mut self, event: Event<'_>, span: Span) {
+    fn take(&mut self, event: &Event<'_>, span: Span) {
         match event {
             Event::Start(start) => self.start(start, span),
-            Event::End(end) => self.end(end),
+            Event::End(end) => self.end(*end),
             Event::Text(_) if self.is_in_code => {}
             Event::Text(text) => {
                 self.ensure_open(&span);
-                self.plain.push_from(self.source, &text, span.start);
+                self.plain.push_from(self.source, text, span.start);
             }
             Event::Code(code) => {
                 self.ensure_open(&span);
-                self.plain.push_code(self.source, &code, span);
+                self.plain.push_code(self.source, code, span);
             }
             Event::InlineHtml(text) => {
                 self.ensure_open(&span);
@@ -146,7 +148,7 @@ impl Builder<'_> {
                 // `<name>` in running text is a word that its writer meant to be seen.
                 match self.html.tags.last().filter(|tag| tag.span.start == span.start) {
                     Some(tag) if !tag.is_html() => {
-                        self.plain.push_from(self.source, &text, span.start)
+                        self.plain.push_from(self.source, text, span.start)
                     }
                     Some(tag) if tag.name == "br" => self.plain.push_break(span.start),
                     _ => {}
@@ -158,7 +160,7 @@ impl Builder<'_> {
         }
     }
 
-    fn start(&mut self, start: Start<'_>, span: Span) {
+    fn start(&mut self, start: &Start<'_>, span: Span) {
         match start {
             Start::Paragraph => {
                 let is_item_text = self.is_open && self.blocks.last().is_some_and(Block::is_item);
@@ -166,7 +168,7 @@ impl Builder<'_> {
                     self.open(BlockKind::Paragraph, span);
                 }
             }
-            Start::Heading { level, .. } => self.open_heading(level as u8, span),
+            Start::Heading { level, .. } => self.open_heading(*level as u8, span),
             Start::BlockQuote(_) => {
                 self.close();
                 self.quotes += 1;
@@ -198,8 +200,8 @@ impl Builder<'_> {
                 self.ensure_open(&span);
                 self.open_marks.push(self.plain.len());
             }
-            Start::Link { link_type, dest_url, .. } => self.link(link_type, &dest_url, span, false),
-            Start::Image { link_type, dest_url, .. } => self.link(link_type, &dest_url, span, true),
+            Start::Link { link_type, dest_url, .. } => self.link(*link_type, dest_url, span, false),
+            Start::Image { link_type, dest_url, .. } => self.link(*link_type, dest_url, span, true),
             _ => {}
         }
     }

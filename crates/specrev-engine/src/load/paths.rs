@@ -38,8 +38,11 @@ pub fn project_root(path: &Path) -> PathBuf {
 }
 
 pub(crate) fn with_slashes(path: &Path) -> String {
-    let parts: Vec<_> = path.components().map(|part| part.as_os_str().to_string_lossy()).collect();
-    parts.join("/")
+    joined(path.components())
+}
+
+fn joined<'a>(parts: impl Iterator<Item = Component<'a>>) -> String {
+    parts.map(|part| part.as_os_str().to_string_lossy()).collect::<Vec<_>>().join("/")
 }
 
 /// An absolute path, relative to the current folder.
@@ -50,8 +53,8 @@ pub fn shown(path: &Path) -> String {
         return path.display().to_string();
     }
     let up = current.components().skip(shared).map(|_| Component::ParentDir);
-    let relative: PathBuf = up.chain(path.components().skip(shared)).collect();
-    if relative.as_os_str().is_empty() { ".".to_owned() } else { with_slashes(&relative) }
+    let relative = joined(up.chain(path.components().skip(shared)));
+    if relative.is_empty() { ".".to_owned() } else { relative }
 }
 
 /// For findings that a report keeps in its own detail.
