@@ -1,6 +1,8 @@
 //! Runs the rules over a spec.
 
-use foldhash::{HashMap, HashSet};
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
 
 use crate::edit::Splice;
 use crate::rules::{self, Context, Draft};
@@ -78,10 +80,18 @@ pub fn check_against(
 
 /// One fault gets one finding.
 fn drop_weaker(drafts: &mut Vec<Draft>) {
-    let place = |draft: &Draft| (draft.document, draft.finding.location.line);
-    let reported: HashSet<_> = drafts.iter().map(|draft| (place(draft), draft.rule.name)).collect();
+    let place = |draft: &Draft, rule: &'static str, at: usize| {
+        (draft.document, draft.finding.location.line, rule, at)
+    };
+    let own_place =
+        |draft: &Draft| place(draft, draft.rule.name, draft.finding.location.span.start);
+    let reported: BTreeSet<_> = drafts.iter().map(own_place).collect();
     drafts.retain(|draft| {
-        !draft.rule.yields_to.iter().any(|&other| reported.contains(&(place(draft), other)))
+        let subject = draft.subject.clone().unwrap_or(0..usize::MAX);
+        !draft.rule.yields_to.iter().any(|other| {
+            let next = reported.range(place(draft, other, subject.start)..).next();
+            next.is_some_and(|&next| next < place(draft, other, subject.end))
+        })
     });
 }
 

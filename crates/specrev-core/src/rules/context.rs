@@ -31,6 +31,8 @@ pub(crate) struct Draft {
     pub document: usize,
     pub finding: Finding,
     pub fix: Option<Splice>,
+    /// Set where the fault is in a few words, so that another in the same line does not hide it.
+    pub subject: Option<Span>,
 }
 
 impl<'a> Context<'a> {
@@ -98,7 +100,7 @@ impl<'a> Context<'a> {
             self.location(document, span),
             message,
         );
-        self.drafts.push_mut(Draft { rule: self.rule, document, finding, fix: None })
+        self.drafts.push_mut(Draft { rule: self.rule, document, finding, fix: None, subject: None })
     }
 
     /// Reports on a file that belongs to the spec but is none of its documents, such as a record.
@@ -115,6 +117,7 @@ impl<'a> Context<'a> {
             document: self.spec.documents().len(),
             finding,
             fix: None,
+            subject: None,
         })
     }
 }
@@ -127,6 +130,11 @@ impl Draft {
 
     pub(crate) fn related(&mut self, locations: impl IntoIterator<Item = Location>) -> &mut Self {
         self.finding.related.extend(locations);
+        self
+    }
+
+    pub(crate) fn about(&mut self, subject: Span) -> &mut Self {
+        self.subject = Some(subject);
         self
     }
 

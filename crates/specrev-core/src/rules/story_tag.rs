@@ -36,10 +36,12 @@ fn run(context: &mut Context<'_>) {
             && !tags.contains(&story)
             && tags.iter().all(|tag| tag.parse::<u32>().is_ok())
         {
-            let message =
-                format!("this task is tagged `US{}`, in the phase of story {story}", tags[0]);
+            let (tag, head) = (format!("US{}", tags[0]), spec.head(task));
+            let at = head.start + file.source().text()[head.clone()].find(&tag).unwrap_or(0);
+            let message = format!("this task is tagged `{tag}`, in the phase of story {story}");
             context
-                .report(task.document, spec.head(task), message)
+                .report(task.document, head, message)
+                .about(at..at + tag.len())
                 .help("correct the tag, or move the task");
         }
     }
@@ -57,6 +59,13 @@ fn story_of(title: &str) -> Option<&str> {
 mod tests {
     use super::*;
     use crate::rules::testing::check;
+
+    #[test]
+    fn an_undefined_id_hides_a_wrong_tag_only_if_it_is_that_tag() {
+        let tasks = "## Phase 3: User Story 1\n«- [ ] T001 [US2] Lend, after T009»\n- [ ] T002 [US7] Renew\n";
+        let spec = "### User Story 1 - Lend\nA\n### User Story 2 - Renew\nB\n";
+        check(&RULE, &format!("=== specs/001-a/tasks.md\n{tasks}=== specs/001-a/spec.md\n{spec}"));
+    }
 
     #[test]
     fn a_shared_task_or_phase_is_fine() {

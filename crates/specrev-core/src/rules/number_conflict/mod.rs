@@ -45,7 +45,8 @@ fn report(
     );
     let related = context.location(other, other_file.span_of(there));
     context
-        .report(document, file.span_of(here), message)
+        .report(document, file.span_of(here.clone()), message)
+        .about(file.span_of(here))
         .help("settle on one value, or say when each applies")
         .related([related]);
 }
@@ -196,6 +197,16 @@ mod tests {
             &RULE,
             "## Loan states\nThere are 6 loan states.\n## Risks\nWe start with «4 loan states» only.",
         );
+    }
+
+    #[test]
+    fn a_miscounted_list_hides_only_a_conflict_in_its_own_number() {
+        let list = "- open\n- held\n- lent\n- lost\n";
+        let holds = "Holds expire after 5 days.\n\nHolds expire after «7 days».";
+        check(&RULE, &format!("{holds} There are three states:\n{list}"));
+        let states = "There are 6 loan states.\n## Risks\nThere are";
+        check(&RULE, &format!("## Loan states\n{states} «4 loan states»:\n{list}"));
+        check(&RULE, &format!("## Loan states\n{states} 3 loan states:\n{list}"));
     }
 
     #[test]

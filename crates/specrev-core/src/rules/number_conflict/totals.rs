@@ -67,6 +67,7 @@ fn check_sums(context: &mut Context<'_>, index: usize, header: usize, last: usiz
             };
             context
                 .report(index, file.span_of(stated.text.clone()), message)
+                .about(file.span_of(stated.text.clone()))
                 .help("correct the total, or the rows");
         }
     }
@@ -103,6 +104,7 @@ fn check_task_total(
             format!("the total is given as {}, but the file has {all} tasks", stated.value);
         context
             .report(index, file.span_of(stated.text.clone()), message)
+            .about(file.span_of(stated.text.clone()))
             .help("correct the total, or restore the tasks");
     }
 }
