@@ -47,8 +47,7 @@ pub(crate) fn lower(text: &str) -> String {
     let mut lower = text.to_ascii_lowercase();
     for (at, c) in beyond_ascii(text) {
         let place = at..at + c.len_utf8();
-        let small =
-            (!is_unspaced(c) && c.is_uppercase()).then(|| c.to_lowercase().next()).flatten();
+        let small = (!is_unspaced(c)).then(|| c.to_lowercase().next()).flatten();
         if let Some(small) = small.filter(|&small| small != c && small.len_utf8() == place.len()) {
             lower.replace_range(place, small.encode_utf8(&mut [0; 4]));
         }
@@ -246,6 +245,11 @@ pub(crate) fn is_in_quotes(sentence: &str, at: usize) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn title_case_is_lowered_as_upper_case_is() {
+        assert_eq!(lower("Ǆ ǅ ᾈ É"), "ǆ ǆ ᾀ é");
+    }
 
     #[test]
     fn the_short_cut_for_kana_and_han_agrees_with_unicode() {
