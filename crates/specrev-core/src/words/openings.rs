@@ -48,27 +48,17 @@ fn is_inside(before: Bytes, byte: Bytes) -> Answers {
 /// first character.
 #[inline(always)]
 pub(super) fn slot(text: &str) -> usize {
-    let eight = eight_from(text.as_bytes(), 0);
-    // Tests all eight bytes at once, and leaves each answer in the byte's top bit.
-    let is_between = |bytes: u64, low: u8, high: u8| {
-        let bytes = bytes & (EACH * 0x7f);
-        (bytes + EACH * u64::from(0x80 - low)) & !(bytes + EACH * u64::from(0x7f - high))
-    };
-    let small = eight | (EACH * 0x20);
-    let is_alphanumeric = (is_between(small, b'a', b'z') | is_between(eight, b'0', b'9')) & !eight;
-    let length = match (!is_alphanumeric & (EACH * 0x80)).trailing_zeros() / 8 {
-        0 => (eight as u8).leading_ones().max(1),
+    let length = match text.bytes().take(8).take_while(u8::is_ascii_alphanumeric).count() {
+        0 => text.chars().next().map_or(1, char::len_utf8),
         run => run,
     };
-    hash(eight, length)
+    hash(eight_from(text.as_bytes(), 0), length as u32)
 }
-
-const EACH: u64 = u64::MAX / 255;
 
 /// The hash of the first `length` of eight bytes, in any case.
 #[inline(always)]
 fn hash(eight: u64, length: u32) -> usize {
-    let first = (eight | (EACH * 0x20)) << (64 - 8 * length);
+    let first = (eight | u64::from_le_bytes([0x20; 8])) << (64 - 8 * length);
     ((first ^ first >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOTS.ilog2())) as usize
 }
 
