@@ -110,7 +110,22 @@ fn edge_bits(bytes: &[u8], start: usize, is: impl Fn(Bytes, Bytes) -> Answers) -
         };
         bits |= u64::from(answers.to_bitmask()) >> (at - from) << (at - start);
     }
-    bits & !u64::MAX.unbounded_shl(end.saturating_sub(start) as u32)
+    bits & lowest(end.saturating_sub(start))
+}
+
+/// Whether any of the [`places`] of `text` is in `part`.
+#[inline(always)]
+pub(crate) fn any_in(
+    text: &str,
+    part: Range<usize>,
+    is: impl Fn(Bytes, Bytes) -> Answers + Copy,
+) -> bool {
+    let bits = |start| chunk_bits(text.as_bytes(), start, is) & lowest(CHUNK.min(part.end - start));
+    part.clone().step_by(CHUNK).any(|start| bits(start) != 0)
+}
+
+fn lowest(bits: usize) -> u64 {
+    !u64::MAX.unbounded_shl(bits as u32)
 }
 
 /// How many bytes pass a test without branches.

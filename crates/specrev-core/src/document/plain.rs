@@ -4,7 +4,7 @@ use unicode_normalization::char::compose;
 
 use super::TextRange;
 use crate::Span;
-use crate::scan::{self, Answers, Bytes, CHUNK};
+use crate::scan::{self, Answers, Bytes};
 
 /// Stand for the characters of a code span in the prose: one for each length in UTF-8, so that an
 /// offset which is sound in the prose is sound in the text.
@@ -78,12 +78,11 @@ impl Plain {
     /// to see in place.
     pub(super) fn push_from(&mut self, source: &str, text: &str, at: usize) {
         let part = at..at + text.len();
-        let is_ready = |start: usize| {
-            let inside = !u64::MAX.unbounded_shl(CHUNK.min(part.end - start) as u32);
-            scan::chunk_bits(source.as_bytes(), start, needs_folding) & inside == 0
-        };
         let is_in_place = source.get(part.clone()).is_some_and(|there| std::ptr::eq(there, text));
-        if !is_in_place || matches!(text, "" | " ") || !part.clone().step_by(CHUNK).all(is_ready) {
+        if !is_in_place
+            || matches!(text, "" | " ")
+            || scan::any_in(source, part.clone(), needs_folding)
+        {
             return self.push(text, at);
         }
         let [lead, trail] = [text.starts_with(' '), text.ends_with(' ')];
