@@ -22,7 +22,9 @@ pub(crate) fn is_whole(text: &str, range: Range<usize>) -> bool {
 
 /// Where `phrase` stands as whole words, in the same case.
 pub(crate) fn find_words<'a>(text: &'a str, phrase: &'a str) -> impl Iterator<Item = Range<usize>> {
-    let found = memchr::memmem::find_iter(text.as_bytes(), phrase).map(|at| at..at + phrase.len());
+    // A searcher is built only where it has something to find.
+    let starts = has_word(text, phrase).then(|| memchr::memmem::find_iter(text.as_bytes(), phrase));
+    let found = starts.into_iter().flatten().map(|at| at..at + phrase.len());
     found.filter(|range| is_whole(text, range.clone()))
 }
 

@@ -169,10 +169,7 @@ pub(crate) fn field(
     blocks.into_iter().find_map(|at| {
         let block = &file.blocks[at];
         let (words, lower) = (file.text(block), &file.lower()[block.text.clone()]);
-        let mut places = names
-            .iter()
-            .filter(|name| text::has_word(lower, name))
-            .flat_map(|name| text::find_words(lower, name));
+        let mut places = names.iter().flat_map(|name| text::find_words(lower, name));
         let value = places.find_map(|place| {
             words[place.end..].trim_start_matches(' ').strip_prefix([':', '\t'])
         })?;
