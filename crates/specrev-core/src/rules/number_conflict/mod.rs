@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use self::claim::Claim;
-use super::{Context, Rule};
+use super::{Context, Draft, Rule};
 use crate::document::TextRange;
 use crate::{ItemKind, text, words};
 
@@ -44,11 +44,19 @@ fn report(
         &other_file.all_text()[there.clone()]
     );
     let related = context.location(other, other_file.span_of(there));
-    context
-        .report(document, file.span_of(here.clone()), message)
-        .about(file.span_of(here))
+    report_number(context, document, here, message)
         .help("settle on one value, or say when each applies")
         .related([related]);
+}
+
+fn report_number<'a>(
+    context: &'a mut Context<'_>,
+    document: usize,
+    number: TextRange,
+    message: String,
+) -> &'a mut Draft {
+    let span = context.spec.documents()[document].span_of(number);
+    context.report(document, span.clone(), message).about(span)
 }
 
 fn compare_claims(context: &mut Context<'_>) {

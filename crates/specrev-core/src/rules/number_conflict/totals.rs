@@ -1,5 +1,6 @@
 //! Totals that a spec states, against what it holds.
 
+use super::report_number;
 use crate::document::{Block, BlockKind, Number, TextRange};
 use crate::rules::Context;
 use crate::{Document, ItemKind, text, words};
@@ -65,9 +66,7 @@ fn check_sums(context: &mut Context<'_>, index: usize, header: usize, last: usiz
             } else {
                 format!("the column does not add up to {typed}")
             };
-            context
-                .report(index, file.span_of(stated.text.clone()), message)
-                .about(file.span_of(stated.text.clone()))
+            report_number(context, index, stated.text.clone(), message)
                 .help("correct the total, or the rows");
         }
     }
@@ -102,9 +101,7 @@ fn check_task_total(
     {
         let message =
             format!("the total is given as {}, but the file has {all} tasks", stated.value);
-        context
-            .report(index, file.span_of(stated.text.clone()), message)
-            .about(file.span_of(stated.text.clone()))
+        report_number(context, index, stated.text.clone(), message)
             .help("correct the total, or restore the tasks");
     }
 }
