@@ -131,10 +131,8 @@ fn template_text(file: &Document) -> Vec<TextRange> {
         let rest = &prose.as_bytes()[start..prose.floor_char_boundary(start + LONGEST)];
         let mut marks = memchr::memchr2_iter(b'\n', close.as_bytes()[0], rest)
             .take_while(|&at| rest[at] != b'\n');
-        Some(
-            start
-                ..start + marks.find(|&at| rest[at..].starts_with(close.as_bytes()))? + close.len(),
-        )
+        let at = marks.find(|&at| rest[at..].starts_with(close.as_bytes()))?;
+        Some(start..start + at + close.len())
     };
     let known = file.find(words::list("template")).into_iter().filter(|range| {
         !prose[range.clone()].starts_with("[e.g") || stands_alone(file, range.start, None)

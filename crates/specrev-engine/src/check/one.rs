@@ -2,9 +2,8 @@
 
 use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 
-use specrev_core::{Checked, Finding, Source, Spec, check_against};
+use specrev_core::{Checked, Document, Finding, Source, Spec, check_against};
 
 use super::plan::{Job, Plan};
 use super::{Detail, FixMode, Options, Skipped, coverage, fix};
@@ -111,7 +110,7 @@ fn read(plan: &Plan, job: &Job, options: &Options, detail: &mut Detail) -> Optio
                 target.parse_file(Source::new(file, text))
             }
             // Fixes are made to the file as it is now.
-            (_, Some(parsed)) if options.fix == FixMode::Offer => Ok(Arc::unwrap_or_clone(parsed)),
+            (_, Some(parsed)) if options.fix == FixMode::Offer => Ok(Document::clone(&parsed)),
             _ => plan.disk.read(file).and_then(|source| target.parse_file(source)),
         };
         match document {
