@@ -1,10 +1,11 @@
-//! Bytes to text and back, so that an edited file is saved the way it was found.
+//! Bytes to text and back. Text is UTF-8, or UTF-16 with a byte-order mark; nothing is guessed.
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 use thiserror::Error;
 
-/// How a file was saved.
+use crate::Source;
+
+/// How a file was saved, so that it can be saved that way again.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Encoding {
     charset: &'static encoding_rs::Encoding,
@@ -13,68 +14,66 @@ pub struct Encoding {
 
 #[derive(Debug, Error, PartialEq, Eq)]
 pub enum EncodingError {
-    #[error("it is not text")]
-    Binary,
-    #[error("it is not valid {0}")]
-    Damaged(&'static str),
-    #[error("`{0}` cannot be saved in the file's encoding, {1}")]
-    Unrepresentable(char, &'static str),
+    #[error("line {line} is not valid {charset}")]
+    Invalid { line: usize, charset: &'static str },
+    #[error("it is not text in UTF-8, as line {line} holds a zero byte")]
+    ZeroByte { line: usize },
 }
 
 /// Decodes a file. The text holds no byte-order mark.
 pub fn decode(bytes: &[u8]) -> Result<(String, Encoding), EncodingError> {
-    let (charset, bom_length) =
-        encoding_rs::Encoding::for_bom(bytes).unwrap_or_else(|| (guess(bytes), 0));
-    let text = charset
-        .decode_without_bom_handling_and_without_replacement(&bytes[bom_length..])
-        .ok_or(EncodingError::Damaged(charset.name()))?;
-    if memchr::memchr(0, text.as_bytes()).is_some() {
-        return Err(EncodingError::Binary);
+    let (text, charset, has_errors) = UTF_8.decode(bytes);
+    let line_of = |offset| Source::new("", &*text).line_of(offset);
+    if let Some(zero) = memchr::memchr(0, text.as_bytes()) {
+        return Err(EncodingError::ZeroByte { line: line_of(zero) });
     }
-    Ok((text.into_owned(), Encoding { charset, has_bom: bom_length > 0 }))
+    if has_errors {
+        // A UTF-8 file may hold replacement characters of its own before the bad byte.
+        let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        let own = valid.matches(char::REPLACEMENT_CHARACTER).count();
+        let bad = text.match_indices(char::REPLACEMENT_CHARACTER).nth(own);
+        let line = line_of(bad.map_or(0, |(offset, _)| offset));
+        return Err(EncodingError::Invalid { line, charset: charset.name() });
+    }
+    let has_bom = encoding_rs::Encoding::for_bom(bytes).is_some();
+    Ok((text.into_owned(), Encoding { charset, has_bom }))
 }
 
-fn guess(bytes: &[u8]) -> &'static encoding_rs::Encoding {
-    // Markdown is full of ASCII marks, which UTF-16 pads with a zero on one side.
-    let head = &bytes[..bytes.len().min(4096)];
-    let zeros = |side: usize| head.iter().skip(side).step_by(2).filter(|&&byte| byte == 0).count();
-    let (even, odd) = memchr::memchr(0, head).map_or((0, 0), |_| (zeros(0), zeros(1)));
-    if bytes.len().is_multiple_of(2) && even.max(odd) * 20 > head.len() {
-        if odd > even * 4 {
-            return UTF_16LE;
-        } else if even > odd * 4 {
-            return UTF_16BE;
+/// For bytes that are only read and never saved, such as a program's output or one side of a diff.
+pub fn lossy(bytes: &[u8]) -> String {
+    UTF_8.decode(bytes).0.into_owned()
+}
+
+impl EncodingError {
+    /// How to turn the file of this name into UTF-8.
+    pub fn help(&self, file: &str) -> String {
+        let convert = |from| format!("`iconv -f {from} -t UTF-8 \"{file}\" > converted.txt`");
+        match self {
+            Self::Invalid { charset: "UTF-8", .. } => format!(
+                "retype the character on that line; if the whole file is in another encoding, name it in {}",
+                convert("WINDOWS-1252")
+            ),
+            Self::Invalid { .. } => "retype the character on that line".to_owned(),
+            Self::ZeroByte { .. } => {
+                format!("remove it; if the file is UTF-16, convert it with {}", convert("UTF-16LE"))
+            }
         }
     }
-    if encoding_rs::Encoding::utf8_valid_up_to(bytes) == bytes.len() {
-        return UTF_8;
-    }
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(bytes, true);
-    detector.guess(None, Utf8Detection::Deny)
 }
 
 impl Encoding {
-    pub fn name(self) -> &'static str {
-        self.charset.name()
+    pub fn is_utf8(self) -> bool {
+        self.charset == UTF_8
     }
 
-    pub fn encode(self, text: &str) -> Result<Vec<u8>, EncodingError> {
+    pub fn encode(self, text: &str) -> Vec<u8> {
         let marked = self.has_bom.then_some("\u{feff}").into_iter().chain([text]);
         if self.charset == UTF_16LE {
-            return Ok(marked.flat_map(str::encode_utf16).flat_map(u16::to_le_bytes).collect());
+            marked.flat_map(str::encode_utf16).flat_map(u16::to_le_bytes).collect()
         } else if self.charset == UTF_16BE {
-            return Ok(marked.flat_map(str::encode_utf16).flat_map(u16::to_be_bytes).collect());
-        } else if self.charset == UTF_8 {
-            return Ok(marked.flat_map(str::bytes).collect());
-        }
-        match self.charset.encode(text) {
-            (bytes, _, false) => Ok(bytes.into_owned()),
-            (_, _, true) => {
-                let is_lost = |c: &char| self.charset.encode(c.encode_utf8(&mut [0; 4])).2;
-                let lost = text.chars().find(is_lost).unwrap_or(char::REPLACEMENT_CHARACTER);
-                Err(EncodingError::Unrepresentable(lost, self.name()))
-            }
+            marked.flat_map(str::encode_utf16).flat_map(u16::to_be_bytes).collect()
+        } else {
+            marked.flat_map(str::bytes).collect()
         }
     }
 }
@@ -87,31 +86,28 @@ mod tests {
 
     #[test]
     fn every_encoding_comes_back_byte_for_byte() {
-        let units = || TEXT.encode_utf16();
-        let saved: [Vec<u8>; 6] = [
+        let marked = format!("\u{feff}{TEXT}");
+        let saved: [Vec<u8>; 4] = [
             TEXT.into(),
-            format!("\u{feff}{TEXT}").into(),
-            [0xFEFF].into_iter().chain(units()).flat_map(u16::to_le_bytes).collect(),
-            units().flat_map(u16::to_le_bytes).collect(),
-            units().flat_map(u16::to_be_bytes).collect(),
-            encoding_rs::WINDOWS_1252.encode(TEXT).0.into_owned(),
+            marked.clone().into(),
+            marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
         ];
         for bytes in saved {
             let (text, encoding) = decode(&bytes).unwrap();
-            assert_eq!(text, TEXT, "{}", encoding.name());
-            assert_eq!(encoding.encode(&text).unwrap(), bytes);
+            assert_eq!(text, TEXT, "{encoding:?}");
+            assert_eq!(encoding.encode(&text), bytes);
         }
     }
 
     #[test]
-    fn a_character_the_encoding_lacks_is_refused() {
-        let (_, encoding) = decode(&encoding_rs::WINDOWS_1252.encode(TEXT).0).unwrap();
-        let refused = EncodingError::Unrepresentable('→', "windows-1252");
-        assert_eq!(encoding.encode("a → b"), Err(refused));
-    }
+    fn anything_else_is_refused_with_its_line() {
+        let invalid = |line| Err(EncodingError::Invalid { line, charset: "UTF-8" });
+        let stray = ["Срок \u{fffd}\rзайма\n".as_bytes(), b"\xa0", "дней\n".as_bytes()].concat();
+        assert_eq!(decode(&stray), invalid(3));
+        assert_eq!(decode(&encoding_rs::WINDOWS_1252.encode(TEXT).0), invalid(1));
 
-    #[test]
-    fn binary_data_is_not_text() {
-        assert!(decode(b"PK\x03\x04\x00\x00\x00\x00\x08\x00\x00\x00").is_err());
+        let unmarked: Vec<u8> = TEXT.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(decode(&unmarked), Err(EncodingError::ZeroByte { line: 1 }));
     }
 }

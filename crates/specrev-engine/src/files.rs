@@ -79,26 +79,13 @@ pub(crate) fn rewrite_all(rewrites: &[Rewrite]) -> Result<(), Failure> {
 
 fn encode_like(old: &[u8], rewrite: &Rewrite) -> Result<Option<Vec<u8>>, Failure> {
     let (text, encoding) = encoding::decode(old).map_err(|_| changed_on_disk(rewrite.path))?;
-    let cannot_save = |reason: String| {
-        let message = format!("cannot save `{}`: {reason}", rewrite.path.display());
-        Failure::new(Status::Error, message, "save the file as UTF-8 and try again")
-    };
-    let new = encoding.encode(rewrite.after).map_err(|error| cannot_save(error.to_string()))?;
     if text == rewrite.after {
         Ok(None)
-    } else if text != rewrite.before {
-        Err(changed_on_disk(rewrite.path))
-    } else if encoding.encode(&text).as_deref() != Ok(old) {
-        Err(cannot_save(format!("{} would change bytes outside the edit", encoding.name())))
+    } else if text == rewrite.before {
+        Ok(Some(encoding.encode(rewrite.after)))
     } else {
-        Ok(Some(new))
+        Err(changed_on_disk(rewrite.path))
     }
-}
-
-/// Why the file could not be saved with this text in the encoding it has, if it could not.
-pub(crate) fn cannot_hold(path: &Path, text: &str) -> Option<String> {
-    let (_, encoding) = encoding::decode(&fs::read(path).ok()?).ok()?;
-    encoding.encode(text).err().map(|error| error.to_string())
 }
 
 /// Fails as `spec-changed` unless each of these files still holds its text.

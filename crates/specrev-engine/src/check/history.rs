@@ -39,7 +39,7 @@ impl History {
                 return Some(source.clone());
             }
             let bytes = self.git.file_at(&self.commit, source.path()).ok()??;
-            Some(Source::new(source.path(), load::decode(source.path(), &bytes).ok()?))
+            Some(Source::new(source.path(), load::decode(source.path(), &bytes).ok()?.0))
         };
         let sources = now.documents().iter().filter_map(|document| then(document.source()));
         target.parse(sources.collect(), settings).ok()

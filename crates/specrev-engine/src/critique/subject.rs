@@ -143,6 +143,10 @@ impl Artifact {
 impl Subject {
     pub(super) fn read(target: &Target, config: &Config) -> Result<(Self, Secrets), Failure> {
         let (written, mut left_out) = documents(target);
+        if written.is_empty() {
+            // A spec that cannot be read is an error, not an empty spec.
+            target.load(config)?;
+        }
         let sources: Vec<Source> = written.iter().map(|file| file.source().clone()).collect();
         let secrets = Secrets::of(&sources);
         let hide = |source: &Source| Source::new(source.path(), secrets.hide(source.text()));

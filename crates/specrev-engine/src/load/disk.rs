@@ -61,7 +61,7 @@ impl Disk {
     pub(crate) fn read(&self, file: &str) -> Result<Source, Failure> {
         if self.entry(file) == Some(Entry::File) {
             let (text, encoding) = read_plain_file(&self.place(file))?;
-            self.is_utf8.get_or(file, || encoding.name() == "UTF-8");
+            self.is_utf8.get_or(file, || encoding.is_utf8());
             Ok(Source::new(file, text))
         } else {
             super::read(&self.root, file)
@@ -165,7 +165,7 @@ impl Project for Disk {
         self.is_utf8.get_or(file, || {
             let path = self.place(file);
             !path.is_file()
-                || read_plain_file(&path).map_or(true, |(_, encoding)| encoding.name() == "UTF-8")
+                || read_plain_file(&path).map_or(true, |(_, encoding)| encoding.is_utf8())
         })
     }
 

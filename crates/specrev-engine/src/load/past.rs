@@ -40,8 +40,10 @@ pub(super) fn changed(
         git.paths(&with_paths(&["ls-files", "--others", "--exclude-standard", "-z"], &[folder]))?,
     );
     let then = |file: String| {
-        let earlier =
-            git.file_at(&commit, &file)?.and_then(|bytes| super::decode(&file, &bytes).ok());
+        let earlier = git
+            .file_at(&commit, &file)?
+            .and_then(|bytes| super::decode(&file, &bytes).ok())
+            .map(|it| it.0);
         Ok(Changed { file, earlier })
     };
     files.into_iter().map(then).collect::<Result<_, _>>().map(Some)

@@ -43,17 +43,13 @@ pub(super) fn read_plain_file(path: &Path) -> Result<(String, Encoding), Failure
     let length = file.metadata().map_err(failure)?.len();
     let mut bytes = Vec::with_capacity(length.min(MAX_FILE_BYTES) as usize + 1);
     file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(failure)?;
-    decode_as(fmt::from_fn(|f| f.write_str(&shown(path))), &bytes)
+    decode(fmt::from_fn(|f| f.write_str(&shown(path))), &bytes)
 }
 
-/// The text of a file's bytes, in whatever encoding it was saved. `name` is for the message.
-pub fn decode(name: &str, bytes: &[u8]) -> Result<String, Failure> {
-    Ok(decode_as(name, bytes)?.0)
-}
-
-fn decode_as(name: impl Display, bytes: &[u8]) -> Result<(String, Encoding), Failure> {
+/// The text of a file's bytes, and how it was saved. `name` is for the message.
+pub fn decode(name: impl Display, bytes: &[u8]) -> Result<(String, Encoding), Failure> {
     check_size(&name, bytes.len())?;
-    encoding::decode(bytes).map_err(|error| refuse(name, error, "save it as UTF-8 Markdown"))
+    encoding::decode(bytes).map_err(|error| refuse(&name, &error, &error.help(&name.to_string())))
 }
 
 pub(crate) fn check_size(name: impl Display, bytes: usize) -> Result<(), Failure> {

@@ -6,12 +6,11 @@ use std::path::Path;
 use std::{fs, io};
 
 use serde::Deserialize;
-use specrev_core::encoding;
 
 use super::backends::{Address, address_from_environment, is_server};
 use super::choice::ROLES;
 use super::{Effort, Model, Models, Prices};
-use crate::{Failure, Status};
+use crate::{Failure, Status, load};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -48,8 +47,8 @@ impl UserConfig {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
             read => read.map_err(|error| Failure::io("read", path, &error))?,
         };
-        let text = encoding::decode(&bytes).map_err(|error| error.to_string());
-        text.and_then(|(text, _)| Self::parse(&text)).map_err(|problem| {
+        let (text, _) = load::decode(path.display(), &bytes)?;
+        Self::parse(&text).map_err(|problem| {
             let help = "correct it; keys belong in the environment, never in this file";
             Failure::new(Status::Error, format!("`{}`: {problem}", path.display()), help)
         })

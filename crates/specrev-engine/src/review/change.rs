@@ -32,7 +32,7 @@ impl Change {
         let (mut earlier, mut diff, mut lines) = (Vec::new(), String::new(), BTreeSet::new());
         for now in &briefing.sources {
             let bytes = git.file_at(&commit, now.path())?.unwrap_or_default();
-            let text = load::decode(now.path(), &bytes)?;
+            let text = load::decode(now.path(), &bytes)?.0;
             // Git may store other line endings than the work tree has.
             let before = Source::new(now.path(), now.with_line_endings_at(0, &text));
             let unified = |source: &Source| source.text().replace("\r\n", "\n");

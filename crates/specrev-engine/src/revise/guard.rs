@@ -7,11 +7,11 @@ use specrev_core::{Finding, Severity, Source, Spec, UnitKind, shifted_ids};
 
 use super::section::Section;
 use super::{LoopKind, Revise, review_note};
+use crate::Failure;
 use crate::check::{Offline, offline};
 use crate::config::Config;
 use crate::prompt::one_line;
 use crate::trace::pattern;
-use crate::{Failure, files};
 
 static DEFERRAL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -82,10 +82,7 @@ impl<'a> Guard<'a> {
         if review_note::count(before) != review_note::count(after) {
             return Some("review notes are not yours to add or remove".to_owned());
         }
-        let mut changed = before.iter().zip(after).filter(|(old, new)| old != new);
-        changed.find_map(|(_, source)| {
-            files::cannot_hold(&self.revise.target.root.join(source.path()), source.text())
-        })
+        None
     }
 }
 

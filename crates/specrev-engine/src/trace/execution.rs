@@ -7,6 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use specrev_core::encoding;
 
 use super::Settings;
 use super::results::{Outcome, Results};
@@ -192,10 +193,7 @@ fn read(file: &Path, name: &str, results: &mut Results) {
         return results.faults.push(refused(format!("it is over {} MB", REPORT_LIMIT_BYTES >> 20)));
     }
     match fs::read(file) {
-        Ok(bytes) => match specrev_core::encoding::decode(&bytes) {
-            Ok((text, _)) => results.read_report(name, &text),
-            Err(_) => results.read_report(name, &String::from_utf8_lossy(&bytes)),
-        },
+        Ok(bytes) => results.read_report(name, &encoding::lossy(&bytes)),
         Err(error) => results.faults.push(refused(error.to_string())),
     }
 }

@@ -39,7 +39,7 @@ impl Base {
         for file in &tracer.target.files {
             let text =
                 git.file_at(&commit, file)?.map(|bytes| load::decode(file, &bytes)).transpose()?;
-            sources.extend(text.map(|text| Source::new(file, text)));
+            sources.extend(text.map(|text| Source::new(file, text.0)));
         }
         let spec = tracer.target.parse(sources, &tracer.config.settings())?;
         let criteria = criteria::of(&spec, &tracer.settings.families)

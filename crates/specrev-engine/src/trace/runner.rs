@@ -1,11 +1,10 @@
 //! Which command runs a project's tests, and what each runner must be told to report every test.
 
-use std::fs;
 use std::path::Path;
 
 use serde_json::Value;
 
-use crate::{Failure, Status, files};
+use crate::{Failure, Status, files, load};
 
 /// In a test command, stands for a file to which the runner is to write its report.
 pub(super) const REPORT_PLACEHOLDER: &str = "{junit}";
@@ -164,8 +163,8 @@ fn quoted(word: &str) -> String {
 }
 
 pub(crate) fn package_script(root: &Path) -> Option<String> {
-    let text = fs::read_to_string(root.join("package.json")).ok()?;
-    let package: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
+    let package: Value =
+        serde_json::from_str(load::read(root, "package.json").ok()?.text()).ok()?;
     Some(package["scripts"]["test"].as_str()?.to_owned())
 }
 
@@ -177,7 +176,7 @@ mod tests {
     fn run_as(command: &str, package_script: &str) -> String {
         let root = tempfile::tempdir().unwrap();
         let package = serde_json::json!({"scripts": {"test": package_script}});
-        fs::write(root.path().join("package.json"), package.to_string()).unwrap();
+        std::fs::write(root.path().join("package.json"), package.to_string()).unwrap();
         let found = invocation(root.path(), command, false, root.path()).unwrap();
         let script = found.script.replace(&root.path().display().to_string(), "…");
         found.additions.iter().fold(script, |text, (name, _)| format!("{text} +{name}"))

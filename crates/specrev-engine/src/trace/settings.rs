@@ -1,13 +1,12 @@
 //! How a project is traced: the `[trace]` table of `specrev.toml`, and the flags that override it.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use specrev_core::path;
 
-use crate::load::Target;
+use crate::load::{self, Target};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "TraceTable")]
@@ -72,9 +71,8 @@ impl Settings {
 }
 
 fn dialects_command(target: &Target) -> Option<String> {
-    let text = fs::read_to_string(target.root.join(".wannabuild/config.json")).ok()?;
-    let config: serde_json::Value =
-        serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
+    let file = load::read(&target.root, ".wannabuild/config.json").ok()?;
+    let config: serde_json::Value = serde_json::from_str(file.text()).ok()?;
     Some(config["integration_test_command"].as_str()?.to_owned())
 }
 

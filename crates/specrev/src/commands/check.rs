@@ -3,6 +3,7 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use specrev_core::encoding::Encoding;
 use specrev_core::{Dialect, Severity};
 use specrev_engine::check::{self, BaselineMode, Detail, FixMode, Options};
 use specrev_engine::{Failure, Report, Status, load};
@@ -85,7 +86,9 @@ struct Statistic {
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
     let wants_statistics = args.statistics;
-    let options = options(args, global)?;
+    let input = standard_input(&args)?;
+    let encoding = input.as_ref().map(|&(_, encoding)| encoding);
+    let options = options(args, input.map(|(text, _)| text), global);
     if options.input.is_none() && options.paths.iter().any(|path| path.is_dir()) {
         // A thread that only waited would have to be woken after each step, and fill a heap of its own.
         let _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
@@ -93,18 +96,19 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
     let report = check::run(&options)?;
     let statistics = wants_statistics.then(|| statistics(&report));
     let mut report = report.map(|detail| Shown { detail, statistics });
-    match options.input {
+    match options.input.zip(encoding) {
         // An editor puts what is printed in place of the buffer, so nothing else may be printed there.
-        Some((_, text)) if options.fix == FixMode::Apply => {
+        Some(((_, text), encoding)) if options.fix == FixMode::Apply => {
             let fixed = report.detail.detail.fixed_input.take().unwrap_or(text);
-            let _ = std::io::stdout().write_all(fixed.as_bytes());
+            let _ = std::io::stdout().write_all(&encoding.encode(&fixed));
             Ok(render::emit_to(&mut anstream::stderr(), &report, global))
         }
         _ => Ok(render::emit(&report, global)),
     }
 }
 
-fn options(args: Args, global: &Global) -> Result<Options, Failure> {
+/// The text on standard input, if that is what is to be checked.
+fn standard_input(args: &Args) -> Result<Option<(String, Encoding)>, Failure> {
     let reads_input =
         args.stdin_filename.is_some() || args.paths.iter().any(|path| path == Path::new("-"));
     if reads_input
@@ -117,10 +121,14 @@ fn options(args: Args, global: &Global) -> Result<Options, Failure> {
             "give `-` alone, and name its file with `--stdin-filename`",
         ));
     }
+    reads_input.then(read_input).transpose()
+}
+
+fn options(args: Args, input: Option<String>, global: &Global) -> Options {
     let name = args.stdin_filename.unwrap_or_else(|| "-".into());
-    Ok(Options {
+    Options {
         paths: args.paths,
-        input: reads_input.then(read_input).transpose()?.map(|text| (name, text)),
+        input: input.map(|text| (name, text)),
         dialect: args.dialect,
         config: global.config_choice(),
         select: args.select,
@@ -143,10 +151,10 @@ fn options(args: Args, global: &Global) -> Result<Options, Failure> {
         },
         baseline_file: args.baseline,
         coverage: matches!(global.output_format, Format::Html | Format::Markdown),
-    })
+    }
 }
 
-fn read_input() -> Result<String, Failure> {
+fn read_input() -> Result<(String, Encoding), Failure> {
     let mut bytes = Vec::new();
     let read = std::io::stdin().take(load::MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
     read.map_err(|error| Failure::io("read", Path::new("-"), &error))?;

@@ -4,7 +4,6 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use specrev_core::encoding;
 use specrev_engine::critique::Critique;
 use specrev_engine::eval::{Eval, Plant};
 use specrev_engine::gate::Gate;
@@ -13,7 +12,7 @@ use specrev_engine::review::Review;
 use specrev_engine::revise::Revise;
 use specrev_engine::run::{Frontend, Saved, Terms, Workflow};
 use specrev_engine::trace::Suggest;
-use specrev_engine::{Failure, Status};
+use specrev_engine::{Failure, Status, load};
 
 use crate::options::Global;
 use crate::render::AnyReport;
@@ -136,10 +135,7 @@ fn read_answer(path: &Path) -> Result<String, Failure> {
         let message = "the answer is over the limit of 4 MB";
         return Err(Failure::new(Status::Error, message, "give a shorter one"));
     }
-    let (text, _) = encoding::decode(&bytes).map_err(|error| {
-        Failure::new(Status::Error, format!("cannot read the answer: {error}"), "save it as UTF-8")
-    })?;
-    Ok(text)
+    Ok(load::decode(path.display(), &bytes)?.0)
 }
 
 fn id_and_text(argument: &str) -> Result<(String, String), &'static str> {

@@ -89,7 +89,7 @@ impl Case {
 impl Results {
     /// Reads a report file: JUnit XML, or the JSON that Jest writes.
     pub(crate) fn read_report(&mut self, name: &str, text: &str) {
-        let text = text.trim_start_matches('\u{feff}').trim_start();
+        let text = text.trim_start();
         let read = if text.starts_with('{') { jest::read(text) } else { junit::read(text) };
         match read {
             Ok(cases) => self.cases.extend(cases),

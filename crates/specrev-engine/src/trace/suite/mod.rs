@@ -17,7 +17,7 @@ use std::fs;
 use std::path::Path;
 
 use rayon::prelude::*;
-use specrev_core::{Location, Source};
+use specrev_core::{Location, Source, encoding};
 
 pub(crate) use self::language::{Language, is_test_path};
 pub(crate) use self::matching::{Doubt, Matches};
@@ -67,8 +67,7 @@ impl Suite {
             let metadata = fs::symlink_metadata(&file).ok()?;
             let is_readable = metadata.is_file() && metadata.len() <= MAX_FILE_BYTES;
             let bytes = is_readable.then(|| fs::read(file).ok())??;
-            let text = String::from_utf8_lossy(&bytes);
-            Some((path.clone(), text.trim_start_matches('\u{feff}').to_owned()))
+            Some((path.clone(), encoding::lossy(&bytes)))
         };
         Self::new(paths.par_iter().filter_map(read).collect(), assertions)
     }

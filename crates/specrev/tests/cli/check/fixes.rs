@@ -25,7 +25,9 @@ fn a_fix_changes_nothing_else() {
 #[test]
 fn fixed_standard_input_is_printed_and_not_saved() {
     let sandbox = project(&[("a.md", "saved\n")]);
-    let outcome =
-        sandbox.run_with_input(&["check", "--fix", "-", "--stdin-filename", "a.md"], &BEFORE[3..]);
-    assert_eq!((outcome.stdout.as_str(), sandbox.read("a.md").as_str()), (&AFTER[3..], "saved\n"));
+    let args = ["check", "--fix", "-", "--stdin-filename", "a.md"];
+    for (before, after) in [(BEFORE, AFTER), (&BEFORE[3..], &AFTER[3..]), (AFTER, AFTER)] {
+        assert_eq!(sandbox.run_with_input(&args, before).stdout, after);
+    }
+    assert_eq!(sandbox.read("a.md"), "saved\n");
 }

@@ -1,6 +1,7 @@
 //! The same findings however a file was saved or typed.
 
 use super::{each, project};
+use crate::shed::assert_says;
 
 const SPEC: &str = "\
 # Café loans
@@ -61,10 +62,8 @@ fn encodings_and_typography_change_nothing() {
         SPEC.replace("## Requirements", "REQUIREMENTS\n---")
             .replace("## Success criteria", "## 🎯 4. SUCCESS CRITERIA"),
     ];
-    let latin1 = SPEC.chars().map(|c| c as u8).collect();
     let sandbox = project(&[]);
-    for (index, bytes) in
-        texts.map(String::into_bytes).into_iter().chain([utf16(SPEC), latin1]).enumerate()
+    for (index, bytes) in texts.map(String::into_bytes).into_iter().chain([utf16(SPEC)]).enumerate()
     {
         sandbox.write("mes spécs/prêt.md", bytes);
         assert_eq!(
@@ -73,4 +72,24 @@ fn encodings_and_typography_change_nothing() {
             "variant {index}"
         );
     }
+}
+
+#[test]
+fn a_stray_byte_is_refused_by_every_command_with_its_line_and_a_way_out() {
+    let sandbox = project(&[]);
+    let bytes = ["# Займы\n\nСрок займа".as_bytes(), b"\xa0", "семь дней.\n".as_bytes()].concat();
+    sandbox.write("spec.md", &bytes);
+    for command in [
+        "check",
+        "trace",
+        "review --model host",
+        "revise --no-commit --model host",
+        "critique --model host",
+    ] {
+        let args: Vec<_> = command.split(' ').chain(["spec.md"]).collect();
+        let report = sandbox.run_json(&args).ended("error", 2);
+        assert_says(&report["error"], "line 3 is not valid UTF-8");
+        assert_says(&report["help"], "iconv -f");
+    }
+    assert_eq!(std::fs::read(sandbox.path("spec.md")).unwrap(), bytes);
 }

@@ -46,7 +46,9 @@ fn only_judgments_of_the_present_text_are_passed_on() {
 #[test]
 fn check_reports_what_only_the_disk_can_show() {
     let scene = Scene::new();
-    scene.sandbox.write("docs/product/vision.md", b"---\nid: VISION\n---\n# Caf\xe9 de quartier\n");
+    let vision = "\u{feff}---\nid: VISION\n---\n# Café de quartier\n".encode_utf16();
+    let vision: Vec<u8> = vision.flat_map(u16::to_le_bytes).collect();
+    scene.sandbox.write("docs/product/vision.md", vision);
     scene.sandbox.write("docs/product/.session.md", "---\nupdated: 2026-01-01\n---\n");
     scene.sandbox.write("docs/.gitignore", "**/.sess*\n");
     let report = scene.sandbox.run_json(&["check"]).ended("findings", 1);
