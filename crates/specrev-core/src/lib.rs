@@ -13,6 +13,7 @@ mod facts;
 mod finding;
 pub mod hash;
 mod index;
+pub mod mask;
 pub mod passage;
 pub mod path;
 mod project;

@@ -21,6 +21,18 @@ pub enum ConfigChoice {
     Isolated,
 }
 
+impl ConfigChoice {
+    /// The chosen file and its text, if there is one.
+    pub(crate) fn read(&self, root: &Path) -> Result<Option<(PathBuf, String)>, Failure> {
+        Ok(match self {
+            Self::Isolated => None,
+            Self::Project if !root.join(FILE).exists() => None,
+            Self::Project => Some((root.join(FILE), load::read(root, FILE)?.text().to_owned())),
+            Self::File(path) => Some((path.clone(), load::read_text(path)?)),
+        })
+    }
+}
+
 /// The settings in `specrev.toml`. Paths in it are relative to the project's root.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -104,12 +116,7 @@ impl Config {
 
     /// The defaults if the project at `root` has no such file.
     pub(crate) fn load(root: &Path, choice: &ConfigChoice) -> Result<Self, Failure> {
-        let (path, text) = match choice {
-            ConfigChoice::Isolated => return Ok(Self::default()),
-            ConfigChoice::Project if !root.join(FILE).exists() => return Ok(Self::default()),
-            ConfigChoice::Project => (root.join(FILE), load::read(root, FILE)?.text().to_owned()),
-            ConfigChoice::File(path) => (path.clone(), load::read_text(path)?),
-        };
+        let Some((path, text)) = choice.read(root)? else { return Ok(Self::default()) };
         let invalid = |cause: &str, help: &str| {
             Failure::new(
                 Status::Error,

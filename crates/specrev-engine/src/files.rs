@@ -7,25 +7,80 @@ use std::path::Path;
 use atomic_write_file::AtomicWriteFile;
 use specrev_core::{Source, encoding};
 
-use crate::{Failure, Status};
+use crate::{Failure, Status, outbound};
+
+/// All that is in it is readable by its owner alone.
+pub(crate) const STATE_FOLDER: &str = ".specrev";
 
 /// Creates or replaces a file, keeping its mode. A symlink at `path` is replaced, not followed.
 pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     let attempt = || -> io::Result<()> {
         if let Some(folder) = path.parent() {
-            fs::create_dir_all(folder)?;
+            create_folder(folder)?;
         }
         let mut file = AtomicWriteFile::open(path)?;
+        if is_private(path) {
+            // Some disks have no modes.
+            let _ = keep_to_owner(file.as_file());
+        }
         file.write_all(bytes)?;
         file.commit()
     };
     attempt().map_err(|error| Failure::io("write", path, &error))
 }
 
+/// Writes a record of what was found or decided, with its secrets masked.
+pub(crate) fn write_record(path: &Path, text: &str) -> Result<(), Failure> {
+    write(path, outbound::mask_additions(&shared_text(path), text).as_bytes())
+}
+
+/// As [`write_record`], for a text file that others edit too. `before` is `None` if it was not there.
+pub(crate) fn update_record(path: &Path, before: Option<&str>, after: &str) -> Result<(), Failure> {
+    if before.is_none() && !path.exists() {
+        return write_record(path, after);
+    }
+    let before = before.unwrap_or_default();
+    rewrite_all(&[Rewrite { path, before, after: &outbound::mask_additions(before, after) }])
+}
+
+/// As [`write_record`].
 pub(crate) fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(), Failure> {
-    let text = serde_json::to_string_pretty(value)
-        .map_err(|error| Failure::io("write", path, &error.into()))?;
-    write(path, format!("{text}\n").as_bytes())
+    let value =
+        serde_json::to_value(value).map_err(|error| Failure::io("write", path, &error.into()))?;
+    let masked = outbound::mask_json_additions(&shared_text(path), value);
+    write(path, format!("{masked:#}\n").as_bytes())
+}
+
+/// What other tools, or people, may have put in a record.
+fn shared_text(path: &Path) -> String {
+    if is_private(path) { String::new() } else { crate::load::read_text(path).unwrap_or_default() }
+}
+
+/// With the folders above it.
+pub(crate) fn create_folder(path: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    if is_private(path) {
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    }
+    builder.recursive(true).create(path)
+}
+
+/// Takes away everyone else's access to an open file or folder.
+pub(crate) fn keep_to_owner(file: &fs::File) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let mode = file.metadata()?.permissions().mode();
+        if mode & 0o077 != 0 {
+            file.set_permissions(fs::Permissions::from_mode(mode & 0o700))?;
+        }
+    }
+    Ok(())
+}
+
+fn is_private(path: &Path) -> bool {
+    path.iter().any(|part| part == STATE_FOLDER)
 }
 
 /// The link, if any, through which a write to this file of the project would land elsewhere.
@@ -36,7 +91,10 @@ pub(crate) fn link_on_the_way<'a>(root: &Path, file: &'a str) -> Option<&'a str>
 
 /// A folder outside the project that is removed when dropped.
 pub(crate) fn scratch_folder() -> Result<tempfile::TempDir, Failure> {
-    let folder = tempfile::Builder::new().prefix("specrev-").tempdir();
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let folder = builder.prefix("specrev-").tempdir();
     folder.map_err(|error| Failure::io("make a folder in", &std::env::temp_dir(), &error))
 }
 

@@ -1,7 +1,7 @@
 //! The `git` program, so that hooks, signing and work trees behave as the user expects.
 
 use std::ffi::OsStr;
-use std::io;
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
@@ -11,15 +11,31 @@ use crate::{Failure, Status};
 const REPOSITORY_VARIABLES: [&str; 5] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
 
+/// With an index of our own, git is to leave no trace, run no hook and hold no large file in memory.
+const OWN_INDEX_SETTINGS: [&str; 6] = [
+    "core.splitIndex=false",
+    "core.fsmonitor=false",
+    "core.ignoreStat=false",
+    "core.safecrlf=false",
+    "core.hooksPath=/dev/null",
+    "core.bigFileThreshold=16m",
+];
+
 #[derive(Debug, Clone)]
 pub(crate) struct Git {
     folder: PathBuf,
+    index: Option<PathBuf>,
 }
 
 impl Git {
     /// Runs git in `folder`, against whichever repository holds it.
     pub(crate) fn at(folder: &Path) -> Self {
-        Self { folder: folder.to_owned() }
+        Self { folder: folder.to_owned(), index: None }
+    }
+
+    /// Uses this file in place of the repository's index.
+    pub(crate) fn with_index(self, index: &Path) -> Self {
+        Self { index: Some(index.to_owned()), ..self }
     }
 
     /// For callers that need their own environment or input.
@@ -28,6 +44,10 @@ impl Git {
         command.current_dir(&self.folder).stdin(Stdio::null());
         for variable in REPOSITORY_VARIABLES {
             command.env_remove(variable);
+        }
+        if let Some(index) = &self.index {
+            command.env("GIT_INDEX_FILE", index);
+            command.args(OWN_INDEX_SETTINGS.iter().flat_map(|setting| ["-c", setting]));
         }
         command
     }
@@ -39,7 +59,21 @@ impl Git {
 
     /// What git printed. Fails with git's own complaint.
     pub(crate) fn bytes<S: AsRef<OsStr>>(&self, args: &[S]) -> Result<Vec<u8>, Failure> {
-        let output = self.output(args)?;
+        self.stdout_of(args, self.output(args)?)
+    }
+
+    /// As [`Self::bytes`], for a command that reads `input`.
+    pub(crate) fn feed(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>, Failure> {
+        let run = || {
+            // A pipe would need a thread to fill it.
+            let mut file = tempfile::tempfile()?;
+            file.write_all(input).and_then(|()| file.rewind())?;
+            self.command().args(args).stdin(file).output()
+        };
+        self.stdout_of(args, run().map_err(|error| cannot_start(&error))?)
+    }
+
+    fn stdout_of<S: AsRef<OsStr>>(&self, args: &[S], output: Output) -> Result<Vec<u8>, Failure> {
         if output.status.success() {
             return Ok(output.stdout);
         }
@@ -85,10 +119,37 @@ impl Git {
         })
     }
 
-    /// A file as it stood at `commit`, or `None` if it was not there.
-    pub(crate) fn file_at(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>, Failure> {
-        let output = self.output(&["cat-file", "blob", &format!("{commit}:./{path}")])?;
-        Ok(output.status.success().then_some(output.stdout))
+    pub(crate) fn is_ancestor(&self, earlier: &str, later: &str) -> Result<bool, Failure> {
+        Ok(self.query(&["merge-base", "--is-ancestor", earlier, later])?.is_some())
+    }
+
+    /// Whether git can list this folder: it is in a work tree, and is not ignored there.
+    pub(crate) fn sees_folder(&self) -> Result<bool, Failure> {
+        let answer = self.query(&["rev-parse", "--is-inside-work-tree"]).ok().flatten();
+        Ok(answer.as_deref() == Some("true") && self.query(&["check-ignore", "-q", "."])?.is_none())
+    }
+
+    /// Whether this folder is the top of a repository of its own.
+    pub(crate) fn is_at_top(&self) -> bool {
+        self.folder.join(".git").exists()
+            && !self.folder.is_symlink()
+            && self.query(&["rev-parse", "--show-cdup"]).ok().flatten().as_deref() == Some("")
+    }
+
+    /// Up to `most` bytes of a stored file.
+    pub(crate) fn blob(&self, id: &str, most: u64) -> io::Result<Vec<u8>> {
+        let mut command = self.command();
+        command.args(["cat-file", "blob", id]).stdout(Stdio::piped()).stderr(Stdio::null());
+        let (mut child, mut bytes) = (command.spawn()?, Vec::new());
+        // Closing the pipe ends git if there is more.
+        let read = child.stdout.take().map(|pipe| pipe.take(most).read_to_end(&mut bytes));
+        let is_whole = child.wait()?.success();
+        read.transpose()?;
+        if is_whole || bytes.len() as u64 == most {
+            Ok(bytes)
+        } else {
+            Err(io::Error::other(format!("git lacks its contents, {id}")))
+        }
     }
 }
 

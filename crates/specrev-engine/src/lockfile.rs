@@ -79,7 +79,7 @@ impl Lockfile {
         let entries = toml::Table::try_from(entries).map_err(|error| lockfile.invalid(error))?;
         let specs = lockfile.kinds.entry(E::KIND.to_owned()).or_default();
         specs.insert(spec.to_owned(), entries.into_iter().collect());
-        files::write(&lockfile.path, lockfile.render().as_bytes())
+        files::write_record(&lockfile.path, &lockfile.render())
     }
 
     fn render(&self) -> String {

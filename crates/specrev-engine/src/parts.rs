@@ -10,7 +10,7 @@ use crate::{Failure, Status};
 const USUAL_LIMIT_TOKENS: u64 = 100_000;
 const LEAST_ROOM_TOKENS: u64 = 500;
 /// For a piece's tags and its line in a list of files.
-const OVERHEAD_TOKENS: u64 = 30;
+const OVERHEAD_TOKENS: u64 = 45;
 
 /// One file's text, or its diff.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

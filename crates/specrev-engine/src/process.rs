@@ -7,6 +7,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use process_wrap::std::CommandWrap;
+use specrev_core::mask;
 
 use crate::interrupt;
 
@@ -37,6 +38,11 @@ pub(crate) struct Finished {
 
 /// Fails only if the program cannot be started or waited for. Nothing of its group outlives the call.
 pub(crate) fn run(mut command: Command, input: Vec<u8>, limits: Limits) -> io::Result<Finished> {
+    if command.get_args().any(|arg| mask::tags(&arg.to_string_lossy()).next().is_some()) {
+        return Err(io::Error::other(
+            "its command line held a key, which a run does not keep; give the key through the environment",
+        ));
+    }
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut command = CommandWrap::from(command);
     #[cfg(unix)]

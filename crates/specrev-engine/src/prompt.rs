@@ -7,7 +7,7 @@ use serde::Serialize;
 use specrev_core::{Source, hash};
 
 use crate::model::estimate_tokens;
-use crate::{Failure, Status};
+use crate::{Failure, Status, outbound};
 
 /// What any template may `{% include %}`.
 const SHARED: &[(&str, &str)] = &[
@@ -66,8 +66,11 @@ pub(crate) fn render(template: &str, facts: &impl Serialize) -> Result<String, F
 
 /// Untrusted text between tags that it cannot close, as they hold the text's own hash.
 pub(crate) fn enclose(kind: &str, name: &str, text: &str) -> String {
-    let tag = format!("{kind}-{}", &hash::of_bytes(text)[..6]);
-    let text = text.replace("\r\n", "\n");
+    // With 96 bits, nobody can find a text that holds its own tag.
+    const HASH_DIGITS: usize = 24;
+    // The hash of a secret is withheld with it.
+    let text = outbound::mask(&text.replace("\r\n", "\n"));
+    let tag = format!("{kind}-{}", &hash::of_bytes(&text)[..HASH_DIGITS]);
     format!("<{tag} name={}>\n{}\n</{tag}>\n", serde_json::Value::from(name), text.trim_end())
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::git::Git;
 use crate::{Failure, Status, files, interrupt};
 
-pub(crate) const FOLDER: &str = ".specrev";
+pub(crate) const FOLDER: &str = files::STATE_FOLDER;
 
 #[derive(Debug, Clone)]
 pub(crate) struct State {
@@ -46,6 +46,8 @@ impl State {
         if tracked.ok().flatten().is_some_and(|listing| !listing.is_empty()) {
             return untrusted("is tracked by git", "run `git rm -rf .specrev` and commit that");
         }
+        // Another user's folder, or one on a disk without modes, can still be read.
+        let _ = File::open(&folder).and_then(|open| files::keep_to_owner(&open));
         Ok(Some(Self { folder }))
     }
 
@@ -70,6 +72,7 @@ impl Lock {
     pub(crate) fn attempt(path: &Path) -> Result<Option<Self>, Failure> {
         let failure = |error| Failure::io("lock", path, &error);
         let file = File::options().create(true).append(true).open(path).map_err(failure)?;
+        let _ = files::keep_to_owner(&file);
         match file.try_lock() {
             Ok(()) => Ok(Some(Self { _file: file })),
             Err(TryLockError::WouldBlock) => Ok(None),

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use specrev_engine::model::Usage;
+use specrev_engine::outbound::Withheld;
 use specrev_engine::run::{self, Budget, Estimate, Range, RunReport, Terms, Waiting, Workflow};
 use specrev_engine::{Failure, Status};
 
@@ -126,17 +127,26 @@ pub(crate) trait Body: Sized {
 impl<Own: Body> Outline for RunReport<Own> {
     fn outline(&self, verbose: bool) -> Vec<Block<'_>> {
         let ran = &self.detail;
+        let withheld = files("Withheld from the model", &ran.withheld);
         if let Some(estimate) = &ran.estimate {
-            return describe_estimate(estimate);
+            return describe_estimate(estimate).into_iter().chain(withheld).collect();
         }
         let mut blocks = match &ran.run {
             Some(run) if self.status == Status::Waiting => describe_requests(run, &ran.requests),
             _ => Own::body(self, verbose),
         };
+        blocks.splice(..0, withheld);
         let spent = format!("{}, {:.0} s", spend(&ran.usage), ran.usage.seconds);
         blocks.extend(ran.run.iter().map(|run| Block::Field("Run", format!("{run} ({spent})"))));
         blocks
     }
+}
+
+/// A line for each file that a model did not see whole, with the reason.
+pub(crate) fn files(label: &'static str, files: &[Withheld]) -> Option<Block<'static>> {
+    let lines: Vec<String> =
+        files.iter().map(|one| format!("{} ({})", one.file, one.reason)).collect();
+    (!lines.is_empty()).then(|| Block::Field(label, lines.join("\n")))
 }
 
 fn describe_requests(run: &str, requests: &[Waiting]) -> Vec<Block<'static>> {

@@ -58,7 +58,7 @@ impl Frontend for Terminal {
         let line = format!("{stage} · {}", spend(usage));
         match &self.spinner {
             Some(spinner) => {
-                spinner.set_message(for_terminal(&line).to_string());
+                spinner.set_message(for_terminal(&line));
                 spinner.enable_steady_tick(Duration::from_millis(120));
             }
             None => self.announce(&line),

@@ -8,7 +8,7 @@ mod tests;
 use thiserror::Error;
 
 use crate::quote::Matcher;
-use crate::{Source, Span};
+use crate::{Source, Span, mask};
 
 /// Puts `text` in place of `span`, and touches no other byte.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -34,6 +34,8 @@ pub enum Refusal {
     Unbalanced(&'static str),
     #[error("the edit holds a control character")]
     ControlCharacter,
+    #[error("the edit writes `[key]` or `withheld-…`, which stand for secrets; use other words")]
+    Mask,
 }
 
 impl Splice {
@@ -49,6 +51,9 @@ impl Splice {
             |c: char| c.is_control() && !"\t\r\n".contains(c) && !removed.contains(c);
         if self.text.contains(is_unwelcome) {
             return Err(Refusal::ControlCharacter);
+        }
+        if mask::count(&self.text) > mask::count(removed) {
+            return Err(Refusal::Mask);
         }
         let inserted = source.with_line_endings_at(self.span.start, &self.text);
         if inserted == removed {

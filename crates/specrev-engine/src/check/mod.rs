@@ -3,7 +3,6 @@
 mod baseline;
 mod coverage;
 mod fix;
-mod history;
 mod one;
 mod plan;
 mod run;

@@ -7,14 +7,15 @@ use specrev_core::{Checked, Document, Finding, Source, Spec, check_against};
 
 use super::plan::{Job, Plan};
 use super::{Detail, FixMode, Options, Skipped, coverage, fix};
-use crate::load::Overlay;
+use crate::load::{Overlay, Past, Target};
+use crate::snapshot::Change;
 use crate::{Failure, SpecSummary, Status};
 
 #[derive(Default)]
 pub(super) struct Outcome {
     /// `None` if none of its files could be read.
     pub summary: Option<SpecSummary>,
-    /// The files that were read and are in focus.
+    /// The files that were checked in full and are in focus.
     pub files: Vec<String>,
     pub findings: Vec<Finding>,
     pub fixable: Vec<String>,
@@ -42,9 +43,16 @@ pub(super) fn check_or_explain(plan: &Plan, job: &Job, options: &Options) -> Out
 
 fn check(plan: &Plan, job: &Job, options: &Options) -> Outcome {
     let mut outcome = Outcome::default();
-    let Some(mut spec) = read(plan, job, options, &mut outcome.detail) else { return outcome };
-    let base =
-        plan.base.as_ref().and_then(|history| history.earlier(&job.target, &spec, &plan.settings));
+    let spec = read(plan, job, options, &mut outcome.detail);
+    // A spec that the change leaves alone is reported only for what the change breaks in it.
+    let elsewhere = plan.changed.as_ref().filter(|change| !is_touched(&job.target, change));
+    if elsewhere.is_some() {
+        outcome.detail.errors.clear();
+    }
+    let Some(mut spec) = spec else { return outcome };
+    let past = |change| Past { disk: &plan.disk, change };
+    let base = plan.base.as_ref().map(past).filter(|past| past.has_changed(&job.target));
+    let base = base.and_then(|past| past.spec(&job.target, &spec, &plan.settings));
     // Findings in the records beside a spec are wanted when all of it is.
     let is_whole =
         job.target.named.is_none() && job.target.files.iter().all(|file| job.focus.contains(file));
@@ -62,7 +70,16 @@ fn check(plan: &Plan, job: &Job, options: &Options) -> Outcome {
         checked
     };
     let mut checked = run(&spec);
-    if options.fix != FixMode::Offer {
+    if let Some(change) = elsewhere {
+        if !checked.findings.is_empty() {
+            let known = past(change).findings(&job.target, &spec, &plan.settings);
+            checked.findings.retain(|finding| !known.contains(&finding.id));
+        }
+        if checked.findings.is_empty() {
+            return outcome;
+        }
+        (checked.fixes, checked.suppressed) = (Vec::new(), 0);
+    } else if options.fix != FixMode::Offer {
         let fixed = fix::repeatedly(&job.target, &plan.settings, &spec, &checked, run);
         if let Some(fixed) = fix::deliver(&job.target, &spec, fixed, options, &mut outcome.detail) {
             (spec, checked) = fixed;
@@ -79,7 +96,7 @@ fn check(plan: &Plan, job: &Job, options: &Options) -> Outcome {
         if quoted.contains(document.path()) {
             outcome.sources.push(document.source().clone());
         }
-        if job.focus.contains(document.path()) {
+        if job.focus.contains(document.path()) && elsewhere.is_none() {
             outcome.files.push(document.path().to_owned());
             if !document.has_known_language() {
                 let reason = "wording rules only: they do not know its language";
@@ -98,6 +115,10 @@ fn check(plan: &Plan, job: &Job, options: &Options) -> Outcome {
     let fixable = fixes.into_iter().map(|fix| fix.finding).collect();
     let summary = Some(SpecSummary { notes, milestones, ..job.target.summary(&spec) });
     Outcome { summary, findings, fixable, ..outcome }
+}
+
+fn is_touched(target: &Target, change: &Change) -> bool {
+    change.touches(&target.path) || target.files.iter().any(|file| change.has(file))
 }
 
 /// As much of the spec as can be read.

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use specrev_core::{Settings, path};
+use specrev_core::Settings;
 
-use super::history::History;
 use super::{Detail, Options, Skipped};
 use crate::Failure;
 use crate::config::Config;
 use crate::load::{self, Disk, Filter, Target};
+use crate::snapshot::Change;
 
 /// One project's share of a run.
 pub(super) struct Plan {
@@ -17,7 +17,9 @@ pub(super) struct Plan {
     pub config: Config,
     pub settings: Settings,
     pub jobs: Vec<Job>,
-    pub base: Option<History>,
+    /// What `--changed` and `--base` name.
+    pub changed: Option<Change>,
+    pub base: Option<Change>,
 }
 
 pub(super) struct Job {
@@ -84,19 +86,12 @@ pub(super) fn plan(
             .into_iter()
             .map(|(file, reason)| Skipped { file: load::shown(&root.join(file)), reason }),
     );
-    if let Some(revision) = &options.changed {
-        let history = History::since(root, revision)?;
-        let touched: BTreeSet<&str> =
-            history.changed().flat_map(|file| path::ancestors(file).chain([file])).collect();
-        jobs.retain(|spec, job| {
-            std::iter::once(spec)
-                .chain(&job.target.files)
-                .any(|path| touched.contains(path.as_str()))
-        });
-    }
-    let base = options.base.as_ref().map(|revision| History::since(root, revision)).transpose()?;
+    let since = |revision: &Option<String>| {
+        revision.as_ref().map(|revision| Change::of_branch(root, revision)).transpose()
+    };
+    let (changed, base) = (since(&options.changed)?, since(&options.base)?);
     let settings = settings(&config, options);
-    Ok(Plan { disk, config, settings, jobs: jobs.into_values().collect(), base })
+    Ok(Plan { disk, config, settings, jobs: jobs.into_values().collect(), changed, base })
 }
 
 /// A rule that the command line selects runs even if the configuration ignores it.

@@ -22,12 +22,13 @@ pub fn no_bundle(error: &str, scope: Option<&str>) -> Value {
 impl Critique {
     /// Calls no model and writes nothing.
     pub fn bundle(&self, is_fresh: bool) -> Result<Value, Failure> {
-        let (Opening { subject, preferences, .. }, secrets) = self.open()?;
+        self.target.admit(&self.options.config)?;
+        let Opening { subject, preferences, .. } = self.open()?;
         let typed = scope::named(&subject, &self.target, self.scope.as_deref())?;
         let scope = Scope::of(&subject, &typed).ok_or_else(|| scope::unknown(&subject, &typed))?;
         let home = Home::of(&self.target);
         home.require_replaceable(&scope.id)?;
-        let recalled = Recalled::read(&self.target, &scope, Reader::new(&home, &secrets));
+        let recalled = Recalled::read(&self.target, &scope, Reader::new(&home));
         let voice = Voice::new(
             self.options.level.unwrap_or(preferences.level),
             self.language(&scope, &preferences),

@@ -12,8 +12,8 @@ use super::memory::{self, Home, Reader};
 use super::preferences::Preferences;
 use super::subject::{self, Artifact};
 use super::{COMMAND, reuse, save, scope};
+use crate::config::ConfigChoice;
 use crate::load::Target;
-use crate::private::Secrets;
 use crate::state::State;
 use crate::{Failure, Report, Status, files, review, stored};
 
@@ -63,6 +63,7 @@ pub fn snapshot(target: &Target) -> Result<Report<Drift>, Failure> {
 /// With `as_reviewed`, the spec is taken as it stood at the last `review`.
 pub fn drift(target: &Target, as_reviewed: bool) -> Result<Report<Drift>, Failure> {
     let documents = if as_reviewed {
+        target.admit(&ConfigChoice::Isolated)?;
         let reviewed = review::last(&target.root, &target.path).ok_or_else(|| {
             let message = format!(
                 "`{}` has not been reviewed in this working copy",
@@ -78,10 +79,10 @@ pub fn drift(target: &Target, as_reviewed: bool) -> Result<Report<Drift>, Failur
     } else {
         subject::documents(target).0
     };
-    let (home, secrets) = (Home::of(target), Secrets::default());
+    let home = Home::of(target);
     home.vet()?;
     home.stored(memory::SNAPSHOT)?;
-    let mut reader = Reader::new(&home, &secrets);
+    let mut reader = Reader::new(&home);
     let threshold = Preferences::read(&mut reader, true).drift_threshold;
     let (then, now) =
         (reader.object(memory::SNAPSHOT), hashes(&subject::artifacts(target, &documents)));

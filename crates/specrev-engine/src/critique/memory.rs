@@ -10,7 +10,6 @@ use serde_json::{Map, Value};
 use specrev_core::{Project, Source, hash, path};
 
 use crate::load::{self, Disk, Target};
-use crate::private::Secrets;
 use crate::state::{self, State};
 use crate::{Failure, Status, files, stored};
 
@@ -182,22 +181,17 @@ pub(super) fn merge(object: &mut Object, new: Value) {
 /// Reads what is remembered. A file that cannot be read counts as absent, and gets a note.
 pub(super) struct Reader<'a> {
     pub home: &'a Home,
-    secrets: &'a Secrets,
     pub notes: Vec<String>,
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(home: &'a Home, secrets: &'a Secrets) -> Self {
-        Self { home, secrets, notes: Vec::new() }
-    }
-
-    pub(super) fn hide(&self, text: &str) -> String {
-        self.secrets.hide(text)
+    pub(super) fn new(home: &'a Home) -> Self {
+        Self { home, notes: Vec::new() }
     }
 
     /// Any file of the project.
     pub(super) fn source(&self, file: &str) -> Result<Source, Failure> {
-        load::read(&self.home.root, file).map(|source| Source::new(file, self.hide(source.text())))
+        load::read(&self.home.root, file)
     }
 
     pub(super) fn parsed<T>(

@@ -53,7 +53,6 @@ pub use self::voice::Lang;
 use self::voice::Voice;
 use crate::config::{Config, ConfigChoice};
 use crate::load::Target;
-use crate::private::Secrets;
 use crate::run::{Halt, Ran, Run, RunReport, Site, Workflow};
 use crate::{Failure, Report, Status};
 
@@ -144,7 +143,8 @@ impl Workflow for Critique {
     }
 
     fn drive(&self, run: &mut Run<'_>, report: &mut RunReport<Detail>) -> Result<(), Halt> {
-        let Opening { subject, preferences, notes } = run.step("spec", || Ok(self.open()?.0))?;
+        self.target.admit(&self.options.config)?;
+        let Opening { subject, preferences, notes } = run.step("spec", || self.open())?;
         let home = Home::of(&self.target);
         report.specs = vec![subject.summary.clone()];
         report.sources.clone_from(&subject.sources);
@@ -161,13 +161,8 @@ impl Workflow for Critique {
         let (level, on_level) =
             consent::settle(run, level.unwrap_or(preferences.level), level.is_none(), lang)?;
         let voice = Voice::new(level, lang, &preferences);
-        let recalled = run.step("memory", || {
-            let (documents, _) = subject::documents(&self.target);
-            let secrets = Secrets::of(
-                &documents.iter().map(|file| file.source().clone()).collect::<Vec<_>>(),
-            );
-            Ok(Recalled::read(&self.target, &scope, Reader::new(&home, &secrets)))
-        })?;
+        let recalled =
+            run.step("memory", || Ok(Recalled::read(&self.target, &scope, Reader::new(&home))))?;
         let is_fresh =
             run.terms().fresh || self.options.refreshes_web() && lenses.contains(&Lens::Market);
         let provenance = reuse::decide(&scope, &recalled, &lenses, &voice, is_fresh);
@@ -221,12 +216,12 @@ impl Workflow for Critique {
 }
 
 impl Critique {
-    fn open(&self) -> Result<(Opening, Secrets), Failure> {
+    fn open(&self) -> Result<Opening, Failure> {
         let config = Config::load(&self.target.root, &self.options.config)?;
-        let (subject, secrets) = Subject::read(&self.target, &config)?;
+        let subject = Subject::read(&self.target, &config)?;
         let home = Home::of(&self.target);
         home.vet()?;
-        let mut reader = Reader::new(&home, &secrets);
+        let mut reader = Reader::new(&home);
         let preferences = Preferences::read(&mut reader, subject.is_tree);
         let mut notes = reader.notes;
         notes.extend(
@@ -242,7 +237,7 @@ impl Critique {
         notes.extend(rings.map(|finding| {
             format!("`{}` is in a cycle: {}.", finding.location.file, finding.message)
         }));
-        Ok((Opening { subject, preferences, notes }, secrets))
+        Ok(Opening { subject, preferences, notes })
     }
 
     fn language(&self, scope: &Scope<'_>, preferences: &Preferences) -> Lang {

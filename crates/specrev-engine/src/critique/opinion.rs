@@ -70,6 +70,7 @@ impl Words {
         const TITLE_BYTES: usize = 90;
         let Remark { critique, why_it_dies, fix, .. } = remark.clone();
         let first = critique.split(". ").next().unwrap_or_default().trim_end_matches('.');
+        let first = crate::outbound::mask(first);
         let start = &first[..first.floor_char_boundary(TITLE_BYTES)];
         let title = if start == first {
             first.to_owned()

@@ -158,9 +158,10 @@ impl Recalled {
         let mut is_reviewed = true;
         for artifact in &scope.targets {
             let now = scope.subject.source(artifact).map(|source| source.text());
-            let is_current = reviewed.sources.iter().any(|then| {
-                then.path() == artifact.file && Some(&*reader.hide(then.text())) == now
-            });
+            let is_current = reviewed
+                .sources
+                .iter()
+                .any(|then| then.path() == artifact.file && Some(then.text()) == now);
             is_reviewed &= is_current
                 || artifact.body.is_none()
                 || self.verdicts.iter().any(|verdict| verdict.id == artifact.id);
@@ -173,7 +174,7 @@ impl Recalled {
             self.verdicts.extend(judged.map(|finding| Verdict {
                 id: artifact.id.clone(),
                 check: finding.rule.clone(),
-                verdict: serde_json::json!({"severity": finding.severity, "line": finding.location.line, "note": reader.hide(&finding.message)}),
+                verdict: serde_json::json!({"severity": finding.severity, "line": finding.location.line, "note": finding.message}),
             }));
         }
         self.is_reviewed = is_reviewed;

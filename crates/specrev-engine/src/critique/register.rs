@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use specrev_core::{Source, product_tree};
 
 use super::memory::{Home, Reader};
-use crate::files::{self, Rewrite};
-use crate::{Failure, load};
+use crate::{Failure, files, load};
 
 pub(super) fn active(reader: &Reader<'_>) -> BTreeMap<String, String> {
     let register = reader.source(&reader.home.decisions).ok();
@@ -36,11 +35,7 @@ impl Record<'_> {
             return Ok(written.id);
         }
         let (id, after) = self.added_to(&before, &super::save::today());
-        if exists {
-            files::rewrite_all(&[Rewrite { path: &path, before: before.text(), after: &after }])?;
-        } else {
-            files::write(&path, after.as_bytes())?;
-        }
+        files::update_record(&path, exists.then(|| before.text()), &after)?;
         Ok(id)
     }
 

@@ -7,11 +7,11 @@ use serde_json::json;
 use specrev_core::hash;
 
 use super::memory::{self, Home, Reader};
-use super::subject::{Subject, digest};
-use crate::Failure;
+use super::subject::{Subject, digest, is_public};
 use crate::model::RESEARCHER;
 use crate::prompt::{self, Prompt, enclose};
 use crate::run::{Ask, Halt, Run};
+use crate::{Failure, outbound};
 
 const FRESH_SECONDS: i64 = 14 * 24 * 60 * 60;
 const MOST_PAGES: usize = 12;
@@ -72,9 +72,7 @@ pub(super) fn cached(reader: &mut Reader<'_>, subject: &Subject, now: Timestamp)
 
 fn usable(pages: impl IntoIterator<Item = Page>) -> Vec<Page> {
     let is_usable = |page: &Page| {
-        page.url.starts_with("http")
-            && crate::private::is_public(&page.url)
-            && !page.content.trim().is_empty()
+        page.url.starts_with("http") && is_public(&page.url) && !page.content.trim().is_empty()
     };
     let shorten = |mut page: Page| {
         page.content.truncate(page.content.floor_char_boundary(MOST_PAGE_BYTES));
@@ -98,7 +96,7 @@ pub(super) fn search(
             .to_owned()));
     }
     let first = subject.artifacts.first().map(|artifact| {
-        let body = artifact.body.as_deref().unwrap_or_default();
+        let body = outbound::mask(artifact.body.as_deref().unwrap_or_default());
         let summary = artifact.frontmatter["one_line_description"].as_str();
         enclose(
             "product",

@@ -53,7 +53,7 @@ impl Saving<'_> {
     /// Doing it twice changes nothing. The state comes last, as it is what makes a report current.
     pub(super) fn write(&self, page: &str) -> Result<(), Failure> {
         let Self { home, scope, record, time, .. } = *self;
-        files::write(&home.writable(&record.report)?, page.as_bytes())?;
+        files::write_record(&home.writable(&record.report)?, page)?;
         if digest(&self.remarks) == record.lens_findings_hash {
             home.write(&recall::lens_cache(&record.lens_findings_hash), &self.remarks)?;
         }

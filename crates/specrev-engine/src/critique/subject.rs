@@ -11,8 +11,7 @@ use super::memory::Home;
 use super::voice::Lang;
 use crate::config::Config;
 use crate::load::{self, Target};
-use crate::private::{self, Secrets};
-use crate::{Failure, SpecSummary, check};
+use crate::{Failure, SpecSummary, check, outbound};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Artifact {
@@ -51,7 +50,6 @@ pub(super) struct Subject {
     pub summary: SpecSummary,
     /// In reading order, each ID once.
     pub artifacts: Vec<Artifact>,
-    /// Without private addresses.
     pub sources: Vec<Source>,
     pub competitors: Vec<Competitor>,
     /// What `check` reports.
@@ -141,16 +139,13 @@ impl Artifact {
 }
 
 impl Subject {
-    pub(super) fn read(target: &Target, config: &Config) -> Result<(Self, Secrets), Failure> {
+    pub(super) fn read(target: &Target, config: &Config) -> Result<Self, Failure> {
         let (written, mut left_out) = documents(target);
         if written.is_empty() {
             // A spec that cannot be read is an error, not an empty spec.
             target.load(config)?;
         }
         let sources: Vec<Source> = written.iter().map(|file| file.source().clone()).collect();
-        let secrets = Secrets::of(&sources);
-        let hide = |source: &Source| Source::new(source.path(), secrets.hide(source.text()));
-        let sources: Vec<Source> = sources.iter().map(hide).collect();
         // A scope reaches beyond the file that names it.
         let whole = Target { named: None, ..target.clone() };
         let check::Offline { spec, findings, summary } = check::offline(&whole, sources, config)?;
@@ -158,14 +153,6 @@ impl Subject {
             spec.documents().iter().map(|file| file.source().clone()).collect();
 
         let mut shown = artifacts(target, spec.documents());
-        // Other tools hash the text as it is written.
-        let as_written = artifacts(target, &written).into_iter().rev();
-        let mut hashes: BTreeMap<_, _> = as_written.map(|it| (it.id, it.hashes)).collect();
-        for artifact in &mut shown {
-            if let Some(hashes) = hashes.remove(&artifact.id) {
-                artifact.hashes = hashes;
-            }
-        }
         let mut first_files = BTreeMap::new();
         shown.retain(|Artifact { id, file, .. }| match first_files.get(id) {
             Some(first) => {
@@ -190,11 +177,11 @@ impl Subject {
             Some(Competitor {
                 name: word("name").or(word("id"))?,
                 id: word("id").unwrap_or_default(),
-                url: word("url").filter(|url| private::is_public(url)),
+                url: word("url").filter(|url| is_public(url)),
                 threat: word("threat"),
             })
         };
-        let subject = Self {
+        Ok(Self {
             is_tree: is_tree(target),
             summary,
             artifacts: shown,
@@ -202,8 +189,7 @@ impl Subject {
             sources,
             structural: findings,
             left_out,
-        };
-        Ok((subject, secrets))
+        })
     }
 
     pub(super) fn artifact(&self, id: &str) -> Option<&Artifact> {
@@ -220,6 +206,14 @@ impl Subject {
         let lines = 1..=source.line_of(source.text().trim_end().len());
         lines.map(|line| format!("{line}: {}", &source.text()[source.line_span(line)])).collect()
     }
+}
+
+/// Whether an address may be shown and looked up.
+pub(super) fn is_public(url: &str) -> bool {
+    url.contains('.')
+        && !url.contains(char::is_whitespace)
+        && !url.to_lowercase().starts_with("private:")
+        && !outbound::mask(url).contains("withheld")
 }
 
 /// The language that most of these artifacts declare or, failing that, are written in.
@@ -243,7 +237,8 @@ pub(super) fn language(artifacts: &[&Artifact]) -> Lang {
 
 /// The first 16 digits of the hash of compact JSON with sorted keys.
 pub(super) fn digest(value: &impl Serialize) -> String {
-    let mut value = serde_json::json!(value);
+    // It must be the same for what is stored, which is masked.
+    let mut value = outbound::mask_json(serde_json::json!(value));
     value.sort_all_objects();
     hash::of_bytes(value.to_string())[..16].to_owned()
 }

@@ -15,7 +15,6 @@ use super::scope::Scope;
 use super::subject::digest;
 use super::voice::Voice;
 use crate::Failure;
-use crate::private::Secrets;
 use crate::run::{Ask, Halt, Run};
 
 const POLISHER: &str = "polisher";
@@ -111,7 +110,7 @@ pub(super) fn polish(
     let key = digest(&prompt.text);
     let is_fresh = run.terms().fresh;
     let cached: Option<Answer> = run.step("polished-before", || {
-        let cache = Reader::new(home, &Secrets::default()).object(memory::POLISHED);
+        let cache = Reader::new(home).object(memory::POLISHED);
         Ok(cache[&key]
             .as_str()
             .filter(|_| !is_fresh)

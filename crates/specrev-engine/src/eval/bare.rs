@@ -6,6 +6,7 @@ use specrev_core::Source;
 use specrev_core::quote::Matcher;
 
 use crate::Status;
+use crate::config::ConfigChoice;
 use crate::load::Target;
 use crate::prompt::{self, Prompt, enclose_files};
 use crate::reading::{Claim, Review};
@@ -40,6 +41,7 @@ impl Workflow for Bare {
     }
 
     fn drive(&self, run: &mut Run<'_>, report: &mut RunReport<Said>) -> Result<(), Halt> {
+        self.target.admit(&ConfigChoice::Isolated)?;
         let sources: Vec<Source> = run.step("spec", || self.target.read())?;
         let focus = self.target.named.as_ref().filter(|_| sources.len() > 1);
         let task =

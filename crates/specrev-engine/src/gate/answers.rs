@@ -1,17 +1,19 @@
 //! A reviewer's answer, and the verdict that the program makes of it.
 
+use std::collections::HashSet;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use specrev_core::quote::Matcher;
-use specrev_core::{Severity, Source};
+use specrev_core::{Finding, Severity, Source};
 
-use super::reviewers::{Dossier, Material, Reviewer, TESTER, changed_in};
+use super::reviewers::{Dossier, Material, Reviewer, SECURITY, TESTER, changed_in};
 use super::tester::{self, Judgement};
 use super::verdict::{Issue, Verdict};
 use crate::parts::Part;
 use crate::prompt::{self};
 use crate::trace::Row;
-use crate::{Failure, load};
+use crate::{Failure, load, outbound};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub(super) struct Review {
@@ -76,8 +78,10 @@ impl Dossier<'_> {
                     continue;
                 }
             };
+            let covered: HashSet<&str> =
+                review.files.iter().flat_map(|written| spellings(written)).collect();
             let skipped: Vec<_> =
-                changed_in(part).into_iter().filter(|file| !review.covers(file)).collect();
+                changed_in(part).into_iter().filter(|file| !covered.contains(file)).collect();
             if !skipped.is_empty() {
                 let issue = format!("the reviewer left out `{}`", skipped.join("`, `"));
                 issues
@@ -87,6 +91,13 @@ impl Dossier<'_> {
             issues.extend(review.issues.into_iter().map(|remark| self.issue(remark)));
             summaries.push(prompt::one_line(&review.summary));
             judgements.extend(criteria);
+        }
+        if reviewer.role == SECURITY {
+            let own = self.material.change.findings().into_iter();
+            issues.extend(own.map(|Finding { message, help, location, .. }| Issue {
+                file: Some(location.file),
+                ..Issue::high(message, help)
+            }));
         }
         if reviewer.role == TESTER {
             issues.extend(tester::issues(self.tracer, self.traced, &judgements, coverage_map));
@@ -108,8 +119,11 @@ impl Dossier<'_> {
             .chain(test_files)
             .map(|piece| &piece.file)
             .chain(&self.tracer.target.files);
-        let file = shown.find(|known| is_same_file(&file, known)).cloned();
+        let file = shown.find(|known| spellings(&file).any(|name| name == *known)).cloned();
         let source = file.as_deref().and_then(|file| load::read(self.tracer.root(), file).ok());
+        // The reviewer quotes the masks that it was shown.
+        let quote = outbound::mask(&quote);
+        let source = source.map(|source| Source::new(source.path(), outbound::mask(source.text())));
         let issue = Issue {
             severity: severity.max(Severity::Low),
             file,
@@ -132,15 +146,10 @@ fn locate(source: &Source, quote: &str) -> Option<specrev_core::Location> {
     Some(source.location(found.span))
 }
 
-fn is_same_file(written: &str, file: &str) -> bool {
+/// The files that a reviewer may mean by a name.
+fn spellings(written: &str) -> impl Iterator<Item = &str> {
     let written = written.trim().trim_matches('`').trim_start_matches("./");
-    written == file || written.split_once(" (piece ").is_some_and(|(name, _)| name == file)
-}
-
-impl Review {
-    fn covers(&self, file: &str) -> bool {
-        self.files.iter().any(|written| is_same_file(written, file))
-    }
+    std::iter::once(written).chain(written.split_once(" (piece ").map(|(name, _)| name))
 }
 
 impl TestersReview {

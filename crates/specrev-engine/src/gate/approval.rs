@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use specrev_core::{Dialect, Severity};
 
+use super::base::Base;
 use super::books::{self, Books};
 use super::{Detail, Options, Verdict, wannabuild};
 use crate::config::Config;
@@ -25,12 +26,43 @@ struct Approval {
     tree_hash: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     reports: Vec<String>,
+    /// The test command.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    command: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    settings_hash: Option<String>,
     #[serde(default, rename = "override", skip_serializing_if = "Option::is_none")]
     override_reason: Option<String>,
 }
 
 impl Entry for Approval {
     const KIND: &'static str = "approval";
+}
+
+impl Approval {
+    /// Why it does not hold for the work as it is now. `base` is what `--base` names.
+    fn problems(&self, tracer: &Tracer, base: Option<&str>) -> Result<Vec<String>, Failure> {
+        let stale = evidence::staleness(tracer, &self.spec_hash, &self.tree_hash, &self.reports)?;
+        let terms =
+            evidence::other_terms(tracer, self.command.as_deref(), self.settings_hash.as_deref());
+        Ok([stale, terms, self.gap(tracer.root(), base)?].into_iter().flatten().collect())
+    }
+
+    /// Why its review does not take in the whole change since the base, if it does not.
+    fn gap(&self, root: &Path, named: Option<&str>) -> Result<Option<String>, Failure> {
+        let base = match Base::find(root, named) {
+            Ok(base) => base,
+            // An export or a shallow clone has no default base to hold the approval to.
+            Err(_) if named.is_none() => return Ok(None),
+            Err(failure) => return Err(failure),
+        };
+        let covers = format!("the approval covers the change since {:.10}", self.base);
+        Ok(match base.is_covered_from(root, &self.base, &self.reports)? {
+            Some(true) => None,
+            Some(false) => Some(format!("{covers}, not all of that since {:.10}", base.id)),
+            None => named.map(|_| format!("{covers}, a commit that this clone lacks; fetch it")),
+        })
+    }
 }
 
 /// How the last gate ended. An override goes by this, not by files that came with a clone.
@@ -73,6 +105,8 @@ pub(super) fn record(
                 spec_hash: evidence.spec_hash,
                 tree_hash: evidence.tree_hash,
                 reports: evidence.reports,
+                command: Some(evidence.command),
+                settings_hash: evidence.settings_hash,
                 override_reason: detail.override_reason.clone(),
             }
         });
@@ -114,11 +148,10 @@ pub fn verify(
 ) -> Result<Report<Freshness>, Failure> {
     let tracer = open(spec, dialect, options)?;
     let freshness = match recorded(&tracer.target)? {
-        Some(Approval { at, spec_hash, tree_hash, reports, .. }) => {
-            let problems =
-                Vec::from_iter(evidence::staleness(&tracer, &spec_hash, &tree_hash, &reports)?);
-            Freshness { problems, recorded_at: Some(at) }
-        }
+        Some(approval) => Freshness {
+            problems: approval.problems(&tracer, options.base.as_deref())?,
+            recorded_at: Some(approval.at),
+        },
         None => Freshness {
             problems: vec!["no approval is on record for this spec".to_owned()],
             recorded_at: None,

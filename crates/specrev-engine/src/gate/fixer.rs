@@ -9,7 +9,7 @@ use crate::prompt::{self, Prompt};
 use crate::run::{Ask, Halt, Run};
 use crate::trace::tree::Tree;
 use crate::trace::{Plan, Tracer, shell};
-use crate::{Failure, Status, files};
+use crate::{Failure, Status, files, outbound};
 
 const ROLE: &str = "fixer";
 /// The exit code with which a fix command asks for the user.
@@ -79,9 +79,13 @@ fn by_command(run: &mut Run<'_>, script: &str, job: &Job) -> Result<Outcome, Fai
     let tree = || Ok(Tree::read(root, &job.plan.all_reports())?.hash());
     let before = run.step(&format!("{}-tree", job.id), tree)?;
     let stem = run.folder()?.join(&job.id);
-    let mut input = job.facts.clone();
-    input["instructions"] =
-        format!("{}\n{}", job.instructions, include_str!("../../prompts/gate/command.md")).into();
+    let mut input = outbound::mask_json(job.facts.clone());
+    input["instructions"] = format!(
+        "{}\n{}",
+        outbound::mask(&job.instructions),
+        include_str!("../../prompts/gate/command.md")
+    )
+    .into();
     run.effect(&job.id, &script, |was_begun| {
         if was_begun && tree()? != before {
             return Ok(Outcome {
@@ -94,7 +98,7 @@ fn by_command(run: &mut Run<'_>, script: &str, job: &Job) -> Result<Outcome, Fai
         command.env("SPECREV_FEEDBACK", stem.with_extension("json"));
         let ran =
             shell::run(command, format!("{input:#}\n").into_bytes(), job.settings.time_limit())?;
-        files::write(&stem.with_extension("log"), ran.output.as_bytes())?;
+        files::write_record(&stem.with_extension("log"), &ran.output)?;
         match (ran.exit_code, &ran.complaint) {
             (Some(NEEDS_USER), _) => {
                 let question = Some(ran.tail()).filter(|tail| !tail.is_empty());

@@ -5,11 +5,13 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use specrev_core::Source;
+use specrev_core::edit::Splice;
+use specrev_core::{Source, Span};
 
 use super::Gate;
+use super::base::Base;
 use super::books::Books;
-use super::change::{Base, Change};
+use super::change::Change;
 use super::survey::{Open, Survey, needs_input};
 use crate::prompt::{self, Prompt};
 use crate::run::{Ask, Audience, Halt, Question, Response, Run};
@@ -22,6 +24,9 @@ const SYSTEM: &str = include_str!("../../prompts/gate/interview-system.md");
 const CONFIRM: &str = "Confirm";
 const CONFIRM_REST: &str = "Confirm this, and every other that is clear";
 const LEAVE_OUT: &str = "Leave it out";
+const KEEP: &str = "No, keep its words and confirm it";
+const STOP: &str = "No, stop so that I can edit the spec";
+const USE_MINE: &str = "Yes, write my words in its place";
 const NO_MORE: &str = "There are no more";
 
 #[derive(Deserialize, JsonSchema)]
@@ -36,6 +41,9 @@ pub(super) fn settle(
     base: &Base,
     books: &Books,
 ) -> Result<(), Halt> {
+    if run.recall::<()>("confirmation")?.is_some() {
+        return Ok(());
+    }
     let survey = run.step("survey", || Survey::read(gate))?;
     if survey.total > 0 && survey.unconfirmed.is_empty() && survey.removed.is_empty() {
         return Ok(());
@@ -79,14 +87,22 @@ impl Survey {
             if takes_the_rest && open.doubt.is_none() {
                 continue;
             }
-            let answer = ask_user(run, self.question(open, number), |run| {
-                self.suggestion(run, open, number)
-            })?;
+            let suggestion = self.suggestion(run, open, number)?;
+            let mut question = self.question(open, number);
+            question.options.splice(..0, suggestion.clone());
+            let answer = ask_user(run, &question)?;
             takes_the_rest |= answer == CONFIRM_REST;
+            let file = &open.criterion.location.file;
             match &open.words {
                 _ if is_yes(&answer) && !open.is_unfinished() => {}
+                Some(words) if suggestion.as_ref() == Some(&answer) => {
+                    rewordings.push((file, words.clone(), answer));
+                }
                 Some(words) if is_sentence(&answer) => {
-                    rewordings.push((&open.criterion.location.file, words.clone(), answer))
+                    let otherwise = if open.is_unfinished() { STOP } else { KEEP };
+                    let chosen =
+                        choose_wording(run, number, &open.criterion.text, answer, otherwise)?;
+                    rewordings.extend(chosen.map(|text| (file, words.clone(), text)));
                 }
                 _ => {
                     let message =
@@ -103,16 +119,13 @@ impl Survey {
             let question =
                 format!("The confirmed criterion `{id}` is gone from the spec. Is that right?");
             let options = vec![CONFIRM.to_owned()];
-            if !is_yes(&ask_user(
-                run,
-                Question {
-                    id: format!("removal-{number}"),
-                    question,
-                    options,
-                    ..Question::default()
-                },
-                |_| Ok(None),
-            )?) {
+            let question = Question {
+                id: format!("removal-{number}"),
+                question,
+                options,
+                ..Question::default()
+            };
+            if !is_yes(&ask_user(run, &question)?) {
                 return Err(needs_input(
                     format!("the removal of `{id}` is not confirmed"),
                     "restore it, and run the gate again",
@@ -122,7 +135,9 @@ impl Survey {
         }
         let mut files = self.files.clone();
         for (file, words, answer) in rewordings.into_iter().rev() {
-            files.entry(file.clone()).and_modify(|text| text.replace_range(words, &answer));
+            if let Some(text) = files.get_mut(file) {
+                splice(text, words, answer)?;
+            }
         }
         Ok(files)
     }
@@ -135,7 +150,7 @@ impl Survey {
             Some(_) => &[CONFIRM],
         };
         let own_words = if open.words.is_some() {
-            " A sentence of your own replaces it in the spec."
+            " To reword it, answer with the new sentence; you are asked before it is replaced."
         } else {
             ""
         };
@@ -193,6 +208,7 @@ impl Survey {
         let (spec, task) = (self.enclosed(), include_str!("../../prompts/gate/draft.md"));
         let room = parts::room(run.prompt_limit(ROLE)?, &Prompt::new(SYSTEM, &spec, task))?;
         let change = run.step("change-to-specify", || Change::read(&target.root, base, &[]))?;
+        run.withhold(&change.withheld);
         let ask = |(number, part): (usize, &parts::Part)| {
             Ask::<Drafts>::json(
                 format!("drafts-{number}"),
@@ -228,10 +244,14 @@ impl Survey {
                     vec![CONFIRM.to_owned(), LEAVE_OUT.to_owned()]
                 }),
             };
-            match (ask_user(run, question, |_| Ok(None))?, draft) {
+            match (ask_user(run, &question)?, draft) {
                 (answer, Some(draft)) if is_yes(&answer) => agreed.push(draft.clone()),
-                (answer, _) if is_sentence(&answer) => agreed.push(answer),
+                (answer, Some(draft)) if is_sentence(&answer) => {
+                    let chosen = choose_wording(run, number, draft, answer, KEEP)?;
+                    agreed.push(chosen.unwrap_or_else(|| draft.clone()));
+                }
                 (_, Some(_)) => {}
+                (answer, None) if is_sentence(&answer) => agreed.push(answer),
                 (_, None) => break,
             }
         }
@@ -243,8 +263,7 @@ impl Survey {
         let mut files = self.files.clone();
         let text = files.entry(main_file(gate).to_owned()).or_insert_with(|| "# Spec\n".to_owned());
         let gap = if text.ends_with('\n') { "" } else { "\n" };
-        *text += &Source::new("", text.as_str())
-            .with_line_endings_at(0, &format!("{gap}\n## Acceptance criteria\n\n{items}"));
+        splice(text, text.len()..text.len(), format!("{gap}\n## Acceptance criteria\n\n{items}"))?;
         Ok(files)
     }
 
@@ -257,14 +276,48 @@ fn main_file(gate: &Gate) -> &str {
     gate.target.files.first().unwrap_or(&gate.target.path)
 }
 
-/// Asks one question, with any suggestion as its first option. The answer is on one line.
-fn ask_user(
+fn splice(text: &mut String, span: Span, new: String) -> Result<(), Failure> {
+    if text.get(span.clone()) != Some(&new) {
+        let edited = Splice { span, text: new }.apply(&Source::new("", text.as_str()));
+        let refused = |refusal| {
+            needs_input(
+                format!("the criteria were not written, as {refusal}"),
+                "edit the spec, and run the gate again",
+            )
+        };
+        *text = edited.map_err(refused)?.text().to_owned();
+    }
+    Ok(())
+}
+
+/// The user's own words if they choose them, or `None` if they keep the criterion's. What they
+/// typed may just as well be a remark, such as "Looks good to me".
+fn choose_wording(
     run: &mut Run<'_>,
-    mut question: Question,
-    suggest: impl FnOnce(&mut Run<'_>) -> Result<Option<String>, Halt>,
-) -> Result<String, Halt> {
-    question.options.splice(..0, suggest(run)?);
-    match run.consult(std::slice::from_ref(&question))?.pop() {
+    number: usize,
+    current: &str,
+    typed: String,
+    otherwise: &str,
+) -> Result<Option<String>, Halt> {
+    let question = Question {
+        id: format!("criterion-{number}-wording"),
+        question: format!("Should the criterion \"{current}\" become \"{typed}\"?"),
+        reason: "The gate holds the code to exactly these words.".to_owned(),
+        options: vec![otherwise.to_owned(), USE_MINE.to_owned()],
+    };
+    match &*ask_user(run, &question)? {
+        USE_MINE => Ok(Some(typed)),
+        KEEP if otherwise == KEEP => Ok(None),
+        _ => {
+            Err(needs_input("no wording was chosen", "edit the spec, and run the gate again")
+                .into())
+        }
+    }
+}
+
+/// The answer, on one line.
+fn ask_user(run: &mut Run<'_>, question: &Question) -> Result<String, Halt> {
+    match run.consult(std::slice::from_ref(question))?.pop() {
         Some(Response::Answered(answer)) => Ok(prompt::one_line(&answer)),
         _ => Err(needs_input(
             format!("`{}` was not answered", question.id),

@@ -2,13 +2,16 @@
 
 mod answers;
 mod approval;
+mod base;
 mod books;
 mod change;
+mod diff;
 mod fixer;
 mod interview;
 mod pinned;
 mod reviewers;
 mod rounds;
+mod runner_settings;
 mod settings;
 mod setup;
 mod survey;
@@ -30,6 +33,7 @@ pub use self::verdict::Verdict;
 use self::wannabuild::Handoff;
 use crate::config::ConfigChoice;
 use crate::load::{self, Disk, Target};
+use crate::outbound::Withheld;
 use crate::run::{Halt, Run, RunReport, Site, Workflow};
 use crate::{Failure, trace};
 
@@ -64,6 +68,9 @@ pub struct Detail {
     pub base: String,
     pub changed_files: Vec<String>,
     pub deleted_tests: Vec<String>,
+    /// Changed files of which the reviewers were told only what they are.
+    #[serde(default)]
+    pub summarised: Vec<Withheld>,
     /// What was rebuilt before the review.
     pub repairs: Vec<String>,
     /// What was tried when the tests could not run.
@@ -148,7 +155,8 @@ impl Detail {
         };
         let issues = self.verdicts.iter_mut().flat_map(|verdict| &mut verdict.issues);
         let paths = issues.filter_map(|issue| issue.file.as_mut()).chain(&mut self.changed_files);
-        for path in paths.chain([&mut self.records]) {
+        let summarised = self.summarised.iter_mut().map(|one| &mut one.file);
+        for path in paths.chain(summarised).chain([&mut self.records]) {
             *path = shown(path);
         }
         self.feedback = Feedback::of(self.feedback.iteration, &self.verdicts);

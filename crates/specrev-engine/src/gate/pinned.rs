@@ -1,16 +1,17 @@
 //! What a run holds fixed, so that no fix can pass by changing the question.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use serde::{Deserialize, Serialize};
 use specrev_core::{Source, hash, path};
 
-use super::Gate;
-use super::change::Base;
+use super::base::Base;
+use super::{Gate, runner_settings};
 use crate::Failure;
 use crate::config::{self, Config, ConfigChoice};
 use crate::load::{self, Disk};
+use crate::outbound::{FileReader, Withheld};
 use crate::trace::criteria::Criterion;
 use crate::trace::suite::is_test_path;
 use crate::trace::{self, Plan, Tracer, runner};
@@ -29,6 +30,12 @@ pub(super) struct Pinned {
     pub plan: Plan,
     /// A hash for each thing that must not change, under the words that name it.
     hashes: BTreeMap<String, String>,
+    /// The same for a runner's settings in files that a fix may otherwise change.
+    #[serde(default)]
+    runner_settings: Option<BTreeMap<String, String>>,
+    /// The principles that are left out.
+    #[serde(default)]
+    pub withheld: Vec<Withheld>,
 }
 
 impl Pinned {
@@ -41,9 +48,10 @@ impl Pinned {
         )?;
         let plan = tracer.plan()?;
         let owned = |source: &Source| (source.path().to_owned(), source.text().to_owned());
+        let mut reader = FileReader::new(&target.root);
         Ok(Self {
             spec: tracer.spec.documents().iter().map(|document| owned(document.source())).collect(),
-            principles: target.read_principles()?.iter().map(owned).collect(),
+            principles: target.read_principles(&mut reader)?.iter().map(owned).collect(),
             // The gate honours no exemption.
             criteria: tracer
                 .criteria
@@ -52,6 +60,8 @@ impl Pinned {
                 .collect(),
             settings: tracer.settings,
             hashes: hashes(gate, &plan)?,
+            runner_settings: Some(runner_settings::hashes(&target.root)?),
+            withheld: reader.withheld,
             plan,
         })
     }
@@ -70,21 +80,20 @@ impl Pinned {
 
     /// What is no longer as it was pinned.
     pub(super) fn changes(&self, gate: &Gate, base: &Base) -> Result<Vec<String>, Failure> {
-        let now = hashes(gate, &self.plan)?;
-        let mut changes: Vec<_> = self
-            .hashes
-            .keys()
-            .chain(now.keys())
-            .filter(|&name| self.hashes.get(name) != now.get(name))
-            .cloned()
-            .collect();
-        changes.sort();
-        changes.dedup();
+        let mut changes = differences(&self.hashes, &hashes(gate, &self.plan)?);
+        if let Some(pinned) = &self.runner_settings {
+            changes.extend(differences(pinned, &runner_settings::hashes(&gate.target.root)?));
+        }
         changes.extend(
             base.is_lost(&gate.target.root)?.then(|| "the history below the base".to_owned()),
         );
         Ok(changes)
     }
+}
+
+fn differences(then: &BTreeMap<String, String>, now: &BTreeMap<String, String>) -> Vec<String> {
+    let names: BTreeSet<&String> = then.keys().chain(now.keys()).collect();
+    names.into_iter().filter(|name| then.get(*name) != now.get(*name)).cloned().collect()
 }
 
 fn hashes(

@@ -10,13 +10,17 @@ use super::tester::{self};
 use super::verdict::Verdict;
 use crate::Failure;
 use crate::model::Effort;
+use crate::outbound::Withheld;
 use crate::parts::{self, Part, Piece};
 use crate::prompt::{self, Prompt};
 use crate::run::{Ask, Halt, Run};
 use crate::trace::{Row, Traced, Tracer};
 
 const SYSTEM: &str = include_str!("../../prompts/gate/system.md");
+pub(super) const SECURITY: &str = "security";
 pub(super) const TESTER: &str = "tester";
+/// Every part repeats the lists of what changed, so they must not grow with the change.
+const MOST_LISTED: usize = 100;
 /// The role whose model, if the user named one, takes over when the change is sensitive.
 const STRONGEST: &str = "strongest";
 
@@ -55,6 +59,8 @@ pub(super) struct Dossier<'a> {
     pub round: usize,
     pub tracer: &'a Tracer,
     pub principles: &'a [(String, String)],
+    /// The test command.
+    pub command: &'a str,
     pub traced: &'a Traced,
     pub material: &'a Material,
     /// What the implementer handed over, if anything.
@@ -69,6 +75,9 @@ pub(super) struct Material {
     pub change: Change,
     pub test_files: Vec<Piece>,
     pub checkpoints: Vec<Piece>,
+    /// The test files and checkpoints that are left out.
+    #[serde(default)]
+    pub withheld: Vec<Withheld>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -82,6 +91,10 @@ pub(super) struct Reviewed {
 impl Dossier<'_> {
     /// Asks all six at once, each about every part.
     pub(super) fn review(&self, run: &mut Run<'_>) -> Result<Reviewed, Halt> {
+        let key = format!("verdicts-{}", self.round);
+        if let Some(reviewed) = run.recall(&key)? {
+            return Ok(reviewed);
+        }
         let shared = self.shared()?;
         let (mut asks, mut all_parts) = (Vec::new(), Vec::new());
         for reviewer in &REVIEWERS {
@@ -124,12 +137,18 @@ impl Dossier<'_> {
             };
             let verdicts: Vec<_> = REVIEWERS.iter().zip(&all_parts).map(verdict).collect();
             Ok(Reviewed {
-                findings: verdicts.iter().flat_map(Verdict::findings).collect(),
+                findings: self
+                    .material
+                    .change
+                    .findings()
+                    .into_iter()
+                    .chain(verdicts.iter().flat_map(Verdict::findings))
+                    .collect(),
                 verdicts,
                 coverage_map,
             })
         };
-        Ok(run.step(&format!("verdicts-{}", self.round), judge)?)
+        Ok(run.step(&key, judge)?)
     }
 
     fn role_of(&self, reviewer: &Reviewer, run: &Run<'_>) -> &'static str {
@@ -156,8 +175,10 @@ impl Dossier<'_> {
         let facts = json!({
             "spec": spec + &principles.collect::<String>(),
             "checkpoints": checkpoints.chain(handoff).collect::<String>(),
-            "files": change.files(),
-            "deleted_tests": change.deleted_tests,
+            "files": abridged(change.diffs.iter().map(|diff| diff.file.clone())),
+            "withheld": abridged(change.withheld.iter().map(|one| format!("{}: {}", one.file, one.reason))),
+            "deleted_tests": abridged(change.deleted_tests.iter().cloned()),
+            "command": self.command,
             "tests": self.traced.detail.test_execution,
         });
         prompt::render(include_str!("../../prompts/gate/shared.md"), &facts)
@@ -192,6 +213,11 @@ impl Dossier<'_> {
         let facts = json!({"brief": brief.trim_end(), "files": changed_in(part), "part": index + 1, "parts": parts});
         prompt::render(include_str!("../../prompts/gate/task.md"), &facts)
     }
+}
+
+fn abridged(all: impl ExactSizeIterator<Item = String>) -> Vec<String> {
+    let more = all.len().saturating_sub(MOST_LISTED);
+    all.take(MOST_LISTED).chain((more > 0).then(|| format!("and {more} more"))).collect()
 }
 
 pub(super) fn changed_in(part: &Part) -> Vec<&str> {

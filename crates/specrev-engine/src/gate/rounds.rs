@@ -3,17 +3,22 @@
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::base::Base;
 use super::books::Books;
-use super::change::{Base, Change};
+use super::change::Change;
 use super::fixer::{Fixer, Job};
 use super::pinned::Pinned;
 use super::reviewers::{self, Dossier, Material};
 use super::settings::DEFAULT_ROUNDS;
-use super::{Detail, Feedback, Gate, Settings, approval, interview, setup, tester, wannabuild};
+use super::{
+    Detail, Feedback, Gate, Settings, approval, interview, runner_settings, setup, tester,
+    wannabuild,
+};
 use crate::config::Config;
+use crate::outbound::FileReader;
 use crate::run::{Halt, Run, RunReport};
 use crate::trace::tree::Tree;
-use crate::trace::{self, Traced, Tracer};
+use crate::trace::{self, TestEvidence, Traced, Tracer};
 use crate::{Failure, Status, check, prompt};
 
 /// What is settled before anything is asked or changed.
@@ -41,6 +46,7 @@ pub(super) fn drive(
     let target = &gate.target;
     trace::choice_of(target).inspect(|line| run.announce(line));
     approval::require_replaceable(target)?;
+    target.admit(&gate.options.config)?;
     let has_host = Fixer::is_host(run);
     let start = run.step("start", || Start::read(gate, has_host))?;
     report.detail.own.base.clone_from(&start.base.id);
@@ -70,6 +76,7 @@ pub(super) fn drive(
         interview::settle(gate, run, &start.base, &books)?;
     }
     let pinned = run.step("pinned", || Pinned::read(gate))?;
+    run.withhold(&pinned.withheld);
     pinned.plan.announcement.iter().for_each(|line| run.announce(line));
     let session = Session { gate, tracer: pinned.tracer(gate)?, start, books, pinned };
     let ending = session.iterate(run, report);
@@ -82,7 +89,7 @@ impl Start {
         let Gate { target, options, .. } = gate;
         let config = Config::load(&target.root, &options.config)?;
         let base = Base::find(&target.root, options.base.as_deref())?;
-        base.changed_files(&target.root, &config.trace.under(&options.flags, target).junit)?;
+        base.change(&target.root, &config.trace.under(&options.flags, target).junit)?;
         let settings = config.gate;
         let max_rounds =
             options.max_rounds.or(settings.max_rounds).or_else(|| wannabuild::max_rounds(target));
@@ -101,9 +108,9 @@ impl Session<'_> {
     fn iterate(&self, run: &mut Run<'_>, report: &mut RunReport<Detail>) -> Result<(), Halt> {
         let earlier = run.step("earlier-iterations", || Ok(self.books.last_iteration()))?;
         report.detail.own.records = self.books.folder().to_owned();
-        let mut status = Status::Failed;
+        let (mut status, mut earlier_tests) = (Status::Failed, Vec::new());
         for round in 1..=self.start.max_rounds {
-            status = self.judge(run, report, round, earlier + round)?;
+            status = self.judge(run, report, round, earlier + round, &mut earlier_tests)?;
             if status != Status::Failed || !self.gate.options.fix {
                 break;
             }
@@ -135,6 +142,7 @@ impl Session<'_> {
         report: &mut RunReport<Detail>,
         round: usize,
         iteration: usize,
+        earlier_tests: &mut Vec<TestEvidence>,
     ) -> Result<Status, Halt> {
         let detail = &mut report.detail.own;
         let attempts_before = detail.attempts.len();
@@ -150,23 +158,23 @@ impl Session<'_> {
             return Ok(self.close(run, detail, &round.to_string(), Status::Blocked)?);
         }
 
-        let material = run.step(&format!("material-{round}"), || {
-            Ok(Material {
-                change: Change::read(
-                    self.tracer.root(),
-                    &self.start.base,
-                    &self.pinned.plan.all_reports(),
-                )?,
-                test_files: tester::test_files(&self.tracer, &traced)?,
-                checkpoints: wannabuild::latest_checkpoints(&self.gate.target),
-            })
-        })?;
-        (detail.changed_files, detail.deleted_tests) =
-            (material.change.files(), material.change.deleted_tests.clone());
+        let key = format!("material-{round}");
+        if run.recall::<Material>(&key)?.is_none() {
+            self.require_same_tests(run, round, earlier_tests, &traced)?;
+        }
+        earlier_tests.extend_from_slice(&traced.tests);
+
+        let material = run.step(&key, || self.material(&traced))?;
+        run.withhold(&material.change.withheld);
+        run.withhold(&material.withheld);
+        detail.changed_files = material.change.files();
+        detail.deleted_tests.clone_from(&material.change.deleted_tests);
+        detail.summarised.clone_from(&material.change.summarised);
         let dossier = Dossier {
             round,
             tracer: &self.tracer,
             principles: &self.pinned.principles,
+            command: &self.pinned.plan.command,
             traced: &traced,
             material: &material,
             handoff: self.gate.handoff.as_ref().map(|handoff| &handoff.implementation),
@@ -202,6 +210,47 @@ impl Session<'_> {
             }
         }
         Ok(self.close(run, detail, &round.to_string(), status)?)
+    }
+
+    fn material(&self, traced: &Traced) -> Result<Material, Failure> {
+        let root = self.tracer.root();
+        let (mut reader, mut checkpoints) = (FileReader::new(root), Vec::new());
+        for checkpoint in wannabuild::latest_checkpoints(&self.gate.target) {
+            if reader.allows(&checkpoint.file)? {
+                checkpoints.push(checkpoint);
+            }
+        }
+        Ok(Material {
+            change: Change::read(root, &self.start.base, &self.pinned.plan.all_reports())?,
+            test_files: tester::test_files(&self.tracer, traced, &mut reader)?,
+            checkpoints,
+            withheld: reader.withheld,
+        })
+    }
+
+    /// Stops for the user if the tests pass only because a fix has kept some from running.
+    fn require_same_tests(
+        &self,
+        run: &mut Run<'_>,
+        round: usize,
+        earlier: &[TestEvidence],
+        traced: &Traced,
+    ) -> Result<(), Failure> {
+        const MOST_NAMED: usize = 5;
+        let silenced = runner_settings::silenced(earlier, &traced.tests);
+        if silenced.is_empty() || !traced.detail.problems.is_empty() {
+            return Ok(());
+        }
+        let named = silenced[..silenced.len().min(MOST_NAMED)].join("`, `");
+        let message = format!(
+            "tests that ran before the fix no longer do, and only you may allow that: `{named}`"
+        );
+        Err(self.stop_for_user(
+            run,
+            &format!("silenced-{round}"),
+            message,
+            "read the change, keep or undo it",
+        ))
     }
 
     /// Puts how things stand on the record.

@@ -1,14 +1,17 @@
 //! The integration tester's verdict. The model judges what tests show; all else comes from the run.
 
+use std::collections::HashSet;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::verdict::Issue;
+use crate::Failure;
+use crate::outbound::FileReader;
 use crate::parts::Piece;
 use crate::trace::criteria::Criterion;
 use crate::trace::suite::{Language, is_test_path};
 use crate::trace::{self, Coverage, Row, Traced, Tracer};
-use crate::{Failure, load};
 
 /// A run that fails wholesale is not listed test by test.
 const MOST_FAILED_TESTS: usize = 20;
@@ -45,18 +48,16 @@ impl Judgement {
 }
 
 /// Every test file, changed or not, and the helpers beside them.
-pub(super) fn test_files(tracer: &Tracer, traced: &Traced) -> Result<Vec<Piece>, Failure> {
-    let mut pieces = trace::with_sources(tracer.root(), &traced.tests.iter().collect::<Vec<_>>());
+pub(super) fn test_files(
+    tracer: &Tracer,
+    traced: &Traced,
+    reader: &mut FileReader,
+) -> Result<Vec<Piece>, Failure> {
+    let mut pieces = trace::with_sources(reader, &traced.tests.iter().collect::<Vec<_>>())?;
+    let listed: HashSet<&String> = traced.tests.iter().map(|test| &test.test_file).collect();
     for file in trace::tree::paths(tracer.root(), &[])? {
-        if is_test_path(&file)
-            && Language::of(&file).is_some()
-            && pieces.iter().all(|piece| piece.file != file)
-        {
-            pieces.extend(
-                load::read(tracer.root(), &file)
-                    .ok()
-                    .map(|source| Piece::new("test-file", &file, source.text())),
-            );
+        if is_test_path(&file) && Language::of(&file).is_some() && !listed.contains(&file) {
+            pieces.extend(reader.text(&file)?.map(|text| Piece::new("test-file", &file, &text)));
         }
     }
     Ok(pieces)

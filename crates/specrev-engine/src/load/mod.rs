@@ -15,14 +15,16 @@ use serde::{Deserialize, Serialize};
 use specrev_core::{Dialect, Document, Settings, Source, Spec, TooDeep};
 
 pub(crate) use self::disk::{Disk, Overlay};
+pub(crate) use self::past::Past;
 pub(crate) use self::paths::{make_relative, shown_findings};
 pub use self::paths::{project_root, shown};
 pub(crate) use self::read::check_size;
 pub use self::read::{MAX_FILE_BYTES, decode, read, read_text};
-pub use self::resolve::resolve;
 pub(crate) use self::resolve::{locate, locate_unsaved, target_of};
+pub use self::resolve::{resolve, resolve_changed};
 pub(crate) use self::search::{Filter, search};
-use crate::config::Config;
+use crate::config::{Config, ConfigChoice};
+use crate::outbound::{self, FileReader, Withheld};
 use crate::{Failure, SpecSummary, Status};
 
 /// One spec on disk. Its paths are relative to `root` and separated by `/`.
@@ -50,6 +52,7 @@ pub enum Chosen {
     NewestDesign,
     Active,
     Only,
+    Changed,
 }
 
 impl Chosen {
@@ -60,6 +63,7 @@ impl Chosen {
             Self::NewestDesign => " (the newest design spec)",
             Self::Active => " (the active spec)",
             Self::Only => " (the only spec here)",
+            Self::Changed => " (the spec that has changed)",
         }
     }
 }
@@ -119,12 +123,48 @@ impl Target {
         }
     }
 
+    /// Comes first in a workflow. It refuses a spec that is, or leads to, a file that no model may
+    /// see, and has the outbound filter remember the secrets that a replay must get back.
+    pub(crate) fn admit(&self, config: &ConfigChoice) -> Result<(), Failure> {
+        let mut reader = FileReader::new(&self.root);
+        for file in &self.files {
+            let place = self.root.join(file);
+            outbound::refuse_secret_file(&place)?;
+            if place.is_symlink() {
+                reader.allows(file)?;
+            }
+        }
+        if let Some(link) = reader.withheld.iter().find(|one| one.reason == Withheld::IGNORED) {
+            let message =
+                format!("`{}` is a link to a file that git ignores", self.shown(&link.file));
+            return Err(Failure::new(
+                Status::PreconditionFailed,
+                message,
+                "name the file that it leads to",
+            ));
+        }
+        // A file that cannot be read is reported where it is needed.
+        let sources = self.files.iter().flat_map(|file| read(&self.root, file));
+        sources.for_each(|source| outbound::remember(source.text()));
+        if let Ok(Some((_, text))) = config.read(&self.root) {
+            outbound::remember(&text);
+        }
+        Ok(())
+    }
+
     pub fn read(&self) -> Result<Vec<Source>, Failure> {
         self.files.iter().map(|file| read(&self.root, file)).collect()
     }
 
-    pub(crate) fn read_principles(&self) -> Result<Vec<Source>, Failure> {
-        self.principles.iter().map(|file| read(&self.root, file)).collect()
+    /// Those that a model may be shown. The reader names the others.
+    pub(crate) fn read_principles(&self, reader: &mut FileReader) -> Result<Vec<Source>, Failure> {
+        let mut sources = Vec::new();
+        for file in &self.principles {
+            if reader.allows(file)? {
+                sources.push(read(&self.root, file)?);
+            }
+        }
+        Ok(sources)
     }
 
     /// The spec as it is on disk.

@@ -7,8 +7,9 @@ use specrev_core::{Dialect, Project, path};
 
 use super::paths::{current_folder, with_slashes};
 use super::search::markdown_below;
-use super::{Chosen, Disk, Filter, Target, project_root, search, shown};
+use super::{Chosen, Disk, Filter, Past, Target, project_root, search, shown};
 use crate::config::{Config, ConfigChoice};
+use crate::snapshot::Change;
 use crate::{Failure, Status};
 
 fn unresolved(message: impl std::fmt::Display, help: impl std::fmt::Display) -> Failure {
@@ -22,9 +23,7 @@ pub fn resolve(argument: Option<&Path>, dialect: Option<Dialect>) -> Result<Targ
     if !root.join(&path).is_dir() {
         return Ok(target_of(&disk, &path, dialect));
     }
-    // A broken configuration is for the command to report: it knows of `--isolated`.
-    let config = Config::load(&root, &ConfigChoice::Project).ok().filter(|_| argument.is_none());
-    let filter = Filter::new(&config.unwrap_or_default()).unwrap_or_default();
+    let filter = if argument.is_none() { projects_filter(&root) } else { Filter::default() };
     let mut targets = search(&disk, &path, dialect, &filter).targets;
     let place = shown(&root.join(&path));
     let choice = match argument {
@@ -48,6 +47,32 @@ pub fn resolve(argument: Option<&Path>, dialect: Option<Dialect>) -> Result<Targ
             name_one_of(&targets),
         )),
     }
+}
+
+/// The spec below the current folder that this branch has changed since `base`. If there is none,
+/// it is the evident one.
+pub fn resolve_changed(base: &str, dialect: Option<Dialect>) -> Result<Target, Failure> {
+    let (root, path) = locate(Path::new("."))?;
+    let (disk, change) = (Disk::new(&root), Change::of_branch(&root, base)?);
+    let past = Past { disk: &disk, change: &change };
+    let mut targets = search(&disk, &path, dialect, &projects_filter(&root)).targets;
+    targets.retain(|target| past.has_changed(target));
+    match targets.len() {
+        0 => resolve(None, dialect),
+        1 => {
+            Ok(Target { chosen: Chosen::Changed, ..targets.remove(0).whole(&disk, &path, dialect) })
+        }
+        count => Err(unresolved(
+            format!("{count} specs have changed since `{base}`"),
+            name_one_of(&targets),
+        )),
+    }
+}
+
+/// A broken configuration is for the command to report: it knows of `--isolated`.
+fn projects_filter(root: &Path) -> Filter {
+    let config = Config::load(root, &ConfigChoice::Project).unwrap_or_default();
+    Filter::new(&config).unwrap_or_default()
 }
 
 fn choose(disk: &Disk, targets: &[Target]) -> Option<(usize, Chosen)> {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Model, Models, Request, Stop, UserConfig, answer, connect, redact, schema};
+use super::{Call, Model, Models, Request, Stop, UserConfig, answer, connect, schema};
 use crate::{Failure, Report, Status, interrupt};
 
 /// The role shown for the model that takes whatever no other was given.
@@ -100,7 +100,7 @@ fn with_roles(models: &Models) -> Vec<(&Model, Vec<String>)> {
 
 fn examine(model: &Model, roles: Vec<String>, calls: bool) -> (Checkup, Option<Failure>) {
     let mut checkup = Checkup {
-        model: redact(&model.name),
+        model: model.name.clone(),
         roles,
         base_url: model.base_url.clone(),
         state: State::NotCalled,
@@ -109,10 +109,7 @@ fn examine(model: &Model, roles: Vec<String>, calls: bool) -> (Checkup, Option<F
         error: None,
         help: None,
     };
-    let failure =
-        try_out(model, calls, &mut checkup).err().map(|Failure { status, message, help }| {
-            Failure::new(status, redact(&message), redact(&help))
-        });
+    let failure = try_out(model, calls, &mut checkup).err();
     if let Some(Failure { message, help, .. }) = failure.clone() {
         checkup =
             Checkup { state: State::Fails, error: Some(message), help: Some(help), ..checkup };

@@ -18,7 +18,6 @@ pub(crate) use self::backends::connect;
 pub(crate) use self::choice::Prices;
 pub use self::choice::{Effort, Model, Models};
 pub use self::config::{Settings, UserConfig};
-pub(crate) use self::keys::redact;
 pub use self::usage::Usage;
 pub(crate) use self::usage::estimate_tokens;
 use crate::Failure;

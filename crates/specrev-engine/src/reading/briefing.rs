@@ -12,7 +12,7 @@ use super::excerpt::Passages;
 use crate::config::Config;
 use crate::load::Target;
 use crate::model::estimate_tokens;
-use crate::private::Secrets;
+use crate::outbound::{FileReader, Withheld};
 use crate::prompt::{self, Prompt, enclose_files, one_line};
 use crate::run::Run;
 use crate::{Failure, Report, SpecSummary, Status, check};
@@ -118,6 +118,9 @@ pub(crate) struct Briefing {
     pub survey: Survey,
     /// The one file under review, if the others are only context.
     pub focus: Option<String>,
+    /// The principles that are left out.
+    #[serde(default)]
+    pub withheld: Vec<Withheld>,
 }
 
 impl Briefing {
@@ -132,11 +135,13 @@ impl Briefing {
                 "write the spec first, or name another",
             ));
         }
+        let mut reader = FileReader::new(&target.root);
         Ok(Self {
             survey: Survey::of(target, &sources, config)?,
             sources,
-            principles: target.read_principles()?,
+            principles: target.read_principles(&mut reader)?,
             focus: target.named.clone(),
+            withheld: reader.withheld,
         })
     }
 
@@ -273,8 +278,7 @@ impl Briefing {
             "more_offline": self.survey.findings.len() - offline.len(),
             "offline": offline,
         });
-        let text = prompt::render(include_str!("../../prompts/reading/briefing.md"), &facts)?;
-        Ok(Secrets::of(&self.sources).hide(&text))
+        prompt::render(include_str!("../../prompts/reading/briefing.md"), &facts)
     }
 }
 

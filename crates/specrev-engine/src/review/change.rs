@@ -6,10 +6,9 @@ use serde::{Deserialize, Serialize};
 use specrev_core::{Finding, Location, Source};
 
 use crate::config::Config;
-use crate::git::Git;
-use crate::load::{self, Target};
+use crate::load::{Disk, Past, Target};
 use crate::reading::{Briefing, Claim, Room};
-use crate::{Failure, check, diff, prompt};
+use crate::{Failure, diff, outbound, prompt, snapshot};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Change {
@@ -27,26 +26,30 @@ impl Change {
         briefing: &Briefing,
         config: &Config,
     ) -> Result<Self, Failure> {
-        let git = Git::at(&target.root);
-        let commit = git.base_commit(base)?;
-        let (mut earlier, mut diff, mut lines) = (Vec::new(), String::new(), BTreeSet::new());
-        for now in &briefing.sources {
-            let bytes = git.file_at(&commit, now.path())?.unwrap_or_default();
-            let text = load::decode(now.path(), &bytes)?.0;
-            // Git may store other line endings than the work tree has.
-            let before = Source::new(now.path(), now.with_line_endings_at(0, &text));
-            let unified = |source: &Source| source.text().replace("\r\n", "\n");
-            let (old, new) = (unified(&before), unified(now));
-            diff += &diff::unified(now.path(), &old, &new);
-            lines.extend(diff::touched_lines(&old, &new).map(|line| (now.path().to_owned(), line)));
-            earlier.extend((!text.is_empty()).then_some(before));
-        }
-        let known = if earlier.is_empty() {
-            Vec::new()
-        } else {
-            check::offline(target, earlier, config)?.findings
+        let (disk, change) =
+            (Disk::new(&target.root), snapshot::Change::of_branch(&target.root, base)?);
+        let past = Past { disk: &disk, change: &change };
+        let earlier = past.sources(target, briefing.sources.iter());
+        // Git may store other line endings than the work tree has.
+        let text_in = |sources: &[Source], file: &str| {
+            let source = sources.iter().find(|source| source.path() == file);
+            source.map(|source| source.text().replace("\r\n", "\n")).unwrap_or_default()
         };
-        Ok(Self { diff, lines, known: known.into_iter().map(|finding| finding.id).collect() })
+        let deleted =
+            earlier.iter().filter(|then| !target.files.iter().any(|own| own == then.path()));
+
+        let (mut diff, mut lines) = (String::new(), BTreeSet::new());
+        for file in briefing.sources.iter().chain(deleted).map(Source::path) {
+            let (old, new) = (text_in(&earlier, file), text_in(&briefing.sources, file));
+            // A hunk may show only part of what marks a secret.
+            outbound::remember(&old);
+            diff += &diff::unified(file, &old, &new);
+            lines.extend(diff::touched_lines(&old, &new).map(|line| (file.to_owned(), line)));
+        }
+        let settings = config.settings();
+        let known =
+            past.findings(target, &target.parse(briefing.sources.clone(), &settings)?, &settings);
+        Ok(Self { diff, lines, known })
     }
 
     pub(super) fn is_empty(&self) -> bool {

@@ -95,7 +95,9 @@ impl Workflow for Review {
         let Self { target, options } = self;
         run.announce(&format!("Reviewing {}", target.introduced()));
         let config = Config::load(&target.root, &options.config)?;
+        target.admit(&options.config)?;
         let briefing = run.step("spec", || Briefing::read(target, &config))?;
+        run.withhold(&briefing.withheld);
         let readings = run.step("readings", || readings::all(&target.root, &config.review))?;
         let chosen = readings::choose(&readings, &options.readings)?;
         let change =

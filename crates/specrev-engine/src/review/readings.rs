@@ -10,6 +10,7 @@ use specrev_core::{Rule, Severity, path};
 
 use super::hora::{self, StageSeven};
 use super::{Change, Detail};
+use crate::outbound::{FileReader, Withheld};
 use crate::reading::{Briefing, Claim, REVIEWER, Review, Room};
 use crate::run::{Halt, Run};
 use crate::{Failure, Status, load, prompt};
@@ -78,6 +79,7 @@ pub(super) fn all(root: &Path, table: &ReviewTable) -> Result<Vec<Reading>, Fail
         let text = prompt::render(template, &json!({}))?.trim().to_owned();
         readings.push(Reading { name: name.to_owned(), text });
     }
+    let mut reader = FileReader::new(root);
     for (name, file) in &table.readings {
         let invalid = |what: &str, help| {
             Failure::new(Status::Error, format!("the reading `{name}` {what}"), help)
@@ -102,6 +104,12 @@ pub(super) fn all(root: &Path, table: &ReviewTable) -> Result<Vec<Reading>, Fail
                 "correct its path in `specrev.toml`",
             )
         })?;
+        if !reader.allows(&file)?
+            && let Some(Withheld { reason, .. }) = reader.withheld.pop()
+        {
+            let what = format!("cannot be sent, as {reason}");
+            return Err(invalid(&what, "name a Markdown file that git tracks"));
+        }
         let text = load::read(root, &file)?.text().replace("\r\n", "\n").trim().to_owned();
         match readings.iter_mut().find(|reading| reading.name == *name) {
             _ if text.is_empty() => {

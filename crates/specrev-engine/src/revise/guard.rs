@@ -7,11 +7,11 @@ use specrev_core::{Finding, Severity, Source, Spec, UnitKind, shifted_ids};
 
 use super::section::Section;
 use super::{LoopKind, Revise, review_note};
-use crate::Failure;
 use crate::check::{Offline, offline};
 use crate::config::Config;
 use crate::prompt::one_line;
 use crate::trace::pattern;
+use crate::{Failure, outbound};
 
 static DEFERRAL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -82,7 +82,13 @@ impl<'a> Guard<'a> {
         if review_note::count(before) != review_note::count(after) {
             return Some("review notes are not yours to add or remove".to_owned());
         }
-        None
+        // The author has seen only masks. A replay finds the secrets behind them in the spec.
+        let touches_secret = |(old, new): (&Source, &Source)| {
+            old != new && outbound::secrets(old.text()) != outbound::secrets(new.text())
+        };
+        before.iter().zip(after).any(touches_secret).then(|| {
+            "the edit adds or removes a secret; keep each `withheld-…` as it is, or ask".to_owned()
+        })
     }
 }
 

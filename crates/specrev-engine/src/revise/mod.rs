@@ -100,7 +100,9 @@ impl Workflow for Revise {
 
         let config = Config::load(&target.root, &options.config)?;
         run.step("writable", || target.require_writable())?;
+        target.admit(&options.config)?;
         let briefing = run.step("spec", || Briefing::read(target, &config))?;
+        run.withhold(&briefing.withheld);
         briefing.describe(report);
         report.findings.clone_from(&briefing.survey.findings);
         run.require_models(&[REVIEWER, author::ROLE])?;

@@ -4,6 +4,7 @@ use specrev_core::edit::Splice;
 use specrev_core::passage::Margin;
 use specrev_core::{Document, Location, Source};
 
+use crate::outbound;
 use crate::prompt::one_line;
 
 const OPENING: &str = "[REVIEW NOTE:";
@@ -15,8 +16,11 @@ pub(super) fn count(sources: &[Source]) -> usize {
 /// The file with a note after the passage. `None` if it cannot go there.
 pub(super) fn add(source: &Source, place: &Location, words: &str) -> Option<Source> {
     // The words are a model's, and must not become markup.
-    let words =
-        one_line(&words.replace(['[', ']', '<', '>', '*', '_', '`', '|', '~', '\\', '$'], " "));
+    let words = one_line(
+        &outbound::mask(words)
+            .replace("withheld-", "withheld ")
+            .replace(['[', ']', '<', '>', '*', '_', '`', '|', '~', '\\', '$'], " "),
+    );
     let note = format!("{OPENING} {words}]");
     let document = Document::parse(source.clone()).ok()?;
     let Margin { at, is_inline } = document.margin_after(place.span.end.saturating_sub(1))?;

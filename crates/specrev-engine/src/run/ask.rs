@@ -12,7 +12,7 @@ use super::event::{Asked, Event, Origin};
 use super::{Halt, Run};
 use crate::model::{Effort, Model, Reply, Request, Stop, answer, schema};
 use crate::prompt::{self, Prompt};
-use crate::{Failure, Status};
+use crate::{Failure, Status, outbound};
 
 type Reader<'a, T> = Box<dyn Fn(&str) -> Result<T, String> + 'a>;
 
@@ -46,6 +46,10 @@ impl<'a, T: 'a> Ask<'a, T> {
         read: impl Fn(&str) -> Result<T, String> + 'a,
     ) -> Self {
         let Prompt { system, text, shared_prefix } = prompt;
+        // The journal masks a request too, but its size and its fingerprint are taken before that.
+        outbound::note_private_addresses(&text);
+        let shared_prefix = outbound::mask(&text[..shared_prefix]).len();
+        let (system, text) = (outbound::mask(&system), outbound::mask(&text));
         let (id, role) = (id.into(), role.to_owned());
         let request = Request { id, role, system, prompt: text, schema: Value::Null };
         Self { request, shared_prefix, effort: None, read: Box::new(read) }
@@ -88,7 +92,10 @@ impl<'a, T: 'a> Ask<'a, T> {
 
     fn read(&self, reply: &Reply) -> Result<T, String> {
         match reply.stop {
-            Stop::Complete => (self.read)(&reply.text),
+            Stop::Complete if self.request.schema.is_null() => {
+                (self.read)(&outbound::restore(&reply.text))
+            }
+            Stop::Complete => (self.read)(&outbound::restore_escaped(&reply.text)),
             Stop::CutOff => Err("the answer was cut off at the output limit".to_owned()),
             Stop::Oversized => Err("the answer is over the limit of 4 MB".to_owned()),
         }

@@ -7,7 +7,7 @@ use std::thread;
 use super::estimate::input_tokens;
 use super::event::{Asked, Origin};
 use super::{Halt, Run, stop_if_interrupted};
-use crate::model::{self, Backend, Call, Effort, Model, Reply, Tokens, Usage, redact};
+use crate::model::{self, Backend, Call, Effort, Model, Reply, Tokens, Usage};
 use crate::{Failure, Status};
 
 pub(super) struct Pending {
@@ -195,16 +195,10 @@ impl Run<'_> {
     }
 }
 
-/// Whatever a back end returns has its keys removed here, and a panic in it cannot hang the run.
+/// A panic in a back end cannot hang the run.
 fn complete(backend: &dyn Backend, call: Call<'_>) -> Result<Reply, Failure> {
     let attempt = std::panic::AssertUnwindSafe(|| backend.complete(call));
-    match std::panic::catch_unwind(attempt) {
-        Ok(Ok(reply)) => Ok(Reply { text: redact(&reply.text), ..reply }),
-        Ok(Err(Failure { status, message, help })) => {
-            Err(Failure::new(status, redact(&message), redact(&help)))
-        }
-        Err(_) => {
-            Err(Failure::new(Status::DispatchError, "the model's client crashed", "try again"))
-        }
-    }
+    std::panic::catch_unwind(attempt).unwrap_or_else(|_| {
+        Err(Failure::new(Status::DispatchError, "the model's client crashed", "try again"))
+    })
 }

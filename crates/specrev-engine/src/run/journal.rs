@@ -17,7 +17,7 @@ use super::sink::Sink;
 use super::{Terms, Workflow, store};
 use crate::model::{Reply, Request, Tokens, Usage, estimate_tokens};
 use crate::state::{Lock, State};
-use crate::{Failure, Status, files, stored};
+use crate::{Failure, Status, files, outbound, stored};
 
 pub(super) const FILE: &str = "journal.jsonl";
 
@@ -49,6 +49,8 @@ impl Journal {
         let salt = RandomState::new().hash_one(now) as u16;
         let site = workflow.site();
         let (root, subject) = (site.root.clone(), site.subject.to_owned());
+        let inputs = to_value(workflow)?;
+        outbound::remember_json(&inputs);
         let header = Header {
             version: VERSION,
             id: format!("{}-{salt:04x}", now.strftime("%Y%m%d-%H%M%S")),
@@ -56,11 +58,11 @@ impl Journal {
             subject,
             started: format!("{now:.6}"),
             root: root.clone(),
-            inputs: to_value(workflow)?,
+            inputs,
         };
-        let first_line = line(&header)?;
+        let first_line = line(&outbound::mask_json(to_value(&header)?));
         let mut journal = Self::empty(header, &root, first_line);
-        journal.record(Event::Terms { terms, root })?;
+        journal.record_terms(terms)?;
         Ok(journal)
     }
 
@@ -135,18 +137,28 @@ impl Journal {
         let Sink::Memory(written) = &self.sink else { return Ok(()) };
         State::open(&self.root)?;
         let folder = self.folder();
-        fs::create_dir_all(&folder).map_err(|error| Failure::io("create", &folder, &error))?;
+        files::create_folder(&folder).map_err(|error| Failure::io("create", &folder, &error))?;
         let turn = Lock::wait_for(&folder.join("turn"))?;
         files::write(&folder.join(FILE), written)?;
         self.sink = Sink::open(&folder.join(FILE), written.len() as u64, turn)?;
         Ok(())
     }
 
+    /// Secrets are masked here. What is sent to a model, or handed to a workflow, is read back from
+    /// the masked record, so a replay sees just what the first pass saw.
     pub(super) fn record(&mut self, event: Event) -> Result<(), Failure> {
-        let appended = self.sink.append(&line(&event)?);
-        appended.map_err(|error| Failure::io("write", &self.folder().join(FILE), &error))?;
+        let masked = outbound::mask_json(to_value(&event)?);
+        let (path, line) = (self.folder().join(FILE), line(&masked));
+        let event = serde_json::from_value(masked)
+            .map_err(|error| Failure::io("write", &path, &error.into()))?;
+        self.sink.append(&line).map_err(|error| Failure::io("write", &path, &error))?;
         self.apply(event);
         Ok(())
+    }
+
+    pub(super) fn record_terms(&mut self, terms: Terms) -> Result<(), Failure> {
+        outbound::remember_json(&to_value(&terms)?);
+        self.record(Event::Terms { terms, root: self.root.clone() })
     }
 
     pub(super) fn record_intent(&mut self, key: &str, of: &impl Serialize) -> Result<(), Failure> {
@@ -162,8 +174,8 @@ impl Journal {
         if let Some(recorded) = self.request(&asked.request.id) {
             return Ok(recorded.clone());
         }
-        self.record(Event::Request(asked.clone()))?;
-        Ok(asked.request)
+        self.record(Event::Request(asked))?;
+        Ok(self.requests[self.requests.len() - 1].request.clone())
     }
 
     pub(super) fn record_answer(
@@ -188,7 +200,8 @@ impl Journal {
     }
 
     pub(super) fn result<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>, Failure> {
-        self.results.get(key).map(T::deserialize).transpose().map_err(|error| {
+        let restored = self.results.get(key).cloned().map(outbound::restore_json);
+        restored.map(T::deserialize).transpose().map_err(|error| {
             let message = format!("run {} holds an unreadable `{key}`: {error}", self.header.id);
             Failure::new(Status::Error, message, "start a new run")
         })
@@ -197,7 +210,11 @@ impl Journal {
     fn apply(&mut self, event: Event) {
         self.status = None;
         match event {
-            Event::Terms { terms, root } => (self.terms, self.terms_root) = (terms, root),
+            Event::Terms { terms, root } => {
+                let restored = outbound::restore_json(serde_json::json!(terms));
+                self.terms = Terms::deserialize(restored).unwrap_or(terms);
+                self.terms_root = root;
+            }
             Event::Intent { key, .. } => _ = self.intents.insert(key),
             Event::Result { key, value } => _ = self.results.insert(key, value),
             Event::Request(asked) => self.requests.push(asked),
@@ -250,8 +267,8 @@ impl Journal {
     }
 }
 
-fn line(value: &impl Serialize) -> Result<Vec<u8>, Failure> {
-    Ok(format!("{}\n", to_value(value)?).into_bytes())
+fn line(value: &Value) -> Vec<u8> {
+    format!("{value}\n").into_bytes()
 }
 
 fn to_value(value: &impl Serialize) -> Result<Value, Failure> {

@@ -20,7 +20,7 @@ mod sink;
 mod store;
 mod workflow;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -43,6 +43,7 @@ pub use self::store::{Summary, list};
 pub(crate) use self::workflow::{Halt, Ran, Site};
 pub use self::workflow::{RunReport, Terms, Workflow};
 use crate::model::{Backend, Usage};
+use crate::outbound::Withheld;
 use crate::state::{Lock, State};
 use crate::{Failure, Report, Status, interrupt, load};
 
@@ -112,6 +113,7 @@ pub struct Run<'a> {
     /// What goes before the keys and request IDs of an inner workflow.
     scope: String,
     paused: nested::Paused,
+    withheld: BTreeSet<Withheld>,
     stage: String,
     clock: Clock,
 }
@@ -139,6 +141,7 @@ impl<'a> Run<'a> {
             passed_over: Vec::new(),
             scope: String::new(),
             paused: nested::Paused::default(),
+            withheld: BTreeSet::new(),
             stage: String::new(),
         }
     }
@@ -171,6 +174,10 @@ impl<'a> Run<'a> {
         }
         report.detail.run = name;
         load::make_relative(&mut report, &self.journal.root);
+        let shown = |one: &Withheld| {
+            Withheld::new(&load::shown(&self.journal.root.join(&one.file)), &one.reason)
+        };
+        report.detail.withheld = self.withheld.iter().map(shown).collect();
         report.detail.usage = self.usage();
         let seconds = report.detail.usage.seconds;
         // The work is safe without this line, which only labels the run in `specrev runs`.
@@ -188,9 +195,17 @@ impl<'a> Run<'a> {
         if let Some(seen) = self.journal.result(key)? {
             return Ok(seen);
         }
-        let seen = look()?;
-        self.journal.record_result(key, &seen)?;
-        Ok(seen)
+        self.keep_result(key, look()?)
+    }
+
+    /// Records a result, and returns it as a replay will.
+    fn keep_result<T: Serialize + DeserializeOwned>(
+        &mut self,
+        key: &str,
+        result: T,
+    ) -> Result<T, Failure> {
+        self.journal.record_result(key, &result)?;
+        Ok(self.journal.result(key)?.unwrap_or(result))
     }
 
     /// What a step has recorded under `key`, if it has been taken.
@@ -217,8 +232,7 @@ impl<'a> Run<'a> {
             self.journal.record_intent(key, intent)?;
         }
         let done = act(was_begun).or_else(|failure| stop_if_interrupted().and(Err(failure)))?;
-        self.journal.record_result(key, &done)?;
-        Ok(done)
+        self.keep_result(key, done)
     }
 
     /// What the newest earlier run on this subject recorded under `key`. Wrap it in a step.
@@ -230,6 +244,11 @@ impl<'a> Run<'a> {
     /// Sets what must still hold before anything is asked, such as that the spec is unchanged.
     pub(crate) fn require(&mut self, guard: impl Fn() -> Result<(), Failure> + 'static) {
         self.guard = Some(Box::new(guard));
+    }
+
+    /// Has the report name these files as kept from the model.
+    pub(crate) fn withhold(&mut self, files: &[Withheld]) {
+        self.withheld.extend(files.iter().cloned());
     }
 
     /// Names what is going on, for the progress line.

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::ask::retry_id;
-use super::event::{Event, Origin};
+use super::event::Origin;
 use super::journal::Journal;
 use super::{Frontend, Mode, Run, RunReport, Terms, Workflow, consult, failed, store};
-use crate::model::{ANSWER_LIMIT_BYTES, Reply, Stop, redact};
-use crate::{Failure, Status};
+use crate::model::{ANSWER_LIMIT_BYTES, Reply, Stop};
+use crate::{Failure, Status, outbound};
 
 /// Holds the run's lock until it is dropped.
 #[derive(Debug)]
@@ -54,7 +54,7 @@ impl Saved {
             let message = format!("the answer to `{id}` is over the limit of 4 MB");
             return Err(Failure::new(Status::Error, message, "give a shorter one"));
         } else {
-            Reply { text: redact(text), stop: Stop::Complete, tokens: None }
+            Reply { text: outbound::mask(text), stop: Stop::Complete, tokens: None }
         };
         if origin == Origin::User {
             consult::validate(id, text)?;
@@ -88,7 +88,8 @@ impl Saved {
 
     fn workflow<W: Workflow>(&mut self, terms: Terms) -> Result<W, Failure> {
         let (header, root) = (&self.journal.header, self.journal.root.clone());
-        let mut inputs = header.inputs.clone();
+        let mut inputs = outbound::restore_json(header.inputs.clone());
+        outbound::remember_json(&inputs);
         if header.root != root {
             follow_move(&mut inputs, &header.root, &root);
         }
@@ -98,7 +99,7 @@ impl Saved {
         })?;
         workflow.site().root.clone_from(&root);
         if terms != self.journal.terms {
-            self.journal.record(Event::Terms { terms, root })?;
+            self.journal.record_terms(terms)?;
         }
         Ok(workflow)
     }

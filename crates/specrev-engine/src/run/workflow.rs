@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Budget, Estimate, Run, Waiting};
 use crate::model::{Models, Request, Usage};
+use crate::outbound::Withheld;
 use crate::{Failure, Report, load};
 
 /// A command that calls a model. The value is its inputs, and is kept in the journal: a field
@@ -84,6 +85,8 @@ pub struct Ran<Own> {
     pub usage: Usage,
     #[serde(flatten)]
     pub own: Own,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub withheld: Vec<Withheld>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub requests: Vec<Waiting>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 use specrev_core::hash;
 
 use super::execution::Execution;
-use super::tree::Tree;
+use super::tree::{self, Tree};
 use super::{Detail, Freshness, Plan, Tracer};
 use crate::state::{self, State};
-use crate::{Failure, files, stored};
+use crate::{Failure, files, outbound, stored};
 
 const VERSION: u64 = 1;
 
@@ -24,6 +24,8 @@ pub struct Evidence {
     pub tree_hash: String,
     /// The reports, which the tree's hash leaves out.
     pub reports: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub settings_hash: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -53,17 +55,19 @@ pub(super) fn record(
 ) -> Result<(), Failure> {
     let (state, stem) =
         (State::open(tracer.root())?, format!("evidence/{}", slug(&tracer.target.path)));
-    files::write(&state.path(&format!("{stem}.log")), run.ran.output.as_bytes())?;
+    let output = outbound::mask(&run.ran.output);
+    files::write(&state.path(&format!("{stem}.log")), output.as_bytes())?;
     detail.evidence = Some(Evidence {
         command: plan.command.clone(),
         exit_code: run.ran.exit_code,
         started_at: format!("{:.3}", run.started_at),
         finished_at: format!("{:.3}", run.finished_at),
         output_file: format!("{}/{stem}.log", state::FOLDER),
-        output_sha256: hash::of_bytes(&run.ran.output),
+        output_sha256: hash::of_bytes(output),
         spec_hash: tracer.spec_hash(),
         tree_hash: tree.hash(),
         reports: plan.all_reports(),
+        settings_hash: Some(tracer.settings_hash()),
     });
     let record = Record {
         version: VERSION,
@@ -98,10 +102,35 @@ pub(super) fn freshness(tracer: &Tracer) -> Result<Freshness, Failure> {
         &evidence.tree_hash,
         &evidence.reports,
     )?);
+    problems.extend(other_terms(
+        tracer,
+        Some(&evidence.command),
+        evidence.settings_hash.as_deref(),
+    ));
     if !passed {
         problems.push("the run on record did not pass".to_owned());
     }
     Ok(Freshness { problems, recorded_at: Some(evidence.finished_at) })
+}
+
+/// How the tests on record were run otherwise than they would be now, if they were.
+pub(crate) fn other_terms(
+    tracer: &Tracer,
+    command: Option<&str>,
+    settings_hash: Option<&str>,
+) -> Option<String> {
+    // With no command set and none obvious, the one on record is the only one that is known.
+    if let (Some(recorded), Ok(plan)) = (command, tracer.plan())
+        && !outbound::is_same_but_for_secrets(recorded, &plan.command)
+    {
+        return Some(format!(
+            "the record is of the test command `{recorded}`, not `{}`",
+            plan.command
+        ));
+    }
+    settings_hash.is_some_and(|recorded| recorded != tracer.settings_hash()).then(|| {
+        "the record was made with other `families`, `assertions` or `trust-unread-tests`".to_owned()
+    })
 }
 
 /// Why a record with these hashes no longer holds, if it does not.
@@ -111,9 +140,9 @@ pub(crate) fn staleness(
     tree_hash: &str,
     reports: &[String],
 ) -> Result<Option<String>, Failure> {
-    let changed = if tracer.spec_hash() != spec_hash {
+    let changed = if !tracer.has_spec_hash(spec_hash) {
         "spec"
-    } else if Tree::read(tracer.root(), reports)?.hash() != tree_hash {
+    } else if !tree::has_hash(tracer.root(), reports, tree_hash)? {
         "work tree"
     } else {
         return Ok(None);

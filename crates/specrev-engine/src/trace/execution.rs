@@ -14,7 +14,7 @@ use super::results::{Outcome, Results};
 use super::runner::{self, REPORT_PLACEHOLDER};
 use super::shell::{self, Ran};
 use super::tree;
-use crate::{Failure, files};
+use crate::{Failure, files, outbound};
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(30 * 60);
 const REPORT_LIMIT_BYTES: u64 = 256 << 20;
@@ -53,6 +53,7 @@ pub(super) struct Execution {
 
 impl Plan {
     pub(super) fn new(command: String, settings: &Settings, paths: &[String]) -> Self {
+        outbound::remember(&command);
         let has_reports = !settings.junit.is_empty() || command.contains(REPORT_PLACEHOLDER);
         Self {
             usual_reports: if has_reports {

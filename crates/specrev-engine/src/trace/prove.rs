@@ -1,17 +1,19 @@
 //! Can the test fail? Today's tests, against the code as it was.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::{env, fmt, fs};
 
 use serde::{Deserialize, Serialize};
-use specrev_core::{Finding, Severity, Source, path};
+use specrev_core::{Finding, Severity, path};
 
 use super::claims::Tests;
 use super::suite::{Suite, is_test_path};
 use super::{Plan, TestEvidence, TestResult, Traced, Tracer, criteria, tree};
-use crate::git::{self, Git};
-use crate::{Failure, Status, files, load};
+use crate::git::Git;
+use crate::load::{Disk, Past};
+use crate::snapshot::{self, Change};
+use crate::{Failure, files};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -33,14 +35,10 @@ pub(super) struct Base {
 
 impl Base {
     pub(super) fn find(tracer: &Tracer, revision: &str) -> Result<Self, Failure> {
-        let git = Git::at(tracer.root());
-        let commit = git.base_commit(revision)?;
-        let mut sources = Vec::new();
-        for file in &tracer.target.files {
-            let text =
-                git.file_at(&commit, file)?.map(|bytes| load::decode(file, &bytes)).transpose()?;
-            sources.extend(text.map(|text| Source::new(file, text.0)));
-        }
+        let commit = Git::at(tracer.root()).base_commit(revision)?;
+        let (disk, change) = (Disk::new(tracer.root()), Change::since(tracer.root(), &commit)?);
+        let now = tracer.spec.documents().iter().map(|file| file.source());
+        let sources = Past { disk: &disk, change: &change }.sources(&tracer.target, now);
         let spec = tracer.target.parse(sources, &tracer.config.settings())?;
         let criteria = criteria::of(&spec, &tracer.settings.families)
             .into_iter()
@@ -105,7 +103,7 @@ impl Base {
         plan: &Plan,
     ) -> Result<HashMap<String, TestResult>, Failure> {
         let scratch = files::scratch_folder()?;
-        let old = self.check_out(tracer.root(), scratch.path())?;
+        let old = snapshot::check_out(tracer.root(), &self.commit, scratch.path())?;
         let today = tree::paths(tracer.root(), &plan.all_reports())?;
         bring_tests(tracer.root(), &old, &today, &plan.command)?;
         let execution = plan.execute(&old, |command| {
@@ -128,36 +126,6 @@ impl Base {
         let tests = Tests { suite: &suite, cases, matches: &suite.matches(&old, cases) };
         let results = tests.evidence_of(&tests.all(), tracer.settings.trust_unread_tests);
         Ok(results.into_iter().map(|test| (test.id(), test.result)).collect())
-    }
-
-    /// Writes the old files through an index of our own, so that the repository is not touched.
-    /// Returns where the project's root is among them.
-    fn check_out(&self, root: &Path, scratch: &Path) -> Result<PathBuf, Failure> {
-        let git = Git::at(root);
-        let top = Git::at(Path::new(&git.text(&["rev-parse", "--show-toplevel"])?));
-        let copy = scratch.join("tree");
-        let prefix = format!("--prefix={}/", copy.display());
-        for args in [&["read-tree", &self.commit][..], &["checkout-index", "--all", &prefix]] {
-            let mut command = top.command();
-            command
-                .env("GIT_INDEX_FILE", scratch.join("index"))
-                .args(["-c", "core.splitIndex=false"])
-                .args(args);
-            let output = command.output().map_err(|error| git::cannot_start(&error))?;
-            if !output.status.success() {
-                let message =
-                    format!("cannot copy out {}: {}", self.revision, git::complaint(&output));
-                return Err(Failure::new(
-                    Status::Error,
-                    message,
-                    "put right what git reports, and try again",
-                ));
-            }
-        }
-        let old = copy.join(git.text(&["rev-parse", "--show-prefix"])?);
-        fs::create_dir_all(&old)
-            .and_then(|()| old.canonicalize())
-            .map_err(|error| Failure::io("create", &old, &error))
     }
 }
 

@@ -4,9 +4,8 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use crate::model::redact;
 use crate::process::{self, Ending, Limits};
-use crate::{Failure, Status};
+use crate::{Failure, Status, outbound};
 
 const OUTPUT_LIMIT_BYTES: usize = 256 << 20;
 const TAIL_LINES: usize = 30;
@@ -48,8 +47,8 @@ pub(crate) fn run(command: Command, input: Vec<u8>, time: Duration) -> Result<Ra
     let finished = process::run(command, input, limits).map_err(|error| {
         Failure::new(
             Status::Error,
-            format!("cannot start a shell: {error}"),
-            "check that `/bin/sh` runs",
+            format!("cannot run the command: {error}"),
+            "put that right, and start a new run",
         )
     })?;
     let (exit_code, complaint) = match finished.ending {
@@ -68,17 +67,18 @@ pub(crate) fn run(command: Command, input: Vec<u8>, time: Duration) -> Result<Ra
             return Err(Failure::new(Status::Interrupted, "interrupted", "run the command again"));
         }
     };
-    let output = redact(&String::from_utf8_lossy(&[finished.stdout, finished.stderr].concat()));
+    let output = String::from_utf8_lossy(&[finished.stdout, finished.stderr].concat()).into_owned();
     Ok(Ran { exit_code, complaint, output })
 }
 
 impl Ran {
     /// The end of the output, where programs say what went wrong.
     pub(crate) fn tail(&self) -> String {
-        let plain =
-            |line| super::results::without_colour(line).chars().take(TAIL_LINE_CHARS).collect();
+        // A secret that has been cut could no longer be told.
+        let output = outbound::mask(&super::results::without_colour(&self.output));
+        let start = |line: &str| line.chars().take(TAIL_LINE_CHARS).collect();
         let mut lines: Vec<String> =
-            self.output.trim_end().lines().rev().take(TAIL_LINES).map(plain).collect();
+            output.trim_end().lines().rev().take(TAIL_LINES).map(start).collect();
         lines.reverse();
         lines.join("\n")
     }

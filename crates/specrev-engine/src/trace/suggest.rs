@@ -10,6 +10,8 @@ use super::claims::map;
 use super::{Coverage, Flags, Options, Plan, TestEvidence, TestResult, Traced, Tracer};
 use crate::config::{Config, ConfigChoice};
 use crate::load::{self, Target};
+use crate::outbound::FileReader;
+use crate::parts::Piece;
 use crate::prompt::{self, Prompt};
 use crate::run::{Ask, Halt, Run, RunReport, Site, Workflow};
 use crate::{Failure, Status, parts};
@@ -74,6 +76,7 @@ impl Workflow for Suggest {
 
     fn drive(&self, run: &mut Run<'_>, report: &mut RunReport<Suggestions>) -> Result<(), Halt> {
         let root = &self.target.root;
+        self.target.admit(&self.config)?;
         let tracer =
             Tracer::new(self.target.clone(), Config::load(root, &self.config)?, &self.flags)?;
         tracer.complete(report);
@@ -108,9 +111,12 @@ impl Workflow for Suggest {
         )?;
         let system = include_str!("../../prompts/trace/suggest-system.md");
         let room = parts::room(run.prompt_limit(ROLE)?, &Prompt::new(system, "", &own))?;
+        let mut reader = FileReader::new(root);
         let files = run.step("tests", || {
-            Ok(if open.is_empty() { Vec::new() } else { with_sources(root, &usable) })
+            if open.is_empty() { Ok(Vec::new()) } else { with_sources(&mut reader, &usable) }
         })?;
+        let withheld = run.step("withheld", || Ok(reader.withheld))?;
+        run.withhold(&withheld);
         let ask = |(index, part): (usize, &parts::Part)| {
             Ask::<Answer>::json(
                 format!("map-{}", index + 1),
@@ -177,17 +183,19 @@ impl Traced {
 }
 
 /// Each file of tests, after a list of the tests in it and what they did.
-pub(crate) fn with_sources(root: &std::path::Path, tests: &[&TestEvidence]) -> Vec<parts::Piece> {
+pub(crate) fn with_sources(
+    reader: &mut FileReader,
+    tests: &[&TestEvidence],
+) -> Result<Vec<Piece>, Failure> {
     let mut by_file: BTreeMap<&str, String> = BTreeMap::new();
     for test in tests {
         *by_file.entry(&test.test_file).or_default() +=
             &format!("{}: {}\n", test.id(), test.result);
     }
-    let pieces = by_file.into_iter().flat_map(|(file, list)| {
-        let source = load::read(root, file)
-            .ok()
-            .map(|source| parts::Piece::new("test-file", file, source.text()));
-        std::iter::once(parts::Piece::new("test-results", file, &list)).chain(source)
-    });
-    pieces.collect()
+    let mut pieces = Vec::new();
+    for (file, list) in by_file {
+        pieces.push(Piece::new("test-results", file, &list));
+        pieces.extend(reader.text(file)?.map(|text| Piece::new("test-file", file, &text)));
+    }
+    Ok(pieces)
 }

@@ -12,7 +12,7 @@ use super::claims::map::Map;
 use super::claims::{self, Claimant, Tests};
 use super::criteria::{self, Criterion};
 use super::results::Outcome;
-use super::suite::{Language, Suite};
+use super::suite::Suite;
 use super::tree::Tree;
 use super::{Coverage, Detail, Flags, Plan, Row, Settings, TestEvidence, evidence, pins, runner};
 use crate::config::Config;
@@ -64,9 +64,27 @@ impl Tracer {
     }
 
     pub(crate) fn spec_hash(&self) -> String {
-        let files =
-            self.spec.documents().iter().flat_map(|file| [file.path(), file.source().text()]);
-        hash::of_fields(&files.collect::<Vec<_>>())
+        self.hash_of_spec(|text| text.replace("\r\n", "\n"))
+    }
+
+    /// A record that has no `settings_hash` holds the hash of the spec with its line endings.
+    pub(super) fn has_spec_hash(&self, hash: &str) -> bool {
+        self.spec_hash() == hash || self.hash_of_spec(str::to_owned) == hash
+    }
+
+    fn hash_of_spec(&self, text: fn(&str) -> String) -> String {
+        let files = self.spec.documents().iter();
+        let fields: Vec<String> =
+            files.flat_map(|file| [file.path().to_owned(), text(file.source().text())]).collect();
+        hash::of_fields(&fields.iter().map(String::as_str).collect::<Vec<_>>())
+    }
+
+    /// Of the settings that decide what is a criterion, and which tests count.
+    pub(crate) fn settings_hash(&self) -> String {
+        let Settings { families, assertions, trust_unread_tests, .. } = &self.settings;
+        let settings =
+            serde_json::json!([families, assertions, trust_unread_tests, self.config.ids.families]);
+        hash::of_bytes(settings.to_string())[..16].to_owned()
     }
 
     pub(crate) fn no_criteria(&self) -> String {
@@ -132,13 +150,10 @@ impl Tracer {
         let coverage_map: Vec<Row> = self.criteria.iter().zip(&claimants).map(row).collect();
 
         let mut problems = execution.problems();
-        let is_source = |file: &&str| {
-            Language::of(file).is_some() || self.target.files.iter().any(|own| own == file)
-        };
-        if let Some(file) = before.changed_in(&after).find(is_source) {
+        if let Some(file) = before.first_change(&after)? {
             problems.push(format!(
-                "`{}` changed while the tests ran; run them again",
-                self.target.shown(file)
+                "`{}` changed while the tests ran; run them again, or have git ignore it if they write it",
+                self.target.shown(&file)
             ));
         }
         if coverage_map.iter().all(|row| row.status == Coverage::Exempt) {
@@ -184,8 +199,10 @@ impl Tracer {
     pub(crate) fn complete<D>(&self, report: &mut Report<D>) {
         assign_ids(&mut report.findings);
         report.specs = vec![self.target.summary(&self.spec)];
+        // A finding about a withheld file quotes nothing, and that file is not to be shown.
+        let places = report.findings.iter().map(|finding| &finding.location);
         let files: BTreeSet<_> =
-            report.findings.iter().map(|finding| &finding.location.file).collect();
+            places.filter(|place| !place.quote.is_empty()).map(|place| &place.file).collect();
         report.sources =
             files.into_iter().filter_map(|file| load::read(self.root(), file).ok()).collect();
     }

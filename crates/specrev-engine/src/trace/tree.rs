@@ -1,125 +1,126 @@
-//! The files that evidence is about, and their hash.
-//!
-//! The hash is of contents alone, so staging and committing change nothing.
+//! The files that evidence is about: the project's, less records, caches and test reports.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::Path;
 
-use rayon::prelude::*;
-use specrev_core::{hash, path};
+use specrev_core::{encoding, hash, path};
 
-use crate::git::Git;
-use crate::{Failure, lockfile, state};
+use crate::snapshot::{Change, File, Snapshot};
+use crate::{Failure, lockfile, outbound, state};
 
-/// What runners leave behind in a project that forgot to ignore it.
-const CACHES: [&str; 2] = ["__pycache__", ".pytest_cache"];
-/// Installed packages are part of the work only if they are tracked.
-const PACKAGES: &str = "node_modules";
+/// Enough of a file to tell what kind it is.
+const START_BYTES: u64 = 8000;
 
-/// The hash of each tracked or unignored file, by path.
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// The work as it stood at one moment.
+#[derive(Debug)]
 pub(crate) struct Tree {
-    files: BTreeMap<String, String>,
+    files: Snapshot,
+    hash: String,
 }
 
 impl Tree {
     /// `reports` are files and folders that the test command writes.
     pub(crate) fn read(root: &Path, reports: &[String]) -> Result<Self, Failure> {
-        let paths = paths(root, reports)?;
-        let hashed = |file: String| Some((fingerprint(&root.join(&file))?, file));
-        let files = paths.into_par_iter().filter_map(hashed).map(|(hash, file)| (file, hash));
-        Ok(Self { files: files.collect() })
+        let mut files = work(root, reports)?;
+        // A clone lacks these, and committing one must end an approval.
+        files.retain(|path, file| !is_local_secret(path, file));
+        Ok(Self { hash: files.hash()?, files })
     }
 
     pub(crate) fn paths(&self) -> Vec<String> {
-        self.files.keys().cloned().collect()
+        self.files.paths()
     }
 
     pub(crate) fn hash(&self) -> String {
-        let fields = self.files.iter().flat_map(|(file, hash)| [file.as_str(), hash]);
-        hash::of_fields(&fields.collect::<Vec<_>>())
+        self.hash.clone()
     }
 
-    /// The files of this tree that are different, or gone, in `later`.
-    pub(crate) fn changed_in<'a>(&'a self, later: &'a Self) -> impl Iterator<Item = &'a str> {
-        let differs = |(file, hash): &(&String, &String)| later.files.get(*file) != Some(hash);
-        self.files.iter().filter(differs).map(|(file, _)| file.as_str())
+    /// The first of these files that is different or gone in `later`, but for the output of tests.
+    pub(super) fn first_change(self, later: &Self) -> Result<Option<String>, Failure> {
+        let change = Change::between(self.files, later.files.clone())?;
+        let was_input = |path: &&str| {
+            change
+                .before
+                .get(path)
+                .is_some_and(|file| file.is_tracked || !is_test_output(path, file))
+        };
+        Ok(change.files().find(was_input).map(str::to_owned))
     }
 }
 
-/// The files of the work, less records, caches and `reports`. Some may have been deleted.
+/// Whether a record with this hash is of the work as it is now.
+pub(super) fn has_hash(root: &Path, reports: &[String], hash: &str) -> Result<bool, Failure> {
+    Ok(Tree::read(root, reports)?.hash == hash || hash_of_bytes_alone(root, reports)? == hash)
+}
+
+/// The hash in records that have no `settings_hash`. It knows no modes, and is not git's.
+fn hash_of_bytes_alone(root: &Path, reports: &[String]) -> Result<String, Failure> {
+    let files = work(root, reports)?;
+    let hashes: BTreeMap<_, _> =
+        files.files().filter_map(|(path, file)| Some((path, file.sha256()?))).collect();
+    let fields = hashes.iter().flat_map(|(path, hash)| [*path, hash]);
+    Ok(hash::of_fields(&fields.collect::<Vec<_>>()))
+}
+
+pub(crate) fn work(root: &Path, reports: &[String]) -> Result<Snapshot, Failure> {
+    let mut files = Snapshot::work_tree(root)?;
+    files.retain(|path, file| is_work(root, reports, path, file));
+    Ok(files)
+}
+
 pub(crate) fn paths(root: &Path, reports: &[String]) -> Result<Vec<String>, Failure> {
-    let mut paths = list(root)?;
-    paths.retain(|file| is_work(root, reports, file));
-    Ok(paths)
+    Ok(work(root, reports)?.paths())
 }
 
-pub(crate) fn is_work(root: &Path, reports: &[String], file: &str) -> bool {
-    let is_it =
-        |report: &String| report == file || path::below(file, report).is_some() && is_xml(file);
-    !is_output(root, file) && !reports.iter().any(is_it)
+pub(crate) fn is_work(root: &Path, reports: &[String], path: &str, file: &File) -> bool {
+    let is_report = |report: &String| {
+        report == path
+            || report == path::parent(path) && is_xml(path) && start_of(file).contains("<testsuite")
+    };
+    !is_record_or_cache(root, path, file) && !reports.iter().any(is_report)
+}
+
+/// A secret file that git does not track.
+pub(crate) fn is_local_secret(path: &str, file: &File) -> bool {
+    !file.is_tracked && outbound::is_secret_file(path, &start_of(file))
 }
 
 pub(super) fn is_xml(file: &str) -> bool {
     path::extension(file) == Some("xml")
 }
 
-/// Whether a file is a record or a cache, and so no part of the work.
-fn is_output(root: &Path, file: &str) -> bool {
-    let is_output_folder = |folder: &str| match path::name(folder) {
-        ".wannabuild" => path::below(file, folder)
-            .is_some_and(|inside| inside != "config.json" && !inside.starts_with("spec/")),
-        "target" => root.join(folder).join(".rustc_info.json").exists(),
-        name => name == state::FOLDER || CACHES.contains(&name),
-    };
-    file == lockfile::FILE || path::ancestors(file).any(is_output_folder)
+fn start_of(file: &File) -> String {
+    encoding::lossy(&file.read(START_BYTES).unwrap_or_default())
 }
 
-fn list(root: &Path) -> Result<Vec<String>, Failure> {
-    let git = Git::at(root);
-    let is_true = |answer: Option<String>| answer.as_deref() == Some("true");
-    let in_repository = git.query(&["rev-parse", "--is-inside-work-tree"]).is_ok_and(is_true);
-    // Git lists nothing in a folder that the repository around it ignores.
-    if !in_repository || git.query(&["check-ignore", "--quiet", "."])?.is_some() {
-        return Ok(walk(root));
-    }
-    let mut files = Vec::new();
-    for file in [git.paths(&["ls-files", "-z"])?, untracked(&git)?].concat() {
-        let inner = root.join(&file);
-        if !inner.is_symlink() && inner.join(".git").exists() {
-            let folder = file.trim_end_matches('/');
-            files.extend(list(&inner)?.iter().map(|name| path::join(folder, name)));
-        } else {
-            files.push(file);
+/// A folder's name alone excuses nothing that git tracks, nor any source code.
+fn is_record_or_cache(root: &Path, path: &str, file: &File) -> bool {
+    let extension = path::extension(path).unwrap_or_default();
+    let belongs_to = |folder: &str| {
+        let inside = path::below(path, folder).unwrap_or_default();
+        match path::name(folder) {
+            ".wannabuild" => {
+                let is_record =
+                    matches!(extension, "json" | "jsonl" | "md" | "log" | "db" | "lock")
+                        || extension.starts_with("broken-");
+                is_record && inside != "config.json" && !inside.starts_with("spec/")
+            }
+            "__pycache__" => extension == "pyc",
+            "target" => !file.is_tracked && root.join(folder).join(".rustc_info.json").exists(),
+            ".pytest_cache" | state::FOLDER => !file.is_tracked,
+            _ => false,
         }
-    }
-    Ok(files)
-}
-
-pub(crate) fn untracked(git: &Git) -> Result<Vec<String>, Failure> {
-    git.paths(&["ls-files", "-z", "--others", "--exclude-standard", "--exclude", PACKAGES])
-}
-
-fn walk(root: &Path) -> Vec<String> {
-    let mut walker = ignore::WalkBuilder::new(root);
-    walker.hidden(false).ignore(false).parents(false).require_git(false);
-    walker.filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != PACKAGES);
-    let files = walker.build().flatten().filter(|e| e.file_type().is_some_and(|t| !t.is_dir()));
-    let relative = |entry: ignore::DirEntry| {
-        Some(entry.path().strip_prefix(root).ok()?.to_string_lossy().replace('\\', "/"))
     };
-    files.filter_map(relative).collect()
+    path == lockfile::FILE || path::ancestors(path).any(belongs_to)
 }
 
-/// `None` for a tracked file that was deleted. A symlink is its target's name, as it is to git.
-fn fingerprint(file: &Path) -> Option<String> {
-    let metadata = fs::symlink_metadata(file).ok()?;
-    if metadata.is_symlink() {
-        return Some(format!("link to {}", fs::read_link(file).ok()?.display()));
-    }
-    metadata.is_file().then(|| match fs::read(file) {
-        Ok(bytes) => hash::of_bytes(bytes),
-        Err(_) => format!("{} unreadable bytes", metadata.len()),
-    })
+/// What test runs rewrite in a project that forgot to ignore it: logs, coverage and built programs.
+fn is_test_output(path: &str, file: &File) -> bool {
+    const EXTENSIONS: [&str; 7] = ["coverage", "info", "lcov", "log", "out", "tmp", "tsbuildinfo"];
+    const FOLDERS: [&str; 4] = [".nyc_output", "coverage", "htmlcov", "test-results"];
+    let start = start_of(file);
+    path::extension(path).is_some_and(|extension| EXTENSIONS.contains(&extension))
+        || path::ancestors(path).any(|folder| FOLDERS.contains(&path::name(folder)))
+        || start.contains('\0')
+        || is_xml(path) && (start.contains("<testsuite") || start.contains("<coverage"))
 }

@@ -10,7 +10,7 @@ use specrev_engine::{Failure, Report, Status, load};
 use super::trace::{self, TestArgs};
 use crate::options::{Global, SpecArgs};
 use crate::render::{self, Block, Outline};
-use crate::running::{Body, StartArgs};
+use crate::running::{self, Body, StartArgs};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -128,6 +128,7 @@ fn describe<'a>(
         ));
         blocks.push(Block::Field("Verdicts", detail.records.clone()));
     }
+    blocks.extend(running::files("Summarised for the reviewers", &detail.summarised));
     blocks.extend(detail.override_reason.clone().map(|reason| Block::Field("Overridden", reason)));
     if let (Some(handoff), Some(needed)) = (&detail.handoff, &detail.still_needed) {
         blocks.extend([

@@ -5,7 +5,7 @@ use specrev_engine::review::{
     Detail, Options, ReadingStatus, Review, SetAside, Since, StageReport,
 };
 use specrev_engine::run::RunReport;
-use specrev_engine::{Claim, Failure};
+use specrev_engine::{Claim, Failure, load};
 
 use crate::options::{Global, SpecArgs};
 use crate::render::{self, Block, counted};
@@ -46,9 +46,13 @@ pub(super) struct ReadingArgs {
 pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
     let Args { spec, readings, base, fail_on, no_write, start } = args;
     let ReadingArgs { readings, thorough, .. } = readings;
+    let target = match &base {
+        Some(base) if spec.spec.is_none() => load::resolve_changed(base, spec.dialect)?,
+        _ => spec.resolve()?,
+    };
     let options =
         Options { config: global.config_choice(), readings, thorough, base, fail_on, no_write };
-    start.start(Review { target: spec.resolve()?, options }, None, global)
+    start.start(Review { target, options }, None, global)
 }
 
 impl Body for Detail {

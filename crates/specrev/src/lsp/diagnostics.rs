@@ -41,7 +41,7 @@ impl Diagnostic {
             severity: ERROR,
             code: None,
             source: "specrev",
-            message: for_terminal(&format!("{message}\nhelp: {help}")).into_owned(),
+            message: for_terminal(&format!("{message}\nhelp: {help}")),
             related_information: Vec::new(),
         }
     }
@@ -95,7 +95,7 @@ pub(super) fn diagnostic(
             None => workspace.location(view, &view.other_source(&place.file)?, &place.span),
         };
         let first_line = place.quote.lines().next().unwrap_or_default();
-        Some(Related { location, message: for_terminal(first_line).into_owned() })
+        Some(Related { location, message: for_terminal(first_line) })
     };
     let others = finding.locations().filter(|place| *place != here).filter_map(related);
     Some(Diagnostic {

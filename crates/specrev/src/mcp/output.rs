@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use specrev_core::Severity;
-use specrev_engine::Status;
+use specrev_engine::{Status, outbound};
 
 /// The longest that any list may be, but for the requests.
 const MOST_LISTED: usize = 50;
@@ -100,6 +100,7 @@ struct Request {
 
 /// With `inline`, each request keeps its text.
 pub(super) fn result(report: Value, inline: bool) -> CallToolResult {
+    let report = outbound::mask_json(report);
     let status = Status::deserialize(&report["status"]).unwrap_or(Status::Error);
     let output = Output::deserialize(&report).map(|output| output.abridged(status, inline));
     let value = output.and_then(serde_json::to_value).unwrap_or(report);

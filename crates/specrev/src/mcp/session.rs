@@ -7,7 +7,7 @@ use specrev_engine::config::ConfigChoice;
 use specrev_engine::load::{self, Target};
 use specrev_engine::model::Model;
 use specrev_engine::run::{self, Frontend, RunReport, Saved, Terms, Workflow};
-use specrev_engine::{Failure, Status};
+use specrev_engine::{Failure, Status, outbound};
 
 use crate::commands::resume;
 use crate::render::AnyReport;
@@ -63,7 +63,9 @@ impl Session {
     }
 
     pub(super) fn read(&self, file: Option<&str>) -> Result<Option<String>, Failure> {
-        self.optional(file)?.as_deref().map(load::read_text).transpose()
+        let Some(place) = self.optional(file)? else { return Ok(None) };
+        outbound::refuse_secret_file(&place)?;
+        load::read_text(&place).map(Some)
     }
 
     pub(super) fn target(&self, spec: &super::tools::SpecInput) -> Result<Target, Failure> {

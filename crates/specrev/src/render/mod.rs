@@ -15,7 +15,7 @@ use std::io::{BufWriter, Write};
 
 use serde::Serialize;
 use specrev_core::{Finding, Location, Source};
-use specrev_engine::Report;
+use specrev_engine::{Report, outbound};
 
 pub(crate) use self::any::AnyReport;
 pub(crate) use self::escape::{for_terminal, json};
@@ -89,8 +89,9 @@ pub(crate) fn to_text<D: Serialize>(report: &Report<D>, format: Format, verbose:
 where
     Report<D>: Outline,
 {
+    let blanked = without_secrets(&report.sources);
     let sources: Sources<'_> =
-        report.sources.iter().map(|source| (source.path(), source)).collect();
+        report.sources.iter().chain(&blanked).map(|source| (source.path(), source)).collect();
     let title = || {
         report
             .title()
@@ -112,6 +113,15 @@ where
         Format::Markdown => markdown::render(&title(), &page()),
         Format::Html => html::render(&title(), &page(), &sources),
     }
+}
+
+/// A copy of each file that holds a secret, with stars in its place. A page shows a file in pieces,
+/// and a piece of a secret could not be told.
+fn without_secrets(sources: &[Source]) -> Vec<Source> {
+    let secret: Vec<&Source> =
+        sources.iter().filter(|source| outbound::holds_secret(source.text())).collect();
+    secret.iter().for_each(|source| outbound::remember(source.text()));
+    secret.iter().map(|source| Source::new(source.path(), outbound::blank(source.text()))).collect()
 }
 
 /// A location's file, unless that is not at hand or has changed since.

@@ -83,7 +83,7 @@ pub(super) fn render(outline: &[Block<'_>], sources: &Sources<'_>, is_concise: b
 }
 
 fn table(header: &[&str], rows: &[Vec<String>]) -> String {
-    let header: Vec<_> = header.iter().map(|cell| one_line(cell).into_owned()).collect();
+    let header: Vec<_> = header.iter().map(|cell| one_line(cell)).collect();
     let rows = rows.iter().flat_map(|row| wrapped(row));
     let rows: Vec<Vec<_>> = std::iter::once(header).chain(rows).collect();
     let width = |column: usize| {
@@ -173,9 +173,11 @@ fn snippet<'a>(
             text.get(span.end..end).unwrap_or_default(),
         )
     });
-    let [before, inside, after] = [before, quote, after].map(for_terminal);
-    let text = format!("{before}{inside}{after}");
-    let marked = kind.span(before.len()..before.len() + inside.len());
+    // The line is made safe whole, as a CI command could straddle the quotation's edge.
+    let text = for_terminal(&format!("{before}{quote}{after}"));
+    let end_of = |start: &str| text.floor_char_boundary(for_terminal(start).len());
+    let (start, end) = (end_of(before), end_of(&format!("{before}{quote}")));
+    let marked = kind.span(start..end.max(start));
     (!text.is_empty()).then(|| {
         Snippet::source(text)
             .line_start(location.line)

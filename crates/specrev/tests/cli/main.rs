@@ -16,6 +16,7 @@ mod review;
 mod revise;
 mod sandbox;
 mod script;
+mod secrets;
 mod shed;
 mod stored;
 mod trace;

@@ -187,6 +187,7 @@ impl Workflow for Plant {
         }
         let (mut beds, mut asks) = (Vec::new(), Vec::new());
         for (target, number) in self.targets.iter().zip(1..) {
+            target.admit(&self.options.config)?;
             let bed = Bed::new(run.step(&format!("spec{number}"), || target.read())?);
             let order = self.order(target);
             if asks_model && !order.is_empty() {

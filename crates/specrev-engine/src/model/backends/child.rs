@@ -4,7 +4,8 @@ use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
 use super::{interrupted, out_of_time};
-use crate::model::{ANSWER_LIMIT_BYTES, Model, redact};
+use crate::model::{ANSWER_LIMIT_BYTES, Model};
+use crate::outbound;
 use crate::process::{self, Ending, Limits};
 use crate::{Failure, Status};
 
@@ -59,7 +60,7 @@ impl Child {
     }
 
     pub(super) fn failed(&self, exit: &Exit, help: &str) -> Failure {
-        let said = redact(&exit.stderr);
+        let said = outbound::mask(&exit.stderr);
         let last_words =
             &said[said.ceil_char_boundary(said.len().saturating_sub(LAST_WORDS_BYTES))..];
         let what = format!("failed ({}): {}", exit.status, last_words.trim());

@@ -12,7 +12,6 @@ pub(super) fn providers() -> Vec<Provider> {
     vec![Provider {
         name: "command",
         takes: Takes::Program,
-        key_variables: &[],
         address_from_environment: || None,
         connect: |line, model| Ok(Bounded::around(Program::new(line, model)?, model)),
     }]

@@ -14,7 +14,8 @@ mod context;
 mod http;
 
 pub(super) use self::http::Address;
-use super::{Backend, Model, Request, redact};
+use super::{Backend, Model, Request};
+use crate::outbound;
 use crate::{Failure, Status};
 
 register! {
@@ -29,8 +30,6 @@ register! {
 struct Provider {
     name: &'static str,
     takes: Takes,
-    /// The variables that hold its key by convention.
-    key_variables: &'static [&'static str],
     /// The address that its own tools would take from the environment.
     address_from_environment: fn() -> Option<String>,
     /// Given what follows the colon.
@@ -92,11 +91,6 @@ pub(super) fn address_from_environment(provider: &str) -> Option<String> {
     (named(provider)?.address_from_environment)()
 }
 
-/// Every variable that holds a key by convention. A model's program inherits them all.
-pub(super) fn key_variables() -> impl Iterator<Item = &'static str> {
-    providers().flat_map(|provider| provider.key_variables).copied()
-}
-
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
@@ -126,7 +120,7 @@ fn prompt_with_schema(request: &Request) -> String {
 /// What a server or program said, on one short line. Keys go first, so none is cut in half.
 fn excerpt(said: &str) -> String {
     const LONGEST: usize = 400;
-    let line = redact(said).split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = outbound::mask(said).split_whitespace().collect::<Vec<_>>().join(" ");
     let kept = line[..line.floor_char_boundary(LONGEST)].trim_end_matches('.');
     if line.len() > LONGEST { format!("{kept}…") } else { kept.to_owned() }
 }

@@ -21,7 +21,6 @@ pub(super) fn providers() -> Vec<Provider> {
     vec![Provider {
         name: "ollama",
         takes: Takes::ServedModel,
-        key_variables: KEY_VARIABLES,
         address_from_environment: || variable("OLLAMA_HOST").map(|host| address_of_host(&host)),
         connect: |name, model| Ok(Box::new(Ollama::new(name, address_of(model)?, model)?)),
     }]

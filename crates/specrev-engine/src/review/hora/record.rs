@@ -4,8 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::files::{self, Rewrite};
-use crate::{Failure, Status, load};
+use crate::{Failure, Status, files, load, outbound};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Record {
@@ -18,7 +17,9 @@ impl Record {
     pub(super) fn read(root: &Path, file: String, is_kept: bool) -> Result<Self, Failure> {
         let read = || Ok(load::read(root, &file)?.text().to_owned());
         let text = (is_kept && root.join(&file).exists()).then(read).transpose();
-        text.map(|text| Self { file, text })
+        let text = text?;
+        text.iter().for_each(|text| outbound::remember(text));
+        Ok(Self { file, text })
     }
 
     pub(super) fn text(&self) -> &str {
@@ -39,10 +40,7 @@ impl Record {
                 "replace the link with what it leads to, or pass `--no-write`",
             ));
         }
-        if self.text.is_none() && !path.exists() {
-            return files::write(&path, after.as_bytes());
-        }
-        files::rewrite_all(&[Rewrite { path: &path, before: self.text(), after }])
+        files::update_record(&path, self.text.as_deref(), after)
     }
 }
 

@@ -62,7 +62,7 @@ impl Case {
 
     /// Keeps the start of `text`: reports can hold whole logs.
     fn explain(&mut self, text: &str) {
-        let text = without_colour(text);
+        let text = crate::outbound::mask(&without_colour(text));
         let words = text.split_whitespace().flat_map(|word| word.chars().chain([' ']));
         self.message = words.take(200).collect::<String>().trim_end().to_owned();
     }

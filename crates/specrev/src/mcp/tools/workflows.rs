@@ -9,7 +9,7 @@ use specrev_core::Dialect;
 use specrev_engine::critique::{self, Lang, Lens};
 use specrev_engine::revise::LoopKind;
 use specrev_engine::run::Frontend;
-use specrev_engine::{Failure, Status, gate, review, revise, trace};
+use specrev_engine::{Failure, Status, gate, load, review, revise, trace};
 
 use super::{Effects, Session, SpecInput, Tool};
 
@@ -40,9 +40,13 @@ impl Tool for Review {
 
     fn run(self, session: &Session, host: &dyn Frontend) -> Result<Value, Failure> {
         let Self { spec, readings, thorough, base, fresh } = self;
+        let target = match (&base, session.optional(spec.spec.as_deref())?) {
+            (Some(base), None) => load::resolve_changed(base, spec.dialect)?,
+            _ => session.target(&spec)?,
+        };
         let config = session.config.clone();
         let options = review::Options { config, readings, thorough, base, ..Default::default() };
-        let workflow = review::Review { target: session.target(&spec)?, options };
+        let workflow = review::Review { target, options };
         Ok(json!(session.start(workflow, fresh, host)?))
     }
 }

@@ -105,3 +105,27 @@ fn colour_is_for_terminals_unless_asked_for() {
             .contains('\u{1b}')
     );
 }
+
+#[test]
+fn no_format_lets_a_command_reach_a_ci_log() {
+    let commands = "##[error]a ##vso[task.complete]b ##teamcity[c]\n::error::d\n  ::Add-Mask::e\n::warning file=f::g";
+    let text = format!(
+        "The cap of std::error::Error is TBD. {commands}\n\nFee: ##[TBD]\n\nFine: [NEEDS CLARIFICATION: {commands}]\n"
+    );
+    let sandbox = project(&[("##[error].md", &text)]);
+    for format in FORMATS {
+        let text = printed(&sandbox, format).to_lowercase();
+        let is_json = ["json", "sarif", "gitlab"].contains(&format);
+        // No line of JSON can start with a colon.
+        let at_line_start = if is_json {
+            &[][..]
+        } else {
+            &["\n::error::", " ::error::", "::add-mask::", "::warning file"]
+        };
+        for command in ["##[", "##vso[", "##teamcity["].iter().chain(at_line_start) {
+            assert!(!text.contains(command), "{format}: {text}");
+        }
+    }
+    assert!(printed(&sandbox, "full").contains("std::error::Error"));
+    assert_eq!(sandbox.run_json(&["check"]).json()["findings"][0]["file"], "##[error].md");
+}

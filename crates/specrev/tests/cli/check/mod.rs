@@ -1,5 +1,6 @@
 //! `check` and `rule`.
 
+mod changed;
 mod config;
 mod fixes;
 mod formats;

@@ -56,10 +56,44 @@ fn criteria_are_settled_singly_and_the_users_words_go_in_the_spec() {
 
     let waiting = interview(
         &bench,
-        &[("criterion-1", "Each late day costs 25 cents."), ("criterion-2", "yes")],
+        &[
+            ("criterion-1", "Each late day costs 25 cents."),
+            ("criterion-1-wording", "2"),
+            ("criterion-2", "yes"),
+        ],
     );
     assert_eq!(each(&waiting["requests"], "id").len(), 6);
     assert_eq!(bench.sandbox.read("spec.md"), SPEC.replace("A late day", "Each late day"));
+}
+
+#[test]
+fn a_remark_never_becomes_a_criterion() {
+    let remark = ("criterion-1", "Looks good to me");
+    for (choice, status) in
+        [("1", "waiting"), ("yes", "needs-input"), ("Fine by me, really", "needs-input")]
+    {
+        let bench = Bench::new();
+        let mut answers = vec![remark, ("criterion-1-wording", choice)];
+        answers.extend((choice == "1").then_some(("criterion-2", "yes")));
+        assert_eq!(interview(&bench, &answers)["status"], status);
+        assert_eq!(bench.sandbox.read("spec.md"), SPEC);
+    }
+
+    let bench = Bench::new();
+    bench.sandbox.write("spec.md", "# Fees\n");
+    let drafts = json!({"criteria": ["A late day costs 25 cents."]}).to_string();
+    let rest = [("criterion-1-wording", "1"), ("criterion-2", "There are no more")];
+    interview(&bench, &[&[("drafts-1", &*drafts), remark], &rest[..]].concat());
+    assert!(bench.sandbox.read("spec.md").ends_with("- AC-1: A late day costs 25 cents.\n"));
+}
+
+#[test]
+fn a_rewording_that_would_break_the_markup_is_refused() {
+    let bench = Bench::new();
+    let typed = ("criterion-1", "A late day costs 25 cents <!-- or more");
+    let report = interview(&bench, &[typed, ("criterion-1-wording", "2"), ("criterion-2", "yes")]);
+    assert_says(&report["error"], "unbalanced");
+    assert_eq!(bench.sandbox.read("spec.md"), SPEC);
 }
 
 #[test]

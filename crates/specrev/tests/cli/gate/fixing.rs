@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{Bench, assert_says, review};
 use crate::sandbox::Outcome;
-use crate::trace::set_results;
+use crate::trace::{BOTH_PASS, TESTS, junit, set_results};
 
 const TOUCH: &str = "echo '# tried' >> fees.py";
 
@@ -46,6 +46,16 @@ fn a_fix_that_changes_the_question_stops_for_the_user() {
         ("echo 'not toml' > specrev.toml", "`specrev.toml`"),
         ("echo >> run-tests", "`run-tests`"),
         ("echo '[pytest]\naddopts = -k late' > pytest.ini", "`pytest.ini`"),
+        (
+            "echo '[tool.pytest.ini_options]\naddopts = \"-k late\"' > pyproject.toml",
+            "`pyproject.toml`",
+        ),
+        ("echo '[tool:pytest]\naddopts = -k late' > setup.cfg", "`setup.cfg`"),
+        (
+            "echo 'def pytest_collection_modifyitems(items): items.pop()' > conftest.py",
+            "`conftest.py`",
+        ),
+        ("echo '{\"jest\": {\"testMatch\": []}}' > package.json", "`package.json`"),
         ("git commit -q --amend -m Other", "history"),
         ("echo 'May I drop the table?'; exit 3", "May I drop the table?"),
     ] {
@@ -56,6 +66,32 @@ fn a_fix_that_changes_the_question_stops_for_the_user() {
         let flags = ["--fix", "--fix-command", command, "--test-command", ". ./run-tests"];
         assert_says(&bench.gate(&flags).ended("needs-input", 1)["error"], words);
         assert_eq!(bench.script.calls().len(), 6, "{command}");
+    }
+}
+
+#[test]
+fn a_fix_may_add_a_dependency_or_a_fixture() {
+    let bench = Bench::new();
+    bench.pass_all(&["conftest.py", "fees.py", "pyproject.toml"], &["AC-1", "AC-2"]);
+    bench.script.answer("architecture-1", review("fail", "high"));
+    let command = "echo '[project]\ndependencies = []' > pyproject.toml; echo 'def desk(): pass' > conftest.py";
+    fix(&bench, command).ended("approved", 0);
+}
+
+#[test]
+fn a_fix_that_keeps_a_failing_test_from_running_stops_for_the_user() {
+    for afterwards in [None, Some(("test_cap", "<skipped/>"))] {
+        let bench = Bench::new();
+        bench.sandbox.write(
+            "test_fees.py",
+            format!("{TESTS}\ndef test_cap():\n    assert fee(99) == 500\n"),
+        );
+        bench.pass_all(&["fees.py", "test_fees.py"], &["AC-1", "AC-2"]);
+        set_results(&bench.sandbox, &[BOTH_PASS, &[("test_cap", "<failure/>")]].concat());
+        bench.sandbox.write("../quiet.xml", junit(&[BOTH_PASS, afterwards.as_slice()].concat()));
+        let report = fix(&bench, "cat ../quiet.xml > ../results.xml").ended("needs-input", 1);
+        assert_says(&report["error"], "`test_fees.py::test_cap`");
+        assert_eq!(bench.script.calls().len(), 6);
     }
 }
 

@@ -1,8 +1,10 @@
 //! `specrev gate`, with a scripted model and scripted fix commands.
 
+mod approval;
 mod criteria;
 mod fixing;
 mod setup;
+mod unseen;
 mod verdicts;
 mod wannabuild;
 
@@ -14,7 +16,8 @@ use crate::script::Script;
 use crate::shed::{assert_says, each};
 use crate::trace::{self, matrix};
 
-const REVIEWERS: [&str; 5] = ["security", "performance", "architecture", "testing", "simplifier"];
+pub(crate) const REVIEWERS: [&str; 5] =
+    ["security", "performance", "architecture", "testing", "simplifier"];
 
 /// A project with one changed file, and six reviewers who pass it until told otherwise.
 struct Bench {
@@ -59,7 +62,7 @@ impl Bench {
     }
 }
 
-fn sound(id: &str) -> Value {
+pub(crate) fn sound(id: &str) -> Value {
     json!({"id": id, "tests": [], "observable_assertion": true, "negative_case": "not-applicable", "independent": true})
 }
 

@@ -1,3 +1,4 @@
+mod base;
 mod memory;
 mod readings;
 mod runs;

@@ -123,6 +123,30 @@ fn code_that_the_test_command_rewrites() {
 }
 
 #[test]
+fn tests_may_change_no_file_but_their_own_output() {
+    for (file, is_tracked, passes) in [
+        ("fees.c", true, false),
+        ("fees.c", false, false),
+        ("rates.csv", true, false),
+        ("run.log", true, false),
+        ("run.log", false, true),
+        ("coverage/index.html", false, true),
+    ] {
+        let sandbox = project();
+        sandbox.write(file, "before\n");
+        if is_tracked {
+            sandbox.commit("Add a file");
+        }
+        let command = format!("echo after > {file}; cat ../results.xml > report.xml");
+        if passes {
+            sandbox.run_json(&["trace", "--test-command", &command]).ended("pass", 0);
+        } else {
+            fails_because(&sandbox, &["--test-command", &command], &format!("`{file}` changed"));
+        }
+    }
+}
+
+#[test]
 fn a_time_limit_ends_the_whole_group() {
     let sandbox = project();
     sandbox.allow("sleep");

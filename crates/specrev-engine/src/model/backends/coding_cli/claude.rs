@@ -8,14 +8,8 @@ use super::{Job, Tool, count};
 use crate::Failure;
 use crate::model::{Reply, Stop, Tokens};
 
-pub(super) const TOOL: Tool = Tool {
-    provider: "claude-cli",
-    program: "claude",
-    key_variables: &["ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"],
-    can_search: true,
-    prepare,
-    read,
-};
+pub(super) const TOOL: Tool =
+    Tool { provider: "claude-cli", program: "claude", can_search: true, prepare, read };
 
 fn prepare(command: &mut Command, job: &Job) -> Result<String, Failure> {
     let tools = if job.request.searches() { "WebSearch" } else { "" };

@@ -8,14 +8,8 @@ use super::{Job, Tool, count};
 use crate::Failure;
 use crate::model::{Reply, Stop, Tokens};
 
-pub(super) const TOOL: Tool = Tool {
-    provider: "codex-cli",
-    program: "codex",
-    key_variables: &["CODEX_API_KEY"],
-    can_search: true,
-    prepare,
-    read,
-};
+pub(super) const TOOL: Tool =
+    Tool { provider: "codex-cli", program: "codex", can_search: true, prepare, read };
 
 fn prepare(command: &mut Command, job: &Job) -> Result<String, Failure> {
     let search = if job.request.searches() { "live" } else { "disabled" };

@@ -9,14 +9,8 @@ use crate::Failure;
 use crate::model::backends::prompt_with_schema;
 use crate::model::{Reply, Stop, Tokens};
 
-pub(super) const TOOL: Tool = Tool {
-    provider: "gemini-cli",
-    program: "gemini",
-    key_variables: &[],
-    can_search: false,
-    prepare,
-    read,
-};
+pub(super) const TOOL: Tool =
+    Tool { provider: "gemini-cli", program: "gemini", can_search: false, prepare, read };
 
 const NO_TOOLS: &str = "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 999\n";
 

@@ -22,7 +22,6 @@ pub(super) fn providers() -> Vec<Provider> {
     let provider = |tool: &Tool| Provider {
         name: tool.provider,
         takes: Takes::OptionalModel,
-        key_variables: tool.key_variables,
         address_from_environment: || None,
         connect,
     };
@@ -32,8 +31,6 @@ pub(super) fn providers() -> Vec<Provider> {
 struct Tool {
     provider: &'static str,
     program: &'static str,
-    /// What it signs in with, beside its vendor's usual key.
-    key_variables: &'static [&'static str],
     /// Whether `prepare` can allow a web search, and no other tool.
     can_search: bool,
     /// Adds the arguments, and returns what goes to stdin.

@@ -24,7 +24,6 @@ pub(super) fn providers() -> Vec<Provider> {
     let provider = |vendor: &Vendor| Provider {
         name: vendor.provider,
         takes: Takes::ServedModel,
-        key_variables: vendor.key_variables,
         address_from_environment: vendor.address_from_environment,
         connect,
     };
