@@ -1,6 +1,7 @@
 //! One file's text, with the means to turn byte offsets into lines.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
@@ -11,14 +12,42 @@ use crate::scan::{self, Bytes};
 pub type Span = Range<usize>;
 
 /// A decoded file. Its line endings are as they were saved.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(from = "Stored")]
 pub struct Source {
     path: String,
     text: String,
     #[serde(skip)]
     line_starts: Vec<usize>,
+    /// The length of the text before each [`STRIDE`], so that a long line is counted only once.
+    #[serde(skip)]
+    lengths: OnceLock<Vec<Length>>,
 }
+
+const STRIDE: usize = 1024;
+
+#[derive(Debug, Clone, Copy, Default)]
+struct Length {
+    chars: usize,
+    utf16: usize,
+}
+
+impl Length {
+    fn plus(self, text: &str) -> Self {
+        Self {
+            chars: self.chars + text.chars().count(),
+            utf16: self.utf16 + text.encode_utf16().count(),
+        }
+    }
+}
+
+impl PartialEq for Source {
+    fn eq(&self, other: &Self) -> bool {
+        self.path == other.path && self.text == other.text
+    }
+}
+
+impl Eq for Source {}
 
 #[derive(Deserialize)]
 struct Stored {
@@ -42,7 +71,7 @@ impl Source {
         line_starts.push(0);
         line_starts.extend(scan::places(&text, starts_line));
         line_starts.extend(text.ends_with(['\n', '\r']).then_some(text.len()));
-        Self { path: path.into(), text, line_starts }
+        Self { path: path.into(), text, line_starts, lengths: OnceLock::new() }
     }
 
     /// The same text under another path.
@@ -66,7 +95,37 @@ impl Source {
     /// The column, in characters counted from 1, of the byte at `offset`.
     pub fn column_of(&self, offset: usize) -> usize {
         let start = self.line_starts[self.line_of(offset) - 1];
-        self.text[start..self.text.floor_char_boundary(offset)].chars().count() + 1
+        self.chars_in(start..self.text.floor_char_boundary(offset)) + 1
+    }
+
+    /// How many characters a span holds.
+    pub fn chars_in(&self, span: Span) -> usize {
+        self.length_of(span).chars
+    }
+
+    /// How many UTF-16 code units a span holds.
+    pub fn utf16_in(&self, span: Span) -> usize {
+        self.length_of(span).utf16
+    }
+
+    fn length_of(&self, span: Span) -> Length {
+        if span.len() <= STRIDE {
+            return Length::default().plus(&self.text[span]);
+        }
+        let start_of = |stride: usize| self.text.floor_char_boundary(stride * STRIDE);
+        let lengths = self.lengths.get_or_init(|| {
+            let strides = (0..=self.text.len() / STRIDE).map(|at| start_of(at)..start_of(at + 1));
+            let mut sum = Length::default();
+            strides
+                .map(|stride| {
+                    let next = sum.plus(&self.text[stride]);
+                    std::mem::replace(&mut sum, next)
+                })
+                .collect()
+        });
+        let [start, end] = [span.start, span.end]
+            .map(|at| lengths[at / STRIDE].plus(&self.text[start_of(at / STRIDE)..at]));
+        Length { chars: end.chars - start.chars, utf16: end.utf16 - start.utf16 }
     }
 
     /// The bytes of a line counted from 1, without its ending. Empty past the last line.
@@ -121,6 +180,19 @@ mod tests {
         let lines: Vec<_> = (1..=5).map(|line| &source.text()[source.line_span(line)]).collect();
         assert_eq!(lines, ["one", "two", "three", "four", ""]);
         assert_eq!([0, 5, 9, 16].map(|at| source.line_ending_at(at)), ["\r\n", "\r", "\n", "\n"]);
+    }
+
+    #[test]
+    fn columns_hold_all_along_a_long_line() {
+        let line = "aé貸𠮷 ".repeat(400);
+        let source = Source::new("a.md", format!("見\n{line}"));
+        let (start, mut units) = ("見\n".len(), 0);
+        for (column, (at, c)) in (1..).zip(line.char_indices()) {
+            assert_eq!(source.column_of(start + at), column);
+            units += c.len_utf16();
+            assert_eq!(source.utf16_in(start..start + at + c.len_utf8()), units);
+        }
+        assert_eq!(source, Source::new("a.md", source.text()));
     }
 
     #[test]
