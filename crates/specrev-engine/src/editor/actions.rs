@@ -1,5 +1,7 @@
 //! What can be done about a finding: its fix, or a comment that suppresses it.
 
+use std::collections::HashSet;
+
 use specrev_core::edit::Splice;
 use specrev_core::{Finding, Source};
 
@@ -47,10 +49,10 @@ impl View {
 
     /// Every fix in a file that overlaps no other.
     pub fn fix_all(&self, document: usize) -> Vec<Edit> {
-        let is_shown = |id: &str| self.findings(document).any(|finding| finding.id == id);
+        let shown: HashSet<_> = self.findings(document).map(|finding| &finding.id).collect();
         let fixes = self.checked.fixes.iter();
-        let fixes =
-            fixes.filter(|fix| fix.file == self.source(document).path() && is_shown(&fix.finding));
+        let fixes = fixes
+            .filter(|fix| fix.file == self.source(document).path() && shown.contains(&fix.finding));
         let mut edits: Vec<_> = fixes.map(|fix| self.edit(document, fix.splice.clone())).collect();
         edits.sort_by_key(|edit| edit.splice.span.start);
         edits.dedup_by(|later, earlier| later.splice.span.start < earlier.splice.span.end);

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use specrev_core::edit::Splice;
-use specrev_core::{Checked, Document, Finding, Project, Settings, Source, Spec};
+use specrev_core::{Checked, Document, Finding, Project, Settings, Source, Spec, path};
 
 pub use self::actions::Action;
 pub use self::symbol::{Place, Symbol};
@@ -55,6 +55,12 @@ pub struct View {
     target: Target,
     spec: Spec,
     checked: Checked,
+    /// Each file's index in [`Self::sources`], by its path.
+    documents: HashMap<String, usize>,
+    /// For each file, the indexes of the findings that touch it.
+    touching: Vec<Vec<usize>>,
+    /// The files outside the spec that findings point to.
+    others: HashMap<String, Option<Source>>,
 }
 
 /// A change to the file with this index in [`View::sources`].
@@ -69,6 +75,16 @@ impl Editor {
         Self { config, buffers: HashMap::new(), projects: HashMap::new() }
     }
 
+    /// What is known of the disk is kept, unless the file itself shows that to be out of date.
+    pub fn open(&mut self, file: &File, text: String) {
+        let is_outdated =
+            |project: &Rc<Standing>| project.disk().exists(&file.path) != file.absolute().exists();
+        if self.projects.get(&file.root).is_some_and(is_outdated) {
+            self.projects.remove(&file.root);
+        }
+        self.set_text(file, text);
+    }
+
     pub fn set_text(&mut self, file: &File, text: String) {
         self.buffers.insert(file.clone(), Source::new(&file.path, text));
     }
@@ -77,8 +93,14 @@ impl Editor {
         self.buffers.get(file)
     }
 
-    pub fn close(&mut self, file: &File) {
-        self.buffers.remove(file);
+    /// Returns the files whose findings may change: those of its spec, if unsaved text is dropped.
+    pub fn close(&mut self, file: &File) -> Vec<File> {
+        if self.buffers.remove(file) == load::read(&file.root, &file.path).ok() {
+            return Vec::new();
+        }
+        let Ok(project) = self.project(&file.root) else { return Vec::new() };
+        let files = load::target_of(project.disk(), &file.path, None).files.into_iter();
+        files.map(|path| File { root: file.root.clone(), path }).collect()
     }
 
     /// Forgets what is known of the disk: configs, baselines, and which files exist.
@@ -86,14 +108,16 @@ impl Editor {
         self.projects.clear();
     }
 
+    fn project(&mut self, root: &Path) -> Result<Rc<Standing>, Failure> {
+        Ok(match self.projects.entry(root.to_owned()) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => new.insert(Rc::new(Standing::open(root, &self.config)?)).clone(),
+        })
+    }
+
     /// The spec that holds an open file.
     pub fn view(&mut self, file: &File) -> Result<View, Failure> {
-        let project = match self.projects.entry(file.root.clone()) {
-            Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(new) => {
-                new.insert(Rc::new(Standing::open(&file.root, &self.config)?)).clone()
-            }
-        };
+        let project = self.project(&file.root)?;
         let target = load::target_of(project.disk(), &file.path, None);
         let mut documents = Vec::new();
         for path in &target.files {
@@ -112,8 +136,7 @@ impl Editor {
             documents,
             project.settings(),
         );
-        let checked = project.check(&spec, project.settings());
-        Ok(View { project, target, spec, checked })
+        Ok(View::new(project, target, spec))
     }
 }
 
@@ -122,6 +145,25 @@ fn within_limit(source: Source) -> Result<Source, Failure> {
 }
 
 impl View {
+    fn new(project: Rc<Standing>, target: Target, spec: Spec) -> Self {
+        let checked = project.check(&spec, project.settings());
+        let paths = spec.documents().iter().map(|document| document.path().to_owned());
+        let documents: HashMap<String, usize> = paths.zip(0..).collect();
+        let mut touching = vec![Vec::new(); spec.documents().len()];
+        let mut others = HashMap::new();
+        for (index, finding) in checked.findings.iter().enumerate() {
+            for file in finding.locations().map(|place| &place.file) {
+                if let Some(&document) = documents.get(file) {
+                    touching[document].push(index);
+                } else {
+                    others.entry(file.clone()).or_insert_with(|| project.disk().source(file));
+                }
+            }
+        }
+        touching.iter_mut().for_each(Vec::dedup);
+        Self { project, target, spec, checked, documents, touching, others }
+    }
+
     pub fn sources(&self) -> impl Iterator<Item = &Source> {
         self.spec.documents().iter().map(Document::source)
     }
@@ -130,9 +172,12 @@ impl View {
         self.spec.documents()[document].source()
     }
 
-    /// A file that a finding points to, and that is not one of the spec's.
-    pub fn other_source(&self, path: &str) -> Option<Source> {
-        self.project.disk().source(path)
+    /// A file that a finding points to, in the spec or outside it.
+    pub fn source_at(&self, path: &str) -> Option<&Source> {
+        match self.documents.get(path) {
+            Some(&document) => Some(self.source(document)),
+            None => self.others.get(path)?.as_ref(),
+        }
     }
 
     pub fn file(&self, path: &str) -> File {
@@ -141,17 +186,21 @@ impl View {
 
     /// The file's index in [`Self::sources`], if it is part of this spec.
     pub fn document(&self, file: &File) -> Option<usize> {
-        self.sources()
-            .position(|source| source.path() == file.path && self.target.root == file.root)
+        self.documents.get(&file.path).copied().filter(|_| self.target.root == file.root)
+    }
+
+    /// The file as it was checked, unless it is another spec's, which this one may inherit.
+    pub fn own(&self, file: &File) -> Option<&Source> {
+        let is_own = path::is_within(&file.path, &self.target.path);
+        self.document(file).filter(|_| is_own).map(|document| self.source(document))
     }
 
     /// The findings that touch a file. A README, or a file that the config excludes, has none.
     pub fn findings(&self, document: usize) -> impl Iterator<Item = &Finding> {
         let path = self.source(document).path();
         let is_spec = self.project.takes(path, &self.target);
-        let findings = self.checked.findings.iter();
-        findings
-            .filter(move |finding| is_spec && finding.locations().any(|place| place.file == path))
+        let indexes = self.touching[document].iter().filter(move |_| is_spec);
+        indexes.map(|&index| &self.checked.findings[index])
     }
 
     /// The spec after edits that are in the order of the text. `None` if one is refused.

@@ -15,7 +15,7 @@ const WARNING: u8 = 2;
 const INFORMATION: u8 = 3;
 const HINT: u8 = 4;
 
-#[derive(Serialize)]
+#[derive(PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Diagnostic {
     range: Range,
@@ -27,7 +27,7 @@ pub(super) struct Diagnostic {
     related_information: Vec<Related>,
 }
 
-#[derive(Serialize)]
+#[derive(PartialEq, Serialize)]
 struct Related {
     location: Link,
     message: String,
@@ -49,35 +49,49 @@ impl Diagnostic {
 
 /// Sends the findings of each stale file, and of the other open files of its spec.
 pub(super) fn publish(workspace: &mut Workspace) {
-    while let Some(uri) = workspace.stale.pop_first() {
+    while let Some(uri) = workspace.next_stale() {
+        let was_checked = workspace.is_checked(&uri);
         match workspace.view(&uri) {
-            Ok(Some((view, _))) => {
-                for (uri, open) in &workspace.open {
-                    let Some(document) = view.document(&open.file) else { continue };
+            Ok(Some((view, document))) => {
+                let files = if was_checked {
+                    vec![(uri, document)]
+                } else {
+                    workspace.take_files_of(&view)
+                };
+                for (uri, document) in files {
                     let findings = view.findings(document);
                     let all = findings
                         .filter_map(|finding| diagnostic(workspace, &view, document, finding));
-                    send(uri, open.version, all.collect());
-                    workspace.stale.remove(uri);
+                    let all = all.collect();
+                    send(workspace, &uri, all);
                 }
             }
-            Ok(None) => send(&uri, None, Vec::new()),
+            Ok(None) => send(workspace, &uri, Vec::new()),
             Err(Failure { message, help, .. }) => {
-                send(&uri, None, vec![Diagnostic::error(&message, &help)]);
+                send(workspace, &uri, vec![Diagnostic::error(&message, &help)]);
             }
         }
     }
 }
 
-fn send(uri: &str, version: Option<i64>, diagnostics: Vec<Diagnostic>) {
+/// Says nothing that the editor knows already.
+fn send(workspace: &mut Workspace, uri: &str, diagnostics: Vec<Diagnostic>) {
     #[derive(Serialize)]
     struct Params<'a> {
         uri: &'a str,
-        diagnostics: Vec<Diagnostic>,
+        diagnostics: &'a [Diagnostic],
         #[serde(skip_serializing_if = "Option::is_none")]
         version: Option<i64>,
     }
-    notify("textDocument/publishDiagnostics", Params { uri, diagnostics, version });
+    let open = workspace.open.get_mut(uri);
+    if open.as_ref().is_some_and(|open| open.sent.as_ref() == Some(&diagnostics)) {
+        return;
+    }
+    let version = open.as_ref().and_then(|open| open.version);
+    notify("textDocument/publishDiagnostics", Params { uri, diagnostics: &diagnostics, version });
+    if let Some(open) = open {
+        open.sent = Some(diagnostics);
+    }
 }
 
 /// A finding at its first place in this file, so that both files of a conflict show it.
@@ -90,10 +104,7 @@ pub(super) fn diagnostic(
     let source = view.source(document);
     let here = finding.locations().find(|place| place.file == source.path())?;
     let related = |place: &Location| {
-        let location = match view.sources().find(|source| source.path() == place.file) {
-            Some(source) => workspace.location(view, source, &place.span),
-            None => workspace.location(view, &view.other_source(&place.file)?, &place.span),
-        };
+        let location = workspace.location(view, view.source_at(&place.file)?, &place.span);
         let first_line = place.quote.lines().next().unwrap_or_default();
         Some(Related { location, message: for_terminal(first_line) })
     };

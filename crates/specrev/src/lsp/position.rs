@@ -15,7 +15,7 @@ pub(super) struct Range {
     end: Position,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, PartialEq, Serialize)]
 pub(super) struct Link {
     pub uri: String,
     pub range: Range,
@@ -45,10 +45,12 @@ impl Encoding {
         let line = source.line_of(offset);
         let span = source.line_span(line);
         let end = source.text().floor_char_boundary(offset.clamp(span.start, span.end));
-        Position {
-            line: line - 1,
-            character: source.text()[span.start..end].chars().map(|c| self.width(c)).sum(),
-        }
+        let character = match self {
+            Self::Utf8 => end - span.start,
+            Self::Utf16 => source.utf16_in(span.start..end),
+            Self::Utf32 => source.chars_in(span.start..end),
+        };
+        Position { line: line - 1, character }
     }
 
     pub(super) fn range(self, source: &Source, span: &Span) -> Range {

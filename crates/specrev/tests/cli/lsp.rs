@@ -72,6 +72,14 @@ impl Client {
         all.filter(|one| one["code"].as_str().unwrap_or_default() == rule).cloned().collect()
     }
 
+    /// How often findings were sent since this was last asked.
+    fn publishes(&mut self) -> usize {
+        // Findings are sent before any request is answered.
+        self.peer.request("no/such", json!({}));
+        let sent = self.peer.notifications.drain(..);
+        sent.filter(|sent| sent["method"] == "textDocument/publishDiagnostics").count()
+    }
+
     fn edited(&self, file: &str, text: &str, edit: &Value) -> String {
         let lines: Vec<Vec<u16>> = text
             .split_inclusive('\n')
@@ -114,6 +122,58 @@ fn unsaved_text_in_one_file_changes_the_findings_of_another() {
         (client.found(TASKS, "dangling-reference").len(), client.found(SPEC, "duplicate-id").len()),
         (0, 0)
     );
+}
+
+#[test]
+fn opening_or_closing_a_file_publishes_for_that_file_alone() {
+    let text = "# Desk\n\nFee: TBD\n";
+    // Each a spec of its own, and then all in one.
+    for folder in ["notes", "specs/001-loans"] {
+        let mut client = Client::start();
+        let files: Vec<_> = (0..20).map(|number| format!("{folder}/desk{number}.md")).collect();
+        for file in &files {
+            client.sandbox.write(file, text);
+        }
+        for (event, text) in
+            [("didOpen", text), ("didClose", ""), ("didOpen", "Fine: TBD\n"), ("didClose", "")]
+        {
+            for file in &files {
+                client.tell(event, file, text);
+                assert_eq!(client.publishes(), 1, "{event} {file}");
+            }
+        }
+    }
+}
+
+#[test]
+fn opening_unsaved_text_updates_the_other_files_of_its_spec() {
+    let mut client = Client::start();
+    client.tell("didOpen", TASKS, TASKS_TEXT);
+    assert_eq!(client.found(TASKS, "dangling-reference").len(), 0);
+    client.tell("didOpen", SPEC, &SPEC_TEXT.replace("**FR-002", "**FR-004"));
+    assert_eq!(client.found(TASKS, "dangling-reference")[0]["range"], range(2, 18, 24));
+}
+
+#[test]
+fn other_specs_wait_for_a_save_or_a_change_on_disk() {
+    for event in ["textDocument/didSave", "workspace/didChangeWatchedFiles"] {
+        let mut client = Client::start();
+        client.tell("didOpen", "desk.md", "# Desk\n\nSee [the fees](fees.md).\n");
+        assert_eq!(client.found("desk.md", "missing-file").len(), 1);
+
+        let fees = "# Fees\n\nSee [the fines](fines.md).\n";
+        client.sandbox.write("fees.md", fees);
+        client.sandbox.write("fines.md", "# Fines\n");
+        client.tell("didOpen", "fees.md", fees);
+        let missing = ["desk.md", "fees.md"].map(|file| client.found(file, "missing-file").len());
+        assert_eq!(missing, [1, 0]);
+
+        client.peer.notify(event, json!({}));
+        assert_eq!(client.found("desk.md", "missing-file").len(), 0);
+        client.publishes();
+        client.peer.notify(event, json!({}));
+        assert_eq!(client.publishes(), 0);
+    }
 }
 
 #[test]
