@@ -1,7 +1,5 @@
 //! OpenSpec: a main spec is one `spec.md`; a change is a folder with a proposal, tasks and deltas.
 
-use std::sync::Arc;
-
 use super::Grammar;
 use crate::document::BlockKind;
 use crate::index::{Index, Key, join};
@@ -48,21 +46,6 @@ pub(crate) fn capability<'a>(change: &str, file: &'a str) -> Option<&'a str> {
     path::below(file, change)?.strip_prefix("specs/")?.strip_suffix("/spec.md")
 }
 
-/// The deltas to a capability in the other open changes, each with its change's name.
-pub(crate) fn other_deltas<'a>(
-    spec: &'a Spec,
-    project: &'a dyn Project,
-    capability: &'a str,
-) -> impl Iterator<Item = (String, Arc<Document>)> + use<'a> {
-    let changes = path::parent(spec.path());
-    let others = project.list(changes).into_iter().filter(|name| name != path::name(spec.path()));
-    others.filter_map(move |name| {
-        let delta = project
-            .document(&path::join(changes, &format!("{name}/specs/{capability}/spec.md")))?;
-        Some((name, delta))
-    })
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Operation {
     Added,
@@ -82,6 +65,11 @@ impl Operation {
             "renamed" => Self::RenamedFrom,
             _ => return None,
         })
+    }
+
+    /// Whether it brings the name into the main spec.
+    pub(crate) fn creates(self) -> bool {
+        matches!(self, Self::Added | Self::RenamedTo)
     }
 
     pub(crate) fn name(self) -> &'static str {

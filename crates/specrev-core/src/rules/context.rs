@@ -1,8 +1,11 @@
 //! What a rule is given, and how it reports.
 
+use std::any::Any;
 use std::cell::OnceCell;
 use std::rc::Rc;
+use std::sync::Arc;
 
+use super::Memo;
 use crate::dialect::wannabuild::records::{self, Record};
 use crate::document::TextRange;
 use crate::edit::Splice;
@@ -23,6 +26,7 @@ pub(crate) struct Context<'a> {
     /// Read once, for all of that dialect's rules.
     pub product_tree: OnceCell<Rc<Tree<'a>>>,
     wannabuild_records: OnceCell<Rc<[Record]>>,
+    memo: Memo,
     rule: &'static Rule,
 }
 
@@ -52,6 +56,7 @@ impl<'a> Context<'a> {
             milestones: Vec::new(),
             product_tree: OnceCell::new(),
             wannabuild_records: OnceCell::new(),
+            memo: Memo::default(),
             rule: &Rule::BASE,
         }
     }
@@ -70,6 +75,15 @@ impl<'a> Context<'a> {
     pub(crate) fn wannabuild_records(&self) -> Rc<[Record]> {
         let read = || records::read(self.spec.path(), self.project).into();
         self.wannabuild_records.get_or_init(read).clone()
+    }
+
+    /// What follows from the files around the spec, and not from the spec itself.
+    pub(crate) fn once<T: Any + Send + Sync>(
+        &self,
+        key: &str,
+        make: impl FnOnce(&dyn Project) -> T,
+    ) -> Arc<T> {
+        self.memo.get(key, || make(self.project))
     }
 
     /// Whether the words at `range` are part of a phrase that the team allows.

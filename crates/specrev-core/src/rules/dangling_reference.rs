@@ -87,14 +87,19 @@ fn run(context: &mut Context<'_>) {
             family.items.insert(parts(key), item);
         }
     }
-    let mut reported = HashSet::default();
+    let (mut reported, mut is_part) = (HashSet::default(), HashMap::default());
     for mention in undefined {
         let (file, name) = (&spec.documents()[mention.document], mention.key.family());
         let family = &families[name];
         let is_checked = context.settings.id_families.contains_key(name)
             && !family.items.is_empty()
             || family.is_defined_here(name);
-        if !is_checked || is_excused(file, mention) || is_part_of_an_item(spec, family, mention) {
+        if !is_checked
+            || is_excused(file, mention)
+            || *is_part
+                .entry(&mention.key)
+                .or_insert_with(|| is_part_of_an_item(spec, family, mention))
+        {
             continue;
         }
         let (numbers, letter) = parts(&mention.key);
@@ -185,6 +190,21 @@ fn is_part_of_an_item(spec: &Spec, family: &Family<'_>, mention: &Mention) -> bo
     }
 }
 
+/// The folders beside a spec, by what their names have before the first hyphen.
+struct Features(HashMap<String, Vec<String>>);
+
+impl Features {
+    fn of(folders: Vec<String>) -> Self {
+        let mut by_number: HashMap<String, Vec<String>> = HashMap::default();
+        for folder in folders {
+            if let Some((number, _)) = folder.split_once('-') {
+                by_number.entry(number.to_owned()).or_default().push(folder);
+            }
+        }
+        Self(by_number)
+    }
+}
+
 /// In `003-loans FR-009`, whether that feature has the ID anywhere.
 fn check_other_features(context: &mut Context<'_>) {
     let spec = context.spec;
@@ -193,14 +213,8 @@ fn check_other_features(context: &mut Context<'_>) {
         spec.foreign.iter().filter(|(mention, home)| !mention.is_implied && text::digits(home) >= 3)
     {
         let feature = known.entry(&home[..text::digits(home)]).or_insert_with_key(|number| {
-            let folders = context.project.list(beside);
-            let [folder] = &folders
-                .iter()
-                .filter(|name| name.starts_with(&format!("{number}-")))
-                .collect::<Vec<_>>()[..]
-            else {
-                return None;
-            };
+            let features = context.once(beside, |project| Features::of(project.list(beside)));
+            let [folder] = &features.0.get(*number)?[..] else { return None };
             let files = spec.dialect().main_files().iter().filter_map(|name| {
                 context.project.source(&path::join(&path::join(beside, folder), name))
             });
@@ -208,16 +222,15 @@ fn check_other_features(context: &mut Context<'_>) {
             let words = texts.iter().flat_map(|file| {
                 file.text().split(|c: char| !c.is_ascii_alphanumeric() && c != '-')
             });
-            Some((
-                folder.to_string(),
-                words.filter_map(Written::read).map(|id| id.key()).collect::<HashSet<Key>>(),
-            ))
+            let keys: HashSet<Key> = words.filter_map(Written::read).map(|id| id.key()).collect();
+            let families: HashSet<&str> = keys.iter().map(Key::family).collect();
+            let families: HashSet<String> = families.into_iter().map(str::to_owned).collect();
+            Some((folder.clone(), keys, families))
         });
-        let Some((folder, keys)) = feature else { continue };
-        let has_family = || keys.iter().any(|key| key.family() == mention.key.family());
+        let Some((folder, keys, families)) = feature else { continue };
         if mention.id.contains('-')
             && !keys.contains(&mention.key)
-            && has_family()
+            && families.contains(mention.key.family())
             && spec.find(&mention.key).is_none()
         {
             let message = format!("`{}` is not defined in `{folder}`", mention.id);

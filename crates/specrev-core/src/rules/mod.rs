@@ -3,7 +3,9 @@
 #[cfg(test)]
 mod any_text;
 mod context;
+mod memo;
 mod numbered;
+mod open_changes;
 mod paths;
 mod product_tree;
 mod routing;
@@ -11,6 +13,7 @@ mod routing;
 pub(crate) mod testing;
 
 pub(crate) use self::context::{Context, Draft};
+pub(crate) use self::memo::Memo;
 use crate::Severity;
 
 macro_rules! rules {

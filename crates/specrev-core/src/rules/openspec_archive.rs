@@ -1,5 +1,6 @@
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
+use super::open_changes::Claims;
 use super::{Context, Rule};
 use crate::dialect::openspec::{self, Entry, Operation};
 use crate::index::join;
@@ -40,15 +41,32 @@ fn run(context: &mut Context<'_>) {
                 .help("repair that file");
             continue;
         }
-        let existing = main.iter().flat_map(|main| openspec::requirements(main));
-        let existing: HashMap<String, (usize, &str)> =
-            existing.map(|(at, name)| (text::lower(name), (at, name))).collect();
+        let existing = context.once(&main_path, |_| Existing::of(main.as_deref()));
         let pairs = entries.windows(2).filter(|pair| {
             pair[0].operation == Operation::RenamedFrom && pair[1].operation == Operation::RenamedTo
         });
         let renames: Vec<(&str, &str)> = pairs.map(|pair| (pair[0].name, pair[1].name)).collect();
-        let delta = Delta { index, file, capability, main: main.as_deref(), existing, renames };
+        let delta =
+            Delta { index, file, capability, main: main.as_deref(), existing: &existing, renames };
         entries.iter().for_each(|entry| delta.check(context, entry));
+    }
+}
+
+/// The requirements of a main spec.
+struct Existing {
+    /// Each one's heading and name, by its name in lower case.
+    by_name: HashMap<String, (usize, String)>,
+    /// Sorted.
+    names: Vec<String>,
+}
+
+impl Existing {
+    fn of(main: Option<&Document>) -> Self {
+        let all = main.into_iter().flat_map(openspec::requirements);
+        let by_name: HashMap<_, _> =
+            all.map(|(at, name)| (text::lower(name), (at, name.to_owned()))).collect();
+        let names = text::sorted_set(by_name.values().map(|(_, name)| name.clone()).collect());
+        Self { by_name, names }
     }
 }
 
@@ -57,14 +75,13 @@ struct Delta<'a> {
     file: &'a Document,
     capability: &'a str,
     main: Option<&'a Document>,
-    /// The main spec's headings and names, by name in lower case.
-    existing: HashMap<String, (usize, &'a str)>,
+    existing: &'a Existing,
     renames: Vec<(&'a str, &'a str)>,
 }
 
 impl Delta<'_> {
     fn find(&self, name: &str) -> Option<(usize, &str)> {
-        self.existing.get(&text::lower(name)).copied()
+        self.existing.by_name.get(&text::lower(name)).map(|(at, name)| (*at, name.as_str()))
     }
 
     /// What the main spec calls a requirement that this delta may have renamed, even twice.
@@ -121,7 +138,7 @@ impl Delta<'_> {
                 else {
                     return;
                 };
-                let kept: Vec<&str> =
+                let kept: HashSet<&str> =
                     openspec::scenarios(self.file, own).map(|(_, name)| name).collect();
                 let lost: Vec<String> = openspec::scenarios(main, at)
                     .filter(|(_, name)| !kept.contains(name))
@@ -145,28 +162,15 @@ impl Delta<'_> {
 
     fn report_missing(&self, context: &mut Context<'_>, entry: &Entry<'_>) {
         let (name, how, capability) = (entry.name, entry.operation.name(), self.capability);
-        let adds_it = |delta: &Document| {
-            openspec::entries(delta).iter().any(|other| {
-                other.name == name
-                    && matches!(other.operation, Operation::Added | Operation::RenamedTo)
-            })
-        };
-        let adder = openspec::other_deltas(context.spec, context.project, capability)
-            .find(|(_, delta)| adds_it(delta));
+        let claims = Claims::on(context, capability);
+        let adder = claims.rival(context.spec.path(), name, true).map(|claim| &claim.change);
         let message = match self.main {
             Some(_) => format!("`{name}` is {how}, but the main spec has no such requirement"),
             None => format!("`{name}` is {how}, but there is no main spec `{capability}`"),
         };
         let draft = context.report(self.index, entry.span.clone(), message);
-        match (
-            adder,
-            text::nearest(
-                name,
-                text::sorted_set(self.existing.values().map(|(_, name)| *name).collect())
-                    .into_iter(),
-            ),
-        ) {
-            (Some((change, _)), _) => draft
+        match (adder, text::nearest(name, self.existing.names.iter().map(String::as_str))) {
+            (Some(change), _) => draft
                 .severity(Severity::Medium)
                 .help(format!("the change `{change}` adds it, and must be archived first")),
             (None, Some(nearest)) => draft.help(format!("did you mean `{nearest}`?")),
@@ -201,6 +205,17 @@ mod tests {
         );
         delta(
             "## MODIFIED Requirements\n«### Requirement: hold»\n«### Requirement: Lend»\n#### Scenario: One\n- WHEN c\n",
+        );
+    }
+
+    #[test]
+    fn names_the_open_change_that_adds_a_missing_requirement() {
+        let text = "=== openspec/changes/a/specs/a/spec.md\n## MODIFIED Requirements\n«### Requirement: Fine»\n\
+            === openspec/changes/b/specs/a/spec.md\n## REMOVED Requirements\n### Requirement: Fine\n\
+            === openspec/changes/c/specs/a/spec.md\n## ADDED Requirements\n### Requirement: Fine\n";
+        assert_eq!(
+            check(&RULE, text)[0].help,
+            "the change `c` adds it, and must be archived first"
         );
     }
 

@@ -1,7 +1,8 @@
 use foldhash::HashMap;
 
+use super::open_changes::{Claim, Claims};
 use super::{Context, Rule};
-use crate::dialect::openspec::{self, Operation};
+use crate::dialect::openspec;
 
 pub(crate) const RULE: Rule = Rule {
     name: "openspec-overlap",
@@ -19,32 +20,55 @@ pub(crate) const RULE: Rule = Rule {
 
 fn run(context: &mut Context<'_>) {
     let spec = context.spec;
-    let creates = |operation| matches!(operation, Operation::Added | Operation::RenamedTo);
     for (index, file) in context.documents().filter(|_| !openspec::is_archived(spec)) {
         let Some(capability) = openspec::capability(spec.path(), file.path()) else { continue };
-        let mut own: HashMap<_, _> = openspec::entries(file)
+        let own: HashMap<_, _> = openspec::entries(file)
             .into_iter()
-            .map(|entry| ((entry.name.to_owned(), creates(entry.operation)), entry.span))
+            .map(|entry| ((entry.name, entry.operation.creates()), entry.span))
             .collect();
-        for (change, delta) in openspec::other_deltas(spec, context.project, capability) {
-            for theirs in openspec::entries(&delta) {
-                let Some(span) = own.remove(&(theirs.name.to_owned(), creates(theirs.operation)))
-                else {
-                    continue;
-                };
-                context
-                    .report(
-                        index,
-                        span,
-                        format!(
-                            "`{}` is also {} by the open change `{change}`",
-                            theirs.name,
-                            theirs.operation.name()
-                        ),
-                    )
-                    .help("archive one first and rewrite the other on top of it, or merge them")
-                    .related([delta.source().location(theirs.span)]);
-            }
+        let claims = Claims::on(context, capability);
+        for ((name, creates), span) in own {
+            let Some(Claim { change, operation, location }) =
+                claims.rival(spec.path(), name, creates)
+            else {
+                continue;
+            };
+            let how = operation.name();
+            context
+                .report(
+                    index,
+                    span,
+                    format!("`{name}` is also {how} by the open change `{change}`"),
+                )
+                .help("archive one first and rewrite the other on top of it, or merge them")
+                .related([location.clone()]);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::testing::check;
+
+    #[test]
+    fn the_first_other_change_to_the_same_capability_is_named() {
+        let delta = |change: &str, capability: &str, section: &str, heading: &str| {
+            format!(
+                "=== openspec/changes/{change}/specs/{capability}/spec.md\n## {section} Requirements\n{heading}\n"
+            )
+        };
+        let expiry = "### Requirement: Expiry";
+        let files = [
+            delta("c", "desk/holds", "MODIFIED", &format!("«{expiry}»")),
+            delta("a", "desk", "MODIFIED", expiry),
+            delta("a", "desk/fines", "MODIFIED", expiry),
+            delta("b", "desk/holds", "ADDED", expiry),
+            delta("d", "desk/holds", "REMOVED", expiry),
+            delta("e", "desk/holds", "MODIFIED", expiry),
+        ];
+        let found = &check(&RULE, &files.concat())[0];
+        assert_eq!(found.message, "`Expiry` is also REMOVED by the open change `d`");
+        assert_eq!(found.related[0].file, "openspec/changes/d/specs/desk/holds/spec.md");
     }
 }
