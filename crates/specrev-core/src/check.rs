@@ -99,33 +99,32 @@ fn drop_weaker(drafts: &mut Vec<Draft>) {
 fn suppress(context: &mut Context<'_>) -> usize {
     let comments: Vec<Vec<Suppression>> =
         context.spec.documents().iter().map(|d| d.suppressions()).collect();
-    let mut by_rule: HashMap<(usize, &str), Cover<'_>> = HashMap::default();
+    let mut by_file: HashMap<usize, HashMap<&str, Cover<'_>>> = HashMap::default();
     for (document, comments) in comments.iter().enumerate() {
         for comment in comments {
             for rule in &comment.rules {
-                by_rule.entry((document, rule)).or_default().comments.push((comment, false));
+                let cover = by_file.entry(document).or_default().entry(rule).or_default();
+                cover.comments.push((comment, false));
             }
         }
     }
-    by_rule
+    by_file
         .values_mut()
+        .flat_map(HashMap::values_mut)
         .for_each(|cover| cover.comments.sort_by_key(|(c, _)| (c.covers.start, c.covers.end)));
     let before = context.drafts.len();
     context.drafts.retain(|Draft { document, finding, .. }| {
-        let cover = by_rule.iter_mut().find(|(key, _)| **key == (*document, finding.rule.as_str()));
-        !cover.is_some_and(|(_, cover)| cover.takes(finding.location.span.start))
+        let cover = by_file.get_mut(document).and_then(|covers| covers.get_mut(&*finding.rule));
+        !cover.is_some_and(|cover| cover.takes(finding.location.span.start))
     });
     let suppressed = before - context.drafts.len();
-    let mut unused: Vec<_> = by_rule
-        .into_iter()
-        .flat_map(|((document, rule), cover)| {
-            cover
-                .comments
-                .into_iter()
-                .filter(|(_, is_used)| !is_used)
-                .map(move |(c, _)| (document, c, rule))
-        })
-        .collect();
+    let mut unused = Vec::new();
+    for (document, covers) in by_file {
+        for (rule, cover) in covers {
+            let idle = cover.comments.into_iter().filter(|(_, is_used)| !is_used);
+            unused.extend(idle.map(|(comment, _)| (document, comment, rule)));
+        }
+    }
     for (document, comments) in comments.iter().enumerate() {
         unused.extend(comments.iter().filter(|c| c.rules.is_empty()).map(|c| (document, c, "")));
     }

@@ -97,9 +97,8 @@ fn read_words(
         false => link(spec, found, &targets(run), subjects, run),
     };
     if let BlockKind::Row { header } = block.kind {
-        let column =
-            file.cells(block).position(|cell| cell.end > first.text.start).unwrap_or_default();
-        let title = file.cells(&file.blocks[header]).nth(column).map(|cell| &file.lower()[cell]);
+        let column = file.column_at(block, first.text.start);
+        let title = file.cell(&file.blocks[header], column).map(|cell| &file.lower()[cell]);
         if let Some((0, is_waiting)) = title.and_then(cue) {
             let opening = spec
                 .mentions()

@@ -46,8 +46,8 @@ impl Document {
         let end = match block.kind {
             // A comment cannot stand between the rows of a table.
             BlockKind::Row { .. } => {
-                let rows = self.blocks[next..].iter().take_while(|row| row.kind == block.kind);
-                rows.last().map_or(block.span.end, |row| row.span.end)
+                let rows = self.blocks[next..].partition_point(|row| row.kind == block.kind);
+                self.blocks[next + rows - 1].span.end
             }
             _ => block.span.end,
         };

@@ -12,8 +12,9 @@ mod sections;
 pub(crate) mod yaml;
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use foldhash::HashMap;
 use thiserror::Error;
 
 pub(crate) use self::block::{Block, BlockKind};
@@ -24,7 +25,7 @@ use self::plain::{CODE_MASKS, Plain};
 pub use self::sections::Heading;
 use self::yaml::{Frontmatter, Unreadable};
 use crate::words::{Language, Openings, Words};
-use crate::{Source, Span, text};
+use crate::{Source, Span, scan, text};
 
 /// A range of bytes in a document's plain text.
 pub(crate) type TextRange = Range<usize>;
@@ -61,7 +62,14 @@ struct Derived {
     openings: OnceLock<Openings>,
     language: OnceLock<Language>,
     numbers: OnceLock<Vec<Number>>,
+    /// Where the table cells are parted.
+    tabs: OnceLock<Vec<usize>>,
+    digit_runs: OnceLock<Vec<usize>>,
+    firsts: OnceLock<Arc<Mutex<Firsts>>>,
 }
+
+/// Where a list's first phrase ends in a long range.
+type Firsts = HashMap<(Words, TextRange), Option<usize>>;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Link {
@@ -143,6 +151,35 @@ impl Document {
             .find_at(self.lower(), self.derived.openings.get_or_init(|| Openings::of(self.lower())))
     }
 
+    /// Whether a range of the plain text holds a phrase of a list.
+    pub(crate) fn holds(&self, range: &TextRange, words: Words) -> bool {
+        self.holds_before(range, range.end, words)
+    }
+
+    /// As [`Self::holds`], for the part before `end`. Rules ask this of a block for each thing in
+    /// it, and of a heading for each thing under it, so a long one is searched only once.
+    pub(crate) fn holds_before(&self, range: &TextRange, end: usize, words: Words) -> bool {
+        const LONG: usize = 512;
+        if range.len() < LONG {
+            return words.occurs_in(&self.lower()[range.start..end]);
+        }
+        let firsts = self.derived.firsts.get_or_init(Arc::default);
+        let mut firsts = firsts.lock().unwrap_or_else(PoisonError::into_inner);
+        let first = firsts.entry((words, range.clone())).or_insert_with(|| {
+            words.find_in(&self.lower()[range.clone()]).first().map(|first| range.start + first.end)
+        });
+        first.is_some_and(|first| first <= end)
+    }
+
+    /// Whether a range of the plain text, which starts a word, holds a digit.
+    pub(crate) fn has_digit(&self, range: TextRange) -> bool {
+        let runs = self.derived.digit_runs.get_or_init(|| {
+            scan::places(self.all_text(), |before, byte| byte.is_digit() & !before.is_digit())
+                .collect()
+        });
+        runs.get(runs.partition_point(|&at| at < range.start)).is_some_and(|&at| at < range.end)
+    }
+
     pub(crate) fn language(&self) -> Language {
         *self.derived.language.get_or_init(|| Language::of(self.lower()))
     }
@@ -217,6 +254,30 @@ impl Document {
         starts.zip(inside.chain([end])).map(|(start, end)| start..end)
     }
 
+    /// Whether a block was wrapped just before `at`.
+    pub(crate) fn is_wrapped_at(&self, block: &Block, at: usize) -> bool {
+        block.text.start < at && at < block.text.end && self.plain.breaks.binary_search(&at).is_ok()
+    }
+
+    fn tabs_in(&self, row: &Block) -> &[usize] {
+        let find = || memchr::memchr_iter(b'\t', self.all_text().as_bytes()).collect();
+        let tabs = self.derived.tabs.get_or_init(find);
+        let before = |at: usize| tabs.partition_point(|&tab| tab < at);
+        &tabs[before(row.text.start)..before(row.text.end)]
+    }
+
+    /// The column, counted from 0, of the plain text at `at` in a table row.
+    pub(crate) fn column_at(&self, row: &Block, at: usize) -> usize {
+        self.tabs_in(row).partition_point(|&tab| tab < at)
+    }
+
+    /// One of [`Self::cells`], found without reading those before it.
+    pub(crate) fn cell(&self, row: &Block, column: usize) -> Option<TextRange> {
+        let tabs = self.tabs_in(row);
+        let start = if column == 0 { row.text.start } else { tabs.get(column - 1)? + 1 };
+        Some(start..tabs.get(column).copied().unwrap_or(row.text.end))
+    }
+
     /// The cells of a table row, as ranges of the plain text.
     pub(crate) fn cells(&self, row: &Block) -> impl Iterator<Item = TextRange> {
         text::split_at(self.text(row), b'\t').scan(row.text.start, |start, cell| {
@@ -285,6 +346,38 @@ mod tests {
             let document = parse(&format!("`{}`{padding} end", "予".repeat(200)));
             let end = document.all_text().len() - 1;
             assert!(document.all_text()[document.sentence_at(end..end)].ends_with("end"));
+        }
+    }
+
+    #[test]
+    fn a_cell_is_found_by_its_column_and_back() {
+        let document = parse("|a|b|c|\n|-|-|-|\n||é e|f|\n|g|||\n");
+        for row in &document.blocks {
+            let cells: Vec<_> = (0..).map_while(|column| document.cell(row, column)).collect();
+            assert_eq!(cells, document.cells(row).collect::<Vec<_>>());
+            for (column, cell) in cells.into_iter().enumerate() {
+                cell.for_each(|at| assert_eq!(document.column_at(row, at), column));
+            }
+        }
+    }
+
+    #[test]
+    fn a_long_block_holds_what_a_short_one_does() {
+        let [when, then] = ["when", "then"].map(crate::words::list);
+        for length in [1, 200] {
+            let filler = "it lends ".repeat(length);
+            let document = parse(&format!("When 1.\n\n{filler}then 2 {filler}then.\n"));
+            let block = &document.blocks[1].text;
+            let at = block.start + filler.len();
+            assert_eq!([when, then].map(|words| document.holds(block, words)), [false, true]);
+            assert_eq!(
+                [at, at + 5].map(|end| document.holds_before(block, end, then)),
+                [false, true]
+            );
+            assert_eq!(
+                [at + 5, at + 6].map(|end| document.has_digit(block.start..end)),
+                [false, true]
+            );
         }
     }
 

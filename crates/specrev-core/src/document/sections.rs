@@ -55,7 +55,7 @@ impl Document {
         let mut over = self
             .headings_over(&self.blocks[block])
             .filter(|heading| heading.level > 1 || heading.blocks.start > 0);
-        over.any(|heading| titles.occurs_in(self.lower_of(&self.blocks[heading.blocks.start])))
+        over.any(|heading| self.holds(&self.blocks[heading.blocks.start].text, titles))
     }
 
     /// A heading's section, a list item's nested blocks, or the block alone.

@@ -28,7 +28,7 @@ fn run(context: &mut Context<'_>) {
         let head = &file.blocks[item.blocks.start];
         let scope = match item.kind {
             // Without a modal, "Use the shared client" takes its subject from its section.
-            ItemKind::Requirement if file.words("oblige").occurs_in(file.lower_of(head)) => None,
+            ItemKind::Requirement if file.holds(&head.text, file.words("oblige")) => None,
             ItemKind::Requirement if item.blocks.len() == 1 => head.heading,
             ItemKind::Criterion if item.parent.is_some() => item.parent,
             _ => continue,

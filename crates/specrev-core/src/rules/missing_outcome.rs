@@ -16,8 +16,11 @@ pub(crate) const RULE: Rule = Rule {
 
 fn run(context: &mut Context<'_>) {
     let spec = context.spec;
-    for item in spec.criteria().filter(|item| !item.blocks.is_empty()) {
-        if lacks_outcome(&spec.documents()[item.document], item) {
+    let criteria: Vec<_> = spec.criteria().filter(|item| !item.blocks.is_empty()).collect();
+    // Criteria that are lines of one paragraph are judged together.
+    let groups = criteria.chunk_by(|a, b| (a.document, &a.blocks) == (b.document, &b.blocks));
+    for group in groups.filter(|all| lacks_outcome(&spec.documents()[all[0].document], all[0])) {
+        for item in group {
             context
                 .report(item.document, spec.head(item), "this scenario never says what must happen")
                 .help("add a THEN step that someone could observe");

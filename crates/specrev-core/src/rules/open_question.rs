@@ -1,3 +1,5 @@
+use std::cell::LazyCell;
+
 use super::{Context, Rule};
 use crate::document::TextRange;
 use crate::{Document, scan, text};
@@ -16,6 +18,8 @@ pub(crate) const RULE: Rule = Rule {
 
 fn run(context: &mut Context<'_>) {
     for (index, file) in context.documents() {
+        let closers: LazyCell<Vec<usize>, _> =
+            LazyCell::new(|| memchr::memchr_iter(b']', file.all_text().as_bytes()).collect());
         for marker in [
             scan::needle!("NEEDS CLARIFICATION"),
             scan::needle!("UNRESOLVED"),
@@ -25,7 +29,7 @@ fn run(context: &mut Context<'_>) {
             let found = scan::occurrences(file.all_prose(), marker)
                 .filter(|range| text::is_whole(file.all_prose(), range.clone()))
                 .filter(|range| !file.is_cited_text(range.start));
-            for (range, question) in found.filter_map(|range| live(file, range)) {
+            for (range, question) in found.filter_map(|range| live(file, range, &closers)) {
                 let message = match question {
                     "" => "this is marked as still to be clarified".to_owned(),
                     _ => format!("open question: {}", text::excerpt(question, 80)),
@@ -39,13 +43,18 @@ fn run(context: &mut Context<'_>) {
 }
 
 /// The whole marker and its question, unless the sentence is about markers.
-fn live(file: &Document, marker: TextRange) -> Option<(TextRange, &str)> {
+/// `closers` are the places of every `]`.
+fn live<'a>(
+    file: &'a Document,
+    marker: TextRange,
+    closers: &[usize],
+) -> Option<(TextRange, &'a str)> {
     const TALK: [&str; 11] = [
         "no", "marker", "markers", "remain", "remains", "mark", "marked", "resolved", "all", "any",
         "items",
     ];
     let (text, block) = (file.all_text(), &file.blocks[file.block_at(marker.start)]);
-    let (sentence, rest) = (file.sentence_at(marker.clone()), &text[marker.end..block.text.end]);
+    let sentence = file.sentence_at(marker.clone());
     let is_talk = TALK.iter().any(|word| text::has_word(&file.lower()[sentence.clone()], word));
     let before = text[sentence.start..marker.start].trim_end();
     if !before.ends_with('[') {
@@ -56,14 +65,15 @@ fn live(file: &Document, marker: TextRange) -> Option<(TextRange, &str)> {
         return (text[marker.clone()].starts_with("NEEDS") && is_value && !is_talk)
             .then_some((marker, ""));
     }
-    let end = rest.find(']')?;
-    let question = text::after_separator(&rest[..end]).trim_end();
+    let next = closers.get(closers.partition_point(|&at| at < marker.end));
+    let end = *next.filter(|&&end| end < block.text.end)?;
+    let question = text::after_separator(&text[marker.end..end]).trim_end();
     let is_live = if question.is_empty() {
         !is_talk
     } else {
         !matches!(question, "specific question" | "..." | "…" | "question")
     };
-    is_live.then_some((marker.start - 1..marker.end + end + 1, question))
+    is_live.then_some((marker.start - 1..end + 1, question))
 }
 
 #[cfg(test)]

@@ -150,14 +150,14 @@ fn holds_always(spec: &Spec, document: usize, modal: usize, sentence: usize) -> 
     let lead_in = match block.kind {
         BlockKind::Item { list, .. } => list
             .checked_sub(1)
-            .map(|lead| file.lower_of(&file.blocks[lead]))
-            .filter(|lead| lead.ends_with(':')),
+            .map(|lead| &file.blocks[lead])
+            .filter(|lead| file.text(lead).ends_with(':')),
         _ => None,
     };
-    let sets_condition = |text| file.words("condition").occurs_in(text);
+    let condition = file.words("condition");
     !is_step
-        && !sets_condition(earlier)
-        && !lead_in.is_some_and(sets_condition)
+        && !condition.occurs_in(earlier)
+        && !lead_in.is_some_and(|lead| file.holds(&lead.text, condition))
         && !file.is_cited_text(modal)
         && !file.is_under(at, words::list("not-current"))
 }

@@ -69,10 +69,8 @@ fn weigh_tbd(file: &Document, range: TextRange) -> Option<Severity> {
     let label = match block.kind {
         BlockKind::Row { header } if header == at => return None,
         BlockKind::Row { header } => file
-            .cells(&file.blocks[header])
-            .zip(file.cells(block))
-            .find(|(_, cell)| cell.contains(&range.start))
-            .map_or("", |(title, _)| &file.lower()[title]),
+            .cell(&file.blocks[header], file.column_at(block, range.start))
+            .map_or("", |title| &file.lower()[title]),
         _ => before,
     };
     let (is_todo, is_capitals) =
@@ -88,8 +86,7 @@ fn weigh_tbd(file: &Document, range: TextRange) -> Option<Severity> {
     }
     let opens = !before.contains(char::is_alphabetic) || before.ends_with([':', '=']);
     let closes = !after.contains(char::is_alphanumeric)
-        || file.lines(block).any(|line| line.start == range.end + 1)
-            && file.bold_from(range.end + 1).is_some();
+        || file.is_wrapped_at(block, range.end + 1) && file.bold_from(range.end + 1).is_some();
     let is_bracketed =
         before.ends_with(['[', '<', '(', '{']) && after.starts_with([']', '>', ')', '}', ':']);
     let has_note =
@@ -243,6 +240,11 @@ mod tests {
         );
         check(&RULE, "A fee of [amount «TBD»] is due. See [Fees TBD](fees.md) for more.");
         assert_eq!(check(&RULE, "«TODO»: list the rest.")[0].severity, Severity::Medium);
+    }
+
+    #[test]
+    fn a_tbd_closes_its_line_where_a_bold_label_opens_the_next() {
+        check(&RULE, "**Owner**: «TBD»\n**Team**: desk\n\n**Owner**: TBD **or** the desk\n");
     }
 
     #[test]

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::{Context, Rule};
 use crate::document::BlockKind;
-use crate::{Document, Span, scan};
+use crate::{Document, Span, scan, text};
 
 pub(crate) const RULE: Rule = Rule {
     name: "stray-markup",
@@ -79,11 +79,21 @@ fn check_tags(context: &mut Context<'_>, index: usize, file: &Document) {
     }
     // What is too broken to be a tag stays in the text.
     let closings = scan::occurrences(prose, scan::needle!("</")).map(|found| found.start);
+    let is_in_name = |byte: &u8| byte.is_ascii_alphabetic() || b"_:".contains(byte);
+    let openings = LazyCell::new(|| {
+        let rests = file.source().text().split('<').skip(1);
+        text::sorted_set(
+            rests.map(|rest| &rest[..rest.bytes().take_while(is_in_name).count()]).collect(),
+        )
+    });
+    let is_opened = |name: &str| {
+        let next = openings.get(openings.partition_point(|other| *other < name));
+        next.is_some_and(|other| other.starts_with(name))
+    };
     for at in closings.filter(|&at| !file.is_cited_text(at)) {
         let rest = &prose[at + 2..];
-        let name = &rest
-            [..rest.bytes().take_while(|b| b.is_ascii_alphabetic() || b"_:".contains(b)).count()];
-        if name.contains(':') && !file.source().text().contains(&format!("<{name}")) {
+        let name = &rest[..rest.bytes().take_while(is_in_name).count()];
+        if name.contains(':') && !is_opened(name) {
             let end = rest
                 .bytes()
                 .take(name.len() + 3)

@@ -1,3 +1,7 @@
+use std::cell::LazyCell;
+
+use foldhash::HashSet;
+
 use super::{Context, Rule};
 use crate::document::TextRange;
 use crate::{Document, ItemKind, Severity, Spec, text, words};
@@ -25,8 +29,14 @@ fn run(context: &mut Context<'_>) {
         let mut found: Vec<_> = vague
             .chain(file.find(file.words("open-ended")).into_iter().map(|range| (range, true)))
             .collect();
+        let measured: LazyCell<HashSet<usize>, _> = LazyCell::new(|| {
+            let quantities = file.numbers().iter().filter(|number| number.dimension.is_some());
+            quantities.map(|number| file.block_at(number.text.start)).collect()
+        });
         found.retain(|(range, is_list)| {
             is_binding(context.spec, index, range.clone())
+                // A figure in the same block says what is meant.
+                && (*is_list || !measured.contains(&file.block_at(range.start)))
                 && !is_explained(file, range.clone(), *is_list)
                 && !context.is_allowed(file, range.clone())
         });
@@ -65,8 +75,7 @@ fn is_binding(spec: &Spec, document: usize, range: TextRange) -> bool {
             false
         }
         ItemKind::Criterion => {
-            !words::list("when").occurs_in(file.lower_of(block))
-                || words::list("then").occurs_in(before)
+            !file.holds(&block.text, words::list("when")) || words::list("then").occurs_in(before)
         }
         ItemKind::Requirement | ItemKind::Outcome => {
             item.blocks.start == at && !before.contains("i want")
@@ -89,22 +98,15 @@ fn is_binding(spec: &Spec, document: usize, range: TextRange) -> bool {
         && !file.is_cited_text(range.start)
 }
 
-/// A figure or an explanation in the same block says what is meant; examples may trail off.
+/// An explanation in the same sentence says what is meant; examples may trail off.
 fn is_explained(file: &Document, range: TextRange, is_list: bool) -> bool {
-    let (block, sentence) =
-        (&file.blocks[file.block_at(range.start)], file.sentence_at(range.clone()));
+    let sentence = file.sentence_at(range.clone());
     if is_list {
         let before = &file.lower()[sentence.start..range.start];
         return before.rfind('(') > before.rfind(')') || words::list("example").occurs_in(before);
     }
-    let numbers = &file.numbers()
-        [file.numbers().partition_point(|number| number.text.start < block.text.start)..];
     let after = &file.lower()[range.end..sentence.end.max(range.end)];
-    numbers
-        .iter()
-        .take_while(|number| number.text.start < block.text.end)
-        .any(|number| number.dimension.is_some())
-        || after.contains([':', '(', '—'])
+    after.contains([':', '(', '—'])
         || [" by ", " including ", " using "].iter().any(|word| after.contains(word))
 }
 

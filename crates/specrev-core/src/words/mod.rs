@@ -105,6 +105,20 @@ impl Lists {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Words(&'static List);
 
+impl PartialEq for Words {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for Words {}
+
+impl std::hash::Hash for Words {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self.0, state);
+    }
+}
+
 /// A list in every language at once, for structure that must be found in any of them.
 #[inline(always)]
 pub(crate) fn list(name: &str) -> Words {

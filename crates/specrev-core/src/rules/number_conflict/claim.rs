@@ -114,16 +114,14 @@ fn claim<'a>(spec: &'a Spec, quantity: Quantity<'a>) -> Option<Claim<'a>> {
     let clause = clause(file, index, sentence.clone())?;
     let (before, after) =
         (lower[clause.start..number.text.start].trim_end(), &lower[number.text.end..clause.end]);
-    let has = |list: &str, text: &str| file.words(list).occurs_in(text);
-    let row_label = match block.kind {
+    let label_cells = match block.kind {
         BlockKind::Row { header } => {
-            let mut cells = file.cells(block).zip(file.cells(&file.blocks[header]));
-            let (first, _) = cells.next()?;
-            let (_, title) = cells.find(|(cell, _)| cell.contains(&number.text.start))?;
-            [&lower[first], &lower[title]]
+            let column = Some(file.column_at(block, number.text.start)).filter(|&it| it > 0)?;
+            [file.cell(block, 0)?, file.cell(&file.blocks[header], column)?]
         }
-        _ => [""; 2],
+        _ => Default::default(),
     };
+    let row_label = label_cells.clone().map(|cell| &lower[cell]);
     let pieces = [row_label[0], row_label[1], before, after];
     let is_bound_by = |list: Words| pieces.iter().any(|piece| list.occurs_in(piece));
     let bound = match () {
@@ -142,22 +140,20 @@ fn claim<'a>(spec: &'a Spec, quantity: Quantity<'a>) -> Option<Claim<'a>> {
     }
     if things.is_some() && !is_capacity && bound == Bound::Exact && relation != Some("after")
         || is_hedged(file, number)
-        || has("changed", row_label[1])
+        || file.holds(&label_cells[1], file.words("changed"))
     {
         return None;
     }
     let item = spec.item_at(document, file.span_of(number.text.clone()).start);
     let is_in_scenario = item.is_some_and(|item| item.kind == ItemKind::Criterion)
-        && !has("oblige", file.lower_of(block));
+        && !file.holds(&block.text, file.words("oblige"));
     let is_set_up = is_in_scenario
-        && words::list("when").occurs_in(file.lower_of(block))
-        && !words::list("then").occurs_in(&lower[block.text.start..number.text.start]);
+        && file.holds(&block.text, words::list("when"))
+        && !file.holds_before(&block.text, number.text.start, words::list("then"));
     // An outcome that follows from the scenario's own figures says nothing general.
-    let earlier = item
-        .filter(|_| is_in_scenario)
-        .map(|item| &lower[file.blocks[item.blocks.start].text.start..number.text.start]);
-    let is_worked_out =
-        earlier.is_some_and(|earlier| earlier.contains(|c: char| c.is_ascii_digit()));
+    let is_worked_out = item.filter(|_| is_in_scenario).is_some_and(|item| {
+        file.has_digit(file.blocks[item.blocks.start].text.start..number.text.start)
+    });
     if is_set_up
         || is_worked_out
         || block.is_quoted

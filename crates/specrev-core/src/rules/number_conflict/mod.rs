@@ -153,7 +153,8 @@ fn compare_set_sizes(context: &mut Context<'_>) {
     let titles = text::sorted_set(
         headings
             .flat_map(|title| {
-                title.match_indices(' ').map(|(at, _)| &title[at + 1..]).chain([title])
+                // What a number counts has at most three words.
+                title.rmatch_indices(' ').take(3).map(|(at, _)| &title[at + 1..]).chain([title])
             })
             .collect(),
     );

@@ -44,7 +44,7 @@ fn check_sums(context: &mut Context<'_>, index: usize, header: usize, last: usiz
         return;
     }
     let number_at = |row: &Block, column: usize| {
-        let cell = file.cells(row).nth(column)?;
+        let cell = file.cell(row, column)?;
         numbers_in(file, cell.clone()).first().filter(|number| number.text == cell)
     };
     for column in 1..file.cells(&file.blocks[last]).count() {
@@ -77,7 +77,7 @@ fn check_task_total(
     context: &mut Context<'_>,
     index: usize,
     word: TextRange,
-    counts: &mut Option<Vec<usize>>,
+    counts: &mut Option<TaskCounts>,
 ) {
     let file = &context.spec.documents()[index];
     let (lower, sentence) = (file.lower(), file.sentence_at(word.clone()));
@@ -95,10 +95,8 @@ fn check_task_total(
         }
     };
     let Some(stated) = numbers_in(file, sentence).iter().find(is_total) else { return };
-    let counts = counts.get_or_insert_with(|| task_counts(context, index));
-    if let Some(all) =
-        counts.first().filter(|&&all| all > 0 && !counts.contains(&(stated.value as usize)))
-    {
+    let TaskCounts { all, possible } = counts.get_or_insert_with(|| task_counts(context, index));
+    if *all > 0 && possible.binary_search(&(stated.value as usize)).is_err() {
         let message =
             format!("the total is given as {}, but the file has {all} tasks", stated.value);
         report_number(context, index, stated.text.clone(), message)
@@ -106,8 +104,13 @@ fn check_task_total(
     }
 }
 
-/// Every way to count a file's tasks: all, parents, leaves, checkboxes, and those of one section.
-fn task_counts(context: &Context<'_>, index: usize) -> Vec<usize> {
+struct TaskCounts {
+    all: usize,
+    /// Every way to count, sorted: all, parents, leaves, checkboxes, and those of one section.
+    possible: Vec<usize>,
+}
+
+fn task_counts(context: &Context<'_>, index: usize) -> TaskCounts {
     let file = &context.spec.documents()[index];
     let tasks: Vec<_> = context
         .spec
@@ -123,8 +126,8 @@ fn task_counts(context: &Context<'_>, index: usize) -> Vec<usize> {
         .headings()
         .iter()
         .map(|heading| before(heading.section.end) - before(heading.section.start));
-    [tasks.len(), outermost, tasks.len() - parents, tasks.len() - outermost, boxes]
-        .into_iter()
-        .chain(by_section)
-        .collect()
+    let all = tasks.len();
+    let possible =
+        [all, outermost, all - parents, all - outermost, boxes].into_iter().chain(by_section);
+    TaskCounts { all, possible: text::sorted_set(possible.collect()) }
 }
