@@ -45,7 +45,7 @@ fn run(context: &mut Context<'_>) {
         let pairs = entries.windows(2).filter(|pair| {
             pair[0].operation == Operation::RenamedFrom && pair[1].operation == Operation::RenamedTo
         });
-        let renames: Vec<(&str, &str)> = pairs.map(|pair| (pair[0].name, pair[1].name)).collect();
+        let renames = Renames::of(pairs.map(|pair| (pair[0].name, pair[1].name)), &existing);
         let delta =
             Delta { index, file, capability, main: main.as_deref(), existing: &existing, renames };
         entries.iter().for_each(|entry| delta.check(context, entry));
@@ -68,6 +68,40 @@ impl Existing {
         let names = text::sorted_set(by_name.values().map(|(_, name)| name.clone()).collect());
         Self { by_name, names }
     }
+
+    fn find(&self, name: &str) -> Option<(usize, &str)> {
+        self.by_name.get(&text::lower(name)).map(|(at, name)| (*at, name.as_str()))
+    }
+}
+
+/// A delta's pairs of FROM and TO.
+#[derive(Default)]
+struct Renames<'a> {
+    /// The pairs, by the old name with its ASCII in lower case.
+    by_old: HashMap<String, Vec<(&'a str, &'a str)>>,
+    /// The old name, by the new one.
+    by_new: HashMap<&'a str, &'a str>,
+    /// Both names of each pair that the main spec has taken up already.
+    applied: HashSet<&'a str>,
+}
+
+impl<'a> Renames<'a> {
+    fn of(pairs: impl Iterator<Item = (&'a str, &'a str)>, existing: &Existing) -> Self {
+        let mut renames = Self::default();
+        for (from, to) in pairs {
+            renames.by_old.entry(from.to_ascii_lowercase()).or_default().push((from, to));
+            renames.by_new.entry(to).or_insert(from);
+            if existing.find(from).is_none() && existing.find(to).is_some() {
+                renames.applied.extend([from, to]);
+            }
+        }
+        renames
+    }
+
+    fn vacates(&self, name: &str) -> bool {
+        let mut pairs = self.by_old.get(&name.to_ascii_lowercase()).into_iter().flatten();
+        pairs.any(|&pair| pair != (name, name))
+    }
 }
 
 struct Delta<'a> {
@@ -76,40 +110,27 @@ struct Delta<'a> {
     capability: &'a str,
     main: Option<&'a Document>,
     existing: &'a Existing,
-    renames: Vec<(&'a str, &'a str)>,
+    renames: Renames<'a>,
 }
 
 impl Delta<'_> {
-    fn find(&self, name: &str) -> Option<(usize, &str)> {
-        self.existing.by_name.get(&text::lower(name)).map(|(at, name)| (*at, name.as_str()))
-    }
-
     /// What the main spec calls a requirement that this delta may have renamed, even twice.
     fn former(&self, name: &str) -> Option<(usize, &str)> {
-        let earlier =
-            |name: &&str| self.renames.iter().find(|(_, to)| to == name).map(|(from, _)| *from);
+        let earlier = |name: &&str| self.renames.by_new.get(*name).copied();
         std::iter::successors(earlier(&name), earlier)
-            .take(self.renames.len())
-            .find_map(|name| self.find(name))
+            .take(self.renames.by_new.len())
+            .find_map(|name| self.existing.find(name))
     }
 
     fn check(&self, context: &mut Context<'_>, entry: &Entry<'_>) {
-        let (name, found) = (entry.name, self.find(entry.name));
-        let is_applied = || {
-            self.renames.iter().any(|(from, to)| {
-                (*from == name || *to == name)
-                    && self.find(from).is_none()
-                    && self.find(to).is_some()
-            })
-        };
-        let is_vacated = || {
-            self.renames.iter().any(|(from, to)| {
-                from.eq_ignore_ascii_case(name) && *from != name || *from == name && *to != name
-            })
-        };
+        let (name, found) = (entry.name, self.existing.find(entry.name));
         let (message, help) = match (entry.operation, found, self.main) {
-            (Operation::RenamedFrom | Operation::RenamedTo, ..) if is_applied() => return,
-            (Operation::Added | Operation::RenamedTo, ..) if is_vacated() => return,
+            (Operation::RenamedFrom | Operation::RenamedTo, ..)
+                if self.renames.applied.contains(name) =>
+            {
+                return;
+            }
+            (Operation::Added | Operation::RenamedTo, ..) if self.renames.vacates(name) => return,
             (Operation::Modified | Operation::RenamedFrom, None, _)
                 if self.former(name).is_none() =>
             {
