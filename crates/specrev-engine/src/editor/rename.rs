@@ -1,6 +1,8 @@
 //! Gives an item a new ID. The result is read again, and is refused unless every mention still
 //! means what it meant.
 
+use std::collections::{HashMap, HashSet};
+
 use specrev_core::edit::Splice;
 use specrev_core::{Checked, Mention, Settings, Severity, Span, Spec};
 
@@ -49,13 +51,14 @@ impl View {
         let mut edits = vec![edit(defined.document, defined.span, new)];
         let mentions = self.spec.mentions();
         let is_own = |mention: &Mention| mention.target == Some(symbol.index);
+        let ranges: Vec<_> = mentions.iter().filter(|mention| mention.is_implied).collect();
         for own in mentions.iter().filter(|mention| is_own(mention)) {
             let within = |outer: &Mention, inner: &Mention| {
                 outer.document == inner.document
                     && outer.span.start <= inner.span.start
                     && inner.span.end <= outer.span.end
             };
-            let range = mentions.iter().find(|range| range.is_implied && within(range, own));
+            let range = ranges.iter().copied().find(|range| within(range, own));
             let has_link = |range: &Mention| {
                 self.source(range.document).text()[range.span.clone()].contains(['[', ']'])
             };
@@ -115,15 +118,18 @@ impl View {
 }
 
 fn new_fault(before: &Checked, after: &Checked) -> Option<String> {
-    let count = |checked: &Checked, rule: &str| {
-        checked.findings.iter().filter(|finding| finding.rule == rule).count()
-    };
-    let mut candidates = after.findings.iter().filter(|finding| {
+    let mut gained: HashMap<&str, isize> = HashMap::new();
+    for (checked, step) in [(before, -1), (after, 1)] {
+        for finding in &checked.findings {
+            *gained.entry(&finding.rule).or_default() += step;
+        }
+    }
+    let known: HashSet<_> = before.findings.iter().map(|finding| &finding.id).collect();
+    let finding = after.findings.iter().find(|finding| {
         (finding.severity >= Severity::High || finding.rule == "broken-anchor")
-            && count(after, &finding.rule) > count(before, &finding.rule)
-    });
-    let finding =
-        candidates.find(|finding| before.findings.iter().all(|old| old.id != finding.id))?;
+            && gained[finding.rule.as_str()] > 0
+            && !known.contains(&finding.id)
+    })?;
     Some(format!(
         "then, at {}:{}, {}",
         finding.location.file, finding.location.line, finding.message
