@@ -183,7 +183,7 @@ SCENARIOS = [
     ),
     Scenario("gate: new files", 500, partial(gate, options=[])),
     Scenario(
-        "gate: new files, 32k context", 500, partial(gate, options=["--context-tokens", "32000"])
+        "gate: new files, 64k context", 500, partial(gate, options=["--context-tokens", "64000"])
     ),
     Scenario("trace: MB in an untracked file", 100, trace),
 ]
