@@ -38,7 +38,7 @@ pub use document::{Document, Heading, TooDeep};
 pub use facts::Fact;
 pub use finding::{Finding, Location, Severity, assign_ids};
 pub use project::{Changed, Project, Since};
-pub use rules::Rule;
+pub use rules::{Memo, Rule};
 pub use settings::{ALL_RULES, Settings};
 pub use shift::{Shift, shifted_ids};
 pub use source::{Source, Span};

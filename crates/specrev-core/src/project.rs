@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::{Document, Source, path};
+use crate::{Document, Memo, Source, path};
 
 /// A read-only view of a project. Paths are as in [`crate::path`].
 pub trait Project: Sync {
@@ -32,6 +32,12 @@ pub trait Project: Sync {
     /// False if a file's text had to be decoded from something else.
     fn is_utf8(&self, _path: &str) -> bool {
         true
+    }
+
+    /// The project as it is saved, and a memo that all its specs share. Without one, each spec
+    /// works out anew what it needs of the others.
+    fn shared(&self) -> Option<(&dyn Project, &Memo)> {
+        None
     }
 
     /// Whether a `.gitignore` in the project covers a file.

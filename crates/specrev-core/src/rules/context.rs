@@ -83,7 +83,8 @@ impl<'a> Context<'a> {
         key: &str,
         make: impl FnOnce(&dyn Project) -> T,
     ) -> Arc<T> {
-        self.memo.get(key, || make(self.project))
+        let (project, memo) = self.project.shared().unwrap_or((self.project, &self.memo));
+        memo.get(key, || make(project))
     }
 
     /// Whether the words at `range` are part of a phrase that the team allows.

@@ -9,7 +9,7 @@ type Slot = Arc<OnceLock<Arc<dyn Any + Send + Sync>>>;
 
 /// Values by their type and a key. It holds only while the project's files do not change.
 #[derive(Debug, Default)]
-pub(crate) struct Memo(Mutex<HashMap<(TypeId, String), Slot>>);
+pub struct Memo(Mutex<HashMap<(TypeId, String), Slot>>);
 
 impl Memo {
     /// Threads that ask for the same value wait for the first. `make` may ask for other values.

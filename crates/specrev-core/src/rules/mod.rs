@@ -13,7 +13,7 @@ mod routing;
 pub(crate) mod testing;
 
 pub(crate) use self::context::{Context, Draft};
-pub(crate) use self::memo::Memo;
+pub use self::memo::Memo;
 use crate::Severity;
 
 macro_rules! rules {

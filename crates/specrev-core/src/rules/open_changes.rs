@@ -72,3 +72,65 @@ impl Claims {
         claims.iter().find(|claim| claim.change != path::name(own))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use crate::{Dialect, Memo, Project, Settings, Source, Spec, check};
+
+    #[derive(Default)]
+    struct Counting {
+        files: Vec<Source>,
+        memo: Memo,
+        /// Files read and names listed.
+        looks: AtomicUsize,
+    }
+
+    impl Project for Counting {
+        fn exists(&self, path: &str) -> bool {
+            self.files.exists(path)
+        }
+
+        fn source(&self, path: &str) -> Option<Source> {
+            self.looks.fetch_add(1, Ordering::Relaxed);
+            self.files.source(path)
+        }
+
+        fn list(&self, folder: &str) -> Vec<String> {
+            let names = self.files.list(folder);
+            self.looks.fetch_add(names.len(), Ordering::Relaxed);
+            names
+        }
+
+        fn has_file_ending(&self, ending: &str) -> bool {
+            self.files.has_file_ending(ending)
+        }
+
+        fn shared(&self) -> Option<(&dyn Project, &Memo)> {
+            Some((self, &self.memo))
+        }
+
+        fn is_ignored(&self, _: &str) -> bool {
+            false
+        }
+    }
+
+    #[test]
+    fn ten_times_the_changes_take_ten_times_the_looks() {
+        let [few, many] = [4, 40].map(|count| {
+            let text = "## MODIFIED Requirements\n### Requirement: Expiry\n";
+            let delta = |n| Source::new(format!("openspec/changes/c{n}/specs/holds/spec.md"), text);
+            let project =
+                Counting { files: (0..count).map(delta).collect(), ..Counting::default() };
+            for file in &project.files {
+                let (dialect, path) = Dialect::detect(file.path(), &project);
+                let spec = Spec::parse(path, dialect, vec![file.clone()]).unwrap();
+                let findings = check(&spec, &project, &Settings::default());
+                assert!(findings.iter().any(|finding| finding.rule == "openspec-overlap"));
+            }
+            project.looks.into_inner()
+        });
+        assert!(many <= few * 10, "{few} and {many}");
+    }
+}

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use foldhash::HashMap;
-use specrev_core::{Changed, Document, Project, Since, Source, Spec, path};
+use specrev_core::{Changed, Document, Memo, Project, Since, Source, Spec, path};
 
 use super::listing::{Entry, Listing};
 use super::read::read_plain_file;
@@ -23,6 +23,7 @@ pub(crate) struct Disk {
     is_utf8: Cache<bool>,
     /// Every file's path, by its name.
     files: OnceLock<HashMap<String, Vec<String>>>,
+    memo: Memo,
 }
 
 #[derive(Debug, Default)]
@@ -50,7 +51,8 @@ impl Disk {
     /// `root` is absolute and without symlinks, as in a [`super::Target`].
     pub(crate) fn new(root: &Path) -> Self {
         let (folders, documents, is_utf8) = Default::default();
-        Self { root: root.to_owned(), folders, documents, is_utf8, files: OnceLock::new() }
+        let (files, memo) = Default::default();
+        Self { root: root.to_owned(), folders, documents, is_utf8, files, memo }
     }
 
     pub(crate) fn root(&self) -> &Path {
@@ -169,6 +171,10 @@ impl Project for Disk {
         })
     }
 
+    fn shared(&self) -> Option<(&dyn Project, &Memo)> {
+        Some((self, &self.memo))
+    }
+
     fn is_ignored(&self, file: &str) -> bool {
         let verdict = |folder: &str| {
             let mut rules = ignore::gitignore::GitignoreBuilder::new("");
@@ -223,6 +229,10 @@ impl Project for Overlay<'_> {
 
     fn is_utf8(&self, file: &str) -> bool {
         self.below.is_utf8(file)
+    }
+
+    fn shared(&self) -> Option<(&dyn Project, &Memo)> {
+        self.below.shared()
     }
 
     fn is_ignored(&self, file: &str) -> bool {
