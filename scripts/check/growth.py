@@ -121,6 +121,11 @@ def wide_table(specrev: str, folder: Path, count: int) -> Figures:
     return check(specrev, folder)
 
 
+def fixes(specrev: str, folder: Path, count: int) -> Figures:
+    write(folder / "spec.md", "# Fees & fines\n\n" + "See [the fees](#fees-fines).\n\n" * count)
+    return {"s": once([specrev, "check", "--fix"], folder).wall}
+
+
 def gate(specrev: str, folder: Path, count: int, options: list[str]) -> Figures:
     write(folder / "spec.md", CRITERIA)
     commit(folder)
@@ -181,9 +186,10 @@ SCENARIOS = [
         1000,
         partial(repeated, unit="- Fee: TBD <!-- specrev: ignore rule-{n} -->\n"),
     ),
+    Scenario("check: fixes in a file", 1000, fixes),
     Scenario("gate: new files", 500, partial(gate, options=[])),
     Scenario(
-        "gate: new files, 64k context", 500, partial(gate, options=["--context-tokens", "64000"])
+        "gate: new files, 32k context", 500, partial(gate, options=["--context-tokens", "32000"])
     ),
     Scenario("trace: MB in an untracked file", 100, trace),
 ]

@@ -41,12 +41,12 @@ pub enum Refusal {
 impl Splice {
     /// The file after this splice. New lines take the ending in use at that place.
     pub fn apply(&self, source: &Source) -> Result<Source, Refusal> {
-        let old = source.text();
-        let (Some(before), Some(removed), Some(after)) =
-            (old.get(..self.span.start), old.get(self.span.clone()), old.get(self.span.end..))
-        else {
-            return Err(Refusal::NotFound);
-        };
+        apply_together(source, &[self])
+    }
+
+    /// The text to write, unless it may not be written.
+    fn insertion(&self, source: &Source) -> Result<String, Refusal> {
+        let removed = source.text().get(self.span.clone()).ok_or(Refusal::NotFound)?;
         let is_unwelcome =
             |c: char| c.is_control() && !"\t\r\n".contains(c) && !removed.contains(c);
         if self.text.contains(is_unwelcome) {
@@ -56,14 +56,43 @@ impl Splice {
             return Err(Refusal::Mask);
         }
         let inserted = source.with_line_endings_at(self.span.start, &self.text);
-        if inserted == removed {
-            return Err(Refusal::NoChange);
+        if inserted == removed { Err(Refusal::NoChange) } else { Ok(inserted) }
+    }
+}
+
+/// The file after those splices that are not refused, and how many those are. They must be in the
+/// order of the text, and not overlap.
+pub fn apply_all(source: &Source, splices: &[&Splice]) -> (Source, usize) {
+    // Each attempt parses the whole file, so splices go one by one only around a refusal.
+    match apply_together(source, splices) {
+        Ok(edited) => (edited, splices.len()),
+        Err(_) if splices.len() <= 1 => (source.clone(), 0),
+        Err(_) => {
+            let (earlier, later) = splices.split_at(splices.len() / 2);
+            let (source, made_later) = apply_all(source, later);
+            let (source, made_earlier) = apply_all(&source, earlier);
+            (source, made_earlier + made_later)
         }
-        let new = [before, &inserted, after].concat();
-        match markup::newly_unbalanced(old, &new, &inserted) {
-            Some(mark) => Err(Refusal::Unbalanced(mark)),
-            None => Ok(Source::new(source.path(), new)),
-        }
+    }
+}
+
+fn apply_together(source: &Source, splices: &[&Splice]) -> Result<Source, Refusal> {
+    if splices.is_empty() {
+        return Ok(source.clone());
+    }
+    let old = source.text();
+    let (mut new, mut inserted, mut done) = (String::new(), String::new(), 0);
+    for splice in splices {
+        let insertion = splice.insertion(source)?;
+        new += old.get(done..splice.span.start).ok_or(Refusal::NotFound)?;
+        new += &insertion;
+        inserted += &insertion;
+        done = splice.span.end;
+    }
+    new += &old[done..];
+    match markup::newly_unbalanced(old, &new, &inserted) {
+        Some(mark) => Err(Refusal::Unbalanced(mark)),
+        None => Ok(Source::new(source.path(), new)),
     }
 }
 

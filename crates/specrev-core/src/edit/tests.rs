@@ -107,3 +107,12 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn one_refused_splice_leaves_the_others_to_be_made() {
+    let source = Source::new("a.md", "a b c d");
+    let splices = [(0, "A"), (2, "**B"), (4, "[key]"), (6, "D")]
+        .map(|(at, text)| super::Splice { span: at..at + 1, text: text.to_owned() });
+    let (edited, made) = super::apply_all(&source, &splices.each_ref());
+    assert_eq!((edited.text(), made), ("A b c D", 2));
+}

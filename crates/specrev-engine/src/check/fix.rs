@@ -1,6 +1,6 @@
 //! `--fix` and `--diff`.
 
-use specrev_core::edit::Splice;
+use specrev_core::edit::{self, Splice};
 use specrev_core::{Checked, Settings, Severity, Source, Spec};
 
 use super::{Detail, FixMode, Options};
@@ -54,14 +54,7 @@ pub(super) fn repeatedly(
 fn apply(source: &Source, mut splices: Vec<&Splice>) -> (Source, usize) {
     splices.sort_by_key(|splice| splice.span.start);
     splices.dedup_by(|later, earlier| later.span.start < earlier.span.end);
-    let mut now = source.clone();
-    let mut made = 0;
-    for splice in splices.into_iter().rev() {
-        if let Ok(next) = splice.apply(&now) {
-            (now, made) = (next, made + 1);
-        }
-    }
-    (now, made)
+    edit::apply_all(source, &splices)
 }
 
 /// Saves the fixes, or describes them. Returns the spec that the report is then about, if a new one.

@@ -39,7 +39,10 @@ pub(super) fn commit_message(topic: &str, unit: &str, round: u32, tally: &Tally)
 /// A model's words on one line, where they cannot skip CI, close an issue or call on a person.
 fn inert(summary: &str) -> String {
     const LONGEST: usize = 200;
-    let line = one_line(&crate::outbound::mask(summary)).replace('[', "(").replace(']', ")").replace("***", "*");
+    let line = one_line(&crate::outbound::mask(summary))
+        .replace('[', "(")
+        .replace(']', ")")
+        .replace("***", "*");
     let mut inert = String::new();
     for c in line.chars().take(LONGEST).filter(|c| !turns_text(*c)) {
         let starts_reference = inert.ends_with('#') && c.is_ascii_digit()

@@ -172,7 +172,8 @@ impl Journal {
     /// A request is recorded once, and then stands as it was first worded.
     pub(super) fn record_request(&mut self, asked: Asked) -> Result<Request, Failure> {
         if let Some(recorded) = self.request(&asked.request.id) {
-            return Ok(recorded.clone());
+            // It may have been recorded by a specrev that knew fewer secrets.
+            return Ok(Request { prompt: outbound::mask(&recorded.prompt), ..recorded.clone() });
         }
         self.record(Event::Request(asked))?;
         Ok(self.requests[self.requests.len() - 1].request.clone())
