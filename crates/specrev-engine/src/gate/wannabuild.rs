@@ -16,6 +16,9 @@ use crate::{Failure, Status};
 
 const STATE: &str = "state.json";
 const ARTIFACTS: [&str; 3] = ["requirements", "design", "tasks"];
+/// Each list in the state, with the key that names an entry's step.
+const HISTORIES: [(&str, &str); 2] =
+    [("phase_history", "phase"), ("public_stage_history", "stage")];
 
 /// What the implement phase hands to the review.
 #[derive(Debug, Serialize, Deserialize)]
@@ -134,13 +137,17 @@ fn repair(target: &Target, books: &Books) -> Result<Vec<String>, Failure> {
         .as_object()
         .into_iter()
         .flatten()
-        .filter(|(key, _)| state.get(key).is_none())
+        .filter(|(key, _)| state[key].is_null())
         .collect();
     if !missing.is_empty() {
         missing.iter().for_each(|&(key, value)| state[key] = value.clone());
         books.write(STATE, &state)?;
         let keys: Vec<_> = missing.iter().map(|(key, _)| key.as_str()).collect();
         repairs.push(format!("Filled in `{}` in `{STATE}`{}", keys.join("`, `"), kept(aside)));
+    }
+    if unblock_histories(&mut state) {
+        books.write(STATE, &state)?;
+        repairs.push(format!("Changed `blocked` to `in_progress` in the histories of `{STATE}`"));
     }
 
     let findings = invalid_artifacts(target)?;
@@ -164,6 +171,21 @@ fn repair(target: &Target, books: &Books) -> Result<Vec<String>, Failure> {
     Ok(repairs)
 }
 
+/// WannaBuild's validator takes no `blocked` in a history, where a gate may have left one for the
+/// review. Returns whether there was any.
+fn unblock_histories(state: &mut Value) -> bool {
+    let mut was_blocked = false;
+    for (key, field) in HISTORIES {
+        for entry in state.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten() {
+            if entry[field] == "review" && entry["status"] == "blocked" {
+                entry["status"] = "in_progress".into();
+                was_blocked = true;
+            }
+        }
+    }
+    was_blocked
+}
+
 fn artifacts(target: &Target) -> BTreeMap<&'static str, String> {
     let files = ARTIFACTS.map(|name| (name, format!("{}/spec/{name}.md", target.path)));
     files.into_iter().filter(|(_, file)| target.files.contains(file)).collect()
@@ -180,12 +202,14 @@ pub(super) fn note_progress(books: &Books, status: Status) -> Result<(), Failure
         Status::Blocked => "blocked",
         _ => "in_progress",
     };
-    for (key, field) in [("phase_history", "phase"), ("public_stage_history", "stage")] {
+    unblock_histories(&mut state);
+    let step = if status == Status::Approved { progress } else { "in_progress" };
+    for (key, field) in HISTORIES {
         let is_new = |history: &&mut Vec<Value>| {
-            history.last().is_none_or(|last| last[field] != "review" || last["status"] != progress)
+            history.last().is_none_or(|last| last[field] != "review" || last["status"] != step)
         };
-        if let Some(history) = state[key].as_array_mut().filter(is_new) {
-            history.push(json!({field: "review", "status": progress, "timestamp": books::now()}));
+        if let Some(history) = state.get_mut(key).and_then(Value::as_array_mut).filter(is_new) {
+            history.push(json!({field: "review", "status": step, "timestamp": books::now()}));
         }
     }
     let workflow = if status == Status::Blocked { progress } else { "in_progress" };

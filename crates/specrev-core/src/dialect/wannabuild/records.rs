@@ -22,6 +22,9 @@ const STAGE: Shape =
     OneOf(&["discover", "research", "plan", "implement", "review", "qa", "summary"]);
 const PHASE_STATUS: Shape = OneOf(&["pending", "in_progress", "complete", "blocked", "failed"]);
 const WORKFLOW_STATUS: Shape = OneOf(&["in_progress", "complete", "blocked", "failed"]);
+/// The histories take fewer statuses than the fields that they follow.
+const PAST_PHASE_STATUS: Shape = OneOf(&["pending", "in_progress", "complete"]);
+const PAST_STAGE_STATUS: Shape = OneOf(&["in_progress", "complete"]);
 
 const STATE: Shape = Object(&[
     ("project", Text),
@@ -30,16 +33,17 @@ const STATE: Shape = Object(&[
     ("public_stage", STAGE),
     ("workflow_status", WORKFLOW_STATUS),
     ("control_mode", OneOf(&["guided", "autonomous"])),
+    ("mode?", OneOf(&["standard"])),
     ("artifacts", Map(&Text)),
     ("started_at", Time),
     ("updated_at", Time),
     (
         "phase_history",
-        List(&Object(&[("phase", Text), ("status", PHASE_STATUS), ("timestamp", Time)]), 0),
+        List(&Object(&[("phase", Text), ("status", PAST_PHASE_STATUS), ("timestamp", Time)]), 0),
     ),
     (
         "public_stage_history",
-        List(&Object(&[("stage", STAGE), ("status", WORKFLOW_STATUS), ("timestamp", Time)]), 0),
+        List(&Object(&[("stage", STAGE), ("status", PAST_STAGE_STATUS), ("timestamp", Time)]), 0),
     ),
 ]);
 

@@ -126,3 +126,38 @@ fn what_cannot_be_rebuilt_is_shown_with_options() {
     assert_eq!(checked["findings"][0]["file"], ".wannabuild/checkpoints/task-1-step-1.md");
     assert_eq!(bench.script.calls(), [""; 0]);
 }
+
+/// The statuses in the state's two histories.
+fn past_statuses(bench: &Bench) -> [Vec<String>; 2] {
+    let state = record(bench, "state.json");
+    ["phase_history", "public_stage_history"]
+        .map(|key| super::each(&state[key], "status").into_iter().map(str::to_owned).collect())
+}
+
+#[test]
+fn a_blocked_gate_keeps_blocked_out_of_the_histories() {
+    let bench = project();
+    bench.sandbox.write("specrev.toml", "[[gate.setup]]\nname = 'database'\nrun = 'exit 1'\n");
+    bench.gate(&["--test-command", "exit 1"]).ended("blocked", 1);
+    let state = record(&bench, "state.json");
+    assert_eq!([&state["phase_status"], &state["workflow_status"]], ["blocked", "blocked"]);
+    assert_eq!(past_statuses(&bench), [["in_progress"], ["in_progress"]]);
+    is_valid(&bench);
+}
+
+#[test]
+fn blocked_in_a_history_is_reported_and_repaired() {
+    let bench = project();
+    bench.gate(&[]).ended("approved", 0);
+    let mut state = record(&bench, "state.json");
+    for key in ["phase_history", "public_stage_history"] {
+        state[key][0]["status"] = "blocked".into();
+    }
+    bench.sandbox.write(".wannabuild/state.json", state.to_string());
+    let checked = bench.sandbox.run_json(&["check"]).ended("findings", 1);
+    assert_eq!(super::each(&checked["findings"], "rule"), ["invalid-artifact"; 2]);
+
+    assert_says(&bench.gate(&[]).ended("approved", 0)["repairs"], "`blocked` to `in_progress`");
+    assert_eq!(past_statuses(&bench), [["in_progress", "complete"], ["in_progress", "complete"]]);
+    is_valid(&bench);
+}
