@@ -1,12 +1,14 @@
 //! The findings that a project has accepted, so that only new ones are reported.
 //!
-//! One sorted line for each, `ID RULE FILE`, so that two branches' baselines merge.
+//! One sorted line for each, `ID RULE FILE`, so that two branches' baselines merge. The ID is the
+//! finding's fingerprint. A shorter one is the ID that reports show, and is matched as that.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use specrev_core::{Finding, Project, Rule, Settings, path};
+use specrev_core::{Finding, Project, Rule, Settings, Source, fingerprints, path};
 
+use super::one::Outcome;
 use super::plan::Plan;
 use super::{BaselineMode, Options};
 use crate::load::{self, Disk};
@@ -93,25 +95,44 @@ impl Baseline {
         Ok(())
     }
 
-    pub(super) fn accepts(&self, finding: &Finding) -> bool {
-        let entries = self.files.get(&name(&finding.location.file));
-        entries.is_some_and(|entries| entries.contains(&(finding.rule.clone(), finding.id.clone())))
+    pub(super) fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
+    /// Drops those of one spec's findings that it accepts, and counts them. `sources` are the files
+    /// that the findings point into.
+    pub(super) fn sift<'a>(
+        &self,
+        findings: &mut Vec<Finding>,
+        sources: impl IntoIterator<Item = &'a Source>,
+    ) -> usize {
+        let entries = |finding: &Finding| self.files.get(&name(&finding.location.file));
+        if findings.iter().all(|finding| entries(finding).is_none()) {
+            return 0;
+        }
+        let mut fingerprints = fingerprints(findings, sources).into_iter();
+        let is_accepted = |finding: &mut Finding| {
+            let mut ids = fingerprints.next().into_iter().chain([finding.id.clone()]);
+            entries(finding)
+                .is_some_and(|entries| ids.any(|id| entries.contains(&(finding.rule.clone(), id))))
+        };
+        findings.extract_if(.., is_accepted).count()
     }
 
     /// Entries for files and rules that this run did not cover are kept.
-    pub(super) fn replace(
-        &mut self,
-        checked: &[String],
-        findings: &[Finding],
-        settings: &Settings,
-    ) {
-        for file in checked {
+    pub(super) fn replace(&mut self, outcomes: &[Outcome], settings: &Settings) {
+        for file in outcomes.iter().flat_map(|outcome| &outcome.files) {
             let was_not_run =
                 |rule: &str| Rule::named(rule).is_some_and(|rule| !settings.is_enabled(rule));
             self.files.entry(name(file)).or_default().retain(|(rule, _)| was_not_run(rule));
         }
-        for Finding { id, rule, location, .. } in findings {
-            self.files.entry(name(&location.file)).or_default().insert((rule.clone(), id.clone()));
+        for Outcome { findings, sources, .. } in outcomes {
+            for (finding, id) in findings.iter().zip(fingerprints(findings, sources)) {
+                let entries = self.files.entry(name(&finding.location.file)).or_default();
+                // A record beside a spec is not among the files that were cleared above.
+                entries.remove(&(finding.rule.clone(), finding.id.clone()));
+                entries.insert((finding.rule.clone(), id));
+            }
         }
     }
 

@@ -1,6 +1,7 @@
 //! Checks every spec that the command line names or holds.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::fs;
 use std::path::PathBuf;
 
@@ -121,19 +122,14 @@ fn check_project(
 ) -> Result<(), Failure> {
     let root = plan.disk.root();
     let mut baseline = Baseline::open(plan, options)?;
-    let outcomes = check_all(plan, options);
+    let mut outcomes = check_all(plan, options);
     if options.baseline == BaselineMode::Write {
-        for outcome in &outcomes {
-            baseline.replace(&outcome.files, &outcome.findings, &plan.settings);
-        }
+        baseline.replace(&outcomes, &plan.settings);
         report.detail.baseline_written = Some(baseline.save(&plan.disk)?);
     }
     let (mut part, detail) = (Report::new("check", Status::Clean, ()), &mut report.detail);
+    detail.baselined += drop_accepted(&baseline, &mut outcomes);
     for mut outcome in outcomes {
-        detail.baselined +=
-            outcome.findings.extract_if(.., |finding| baseline.accepts(finding)).count();
-        let is_reported = |id: &String| outcome.findings.iter().any(|finding| finding.id == *id);
-        outcome.fixable.retain(|id| detail.baselined == 0 || is_reported(id));
         part.specs.extend(outcome.summary);
         part.findings.append(&mut outcome.findings);
         part.sources.append(&mut outcome.sources);
@@ -144,6 +140,21 @@ fn check_project(
     report.findings.append(&mut part.findings);
     report.sources.append(&mut part.sources);
     Ok(())
+}
+
+/// Returns how many findings the baseline accepts.
+fn drop_accepted(baseline: &Baseline, outcomes: &mut [Outcome]) -> usize {
+    let sift = |outcome: &mut Outcome| {
+        let accepted = baseline.sift(&mut outcome.findings, &outcome.sources);
+        let reported: HashSet<&String> = outcome.findings.iter().map(|left| &left.id).collect();
+        outcome.fixable.retain(|id| accepted == 0 || reported.contains(id));
+        accepted
+    };
+    match outcomes {
+        _ if baseline.is_empty() => 0,
+        [only] => sift(only),
+        all => all.par_iter_mut().map(sift).sum(),
+    }
 }
 
 /// In the order of the plan's jobs.

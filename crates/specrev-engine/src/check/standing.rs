@@ -1,8 +1,9 @@
 //! A project's settings and baseline, read once for many checks.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use specrev_core::{Checked, Settings, Spec, check_against};
+use specrev_core::{Checked, Project, Settings, Spec, check_against};
 
 use super::baseline::Baseline;
 use super::plan::{self, Plan};
@@ -43,9 +44,14 @@ impl Standing {
     }
 
     pub(crate) fn check(&self, spec: &Spec, settings: &Settings) -> Checked {
-        let mut checked =
-            check_against(spec, None, &Overlay { spec, below: self.disk() }, settings);
-        checked.findings.retain(|finding| !self.baseline.accepts(finding));
+        let project = Overlay { spec, below: self.disk() };
+        let mut checked = check_against(spec, None, &project, settings);
+        if !self.baseline.is_empty() {
+            let files: BTreeSet<&String> =
+                checked.findings.iter().map(|finding| &finding.location.file).collect();
+            let sources: Vec<_> = files.iter().filter_map(|file| project.source(file)).collect();
+            self.baseline.sift(&mut checked.findings, &sources);
+        }
         checked
     }
 }

@@ -72,3 +72,41 @@ fn a_comment_suppresses_until_it_is_not_needed() {
         ["unused-suppression"]
     );
 }
+
+#[test]
+fn a_baselined_finding_does_not_pass_to_the_same_words_elsewhere() {
+    let spec =
+        |fees, security| format!("# Loans\n\n## Fees\n\n{fees}\n\n## Security\n\n{security}\n");
+    for (old, new) in [
+        ("The fee is TBD.", "Who may read loans is TBD."),
+        ("Owner: TBD", "Owner: TBD"),
+        ("| Of | Days |\n|---|---|\n| Loan | TBD |", "| Of | Days |\n|---|---|\n| Log | TBD |"),
+    ] {
+        let sandbox = project(&[("a.md", &spec(old, "Staff only.")), ("b.md", DANGLING)]);
+        sandbox.run_json(&["check", "--write-baseline"]).ended("clean", 0);
+        sandbox.write("a.md", spec("It is 5 cents.", new));
+        let report = sandbox.run_json(&["check"]).ended("findings", 1);
+        assert_eq!(each(&report, "findings", "quote"), ["TBD"], "{new}");
+    }
+}
+
+#[test]
+fn a_new_finding_above_a_baselined_one_is_the_one_reported() {
+    let sandbox = project(&[("a.md", "# Loans\n\n## Fees\n\nThe fee is TBD.\n")]);
+    sandbox.run(&["check", "--write-baseline"]);
+    sandbox.write("a.md", "# Loans\n\nThe limit is TBD.\n\n## Costs\n\nThe *fee*\nis TBD.\n");
+    let report = sandbox.run_json(&["check"]).ended("findings", 1);
+    assert_eq!(each(&report, "findings", "quote"), ["TBD"]);
+    assert_eq!([&report["findings"][0]["line"], &report["baselined"]], [3, 1]);
+}
+
+#[test]
+fn a_baselined_missing_section_does_not_hide_another() {
+    let config = "[check.required-sections]\nplain = ['Scope', 'Security']\n";
+    let spec = |section| format!("{SOUND}\n## {section}\n\nStaff only.\n");
+    let sandbox = project(&[("a.md", &spec("Security")), ("specrev.toml", config)]);
+    assert_eq!(sandbox.run_json(&["check", "--write-baseline"]).json()["baselined"], 1);
+    sandbox.write("a.md", spec("Scope"));
+    let report = sandbox.run_json(&["check"]).json();
+    assert_eq!(each(&report, "findings", "rule"), ["missing-section"]);
+}
