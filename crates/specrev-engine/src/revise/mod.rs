@@ -4,6 +4,7 @@
 //! goes to the author, and when to stop.
 
 mod author;
+mod committing;
 mod debate;
 mod desk;
 mod guard;
@@ -12,6 +13,7 @@ pub(crate) mod own_prompt;
 mod passes;
 mod placing;
 mod questions;
+mod rehearsal;
 mod repository;
 mod review_note;
 mod rounds;

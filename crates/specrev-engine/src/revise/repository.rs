@@ -4,18 +4,24 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use specrev_core::Source;
 
 use super::Commit;
 use crate::git::{Git, complaint, with_paths};
-use crate::load::Target;
+use crate::load::{self, Target};
 use crate::{Failure, Status};
+
+/// What stands before `:PATH` to name a file in git's index.
+const INDEX: &str = ":0";
 
 #[derive(Debug, Clone)]
 pub(super) struct Repository {
-    git: Git,
-    top: PathBuf,
+    pub git: Git,
+    pub top: PathBuf,
     /// The files that may be edited, relative to `top`.
-    paths: Vec<String>,
+    pub paths: Vec<String>,
+    /// The same files, as the project names them.
+    files: Vec<String>,
 }
 
 /// Where the run left git. Nothing is written or committed if git has moved from there.
@@ -23,7 +29,7 @@ pub(super) struct Repository {
 pub(super) struct Position {
     branch: String,
     /// `None` before a repository's first commit.
-    head: Option<String>,
+    pub head: Option<String>,
 }
 
 impl Position {
@@ -63,8 +69,18 @@ impl Repository {
                 unmet(format!("`{file}` is outside the repository"), "pass `--no-commit`")
             })
         };
-        let paths = target.files.iter().filter(|file| target.is_editable(file)).map(inside);
-        Ok(Self { git: Git::at(&top), paths: paths.collect::<Result<_, _>>()?, top })
+        let files: Vec<String> =
+            target.files.iter().filter(|file| target.is_editable(file)).cloned().collect();
+        let paths = files.iter().map(inside).collect::<Result<_, _>>()?;
+        Ok(Self { git: Git::at(&top), top, paths, files })
+    }
+
+    /// The text of each file that may be edited, after its path in the repository.
+    pub(super) fn texts<'a>(&'a self, sources: &'a [Source]) -> Vec<(&'a str, &'a str)> {
+        let text = |(file, path): (&String, &'a String)| {
+            Some((path.as_str(), sources.iter().find(|source| source.path() == file)?.text()))
+        };
+        self.files.iter().zip(&self.paths).filter_map(text).collect()
     }
 
     /// Checks that a round can be committed alone. Returns whether the spec is new to git.
@@ -122,61 +138,26 @@ impl Repository {
         self.check_nothing_under_way()
     }
 
-    /// Commits the spec alone. If `may_exist`, a process may have died after making this commit.
-    /// `verify` comes just before a new one, so that nobody else's text is committed as the round's.
-    pub(super) fn commit(
-        &self,
-        from: &Position,
-        message: &str,
-        may_exist: bool,
-        verify: impl FnOnce() -> Result<(), Failure>,
-    ) -> Result<Commit, Failure> {
-        let subject = message.lines().next().unwrap_or_default();
-        if !(may_exist && self.holds_commit(from, subject)?) {
-            self.check_still_at(from)?;
-            verify()?;
-            self.run_commit(message)?;
-        }
-        let head =
-            self.position()?.filter(|now| now.branch == from.branch).and_then(|now| now.head);
-        let hash = head.filter(|head| Some(head) != from.head.as_ref()).ok_or_else(|| {
-            Failure::new(
-                Status::CommitFailed,
-                "a commit hook moved HEAD",
-                "see where it went with `git reflog`",
-            )
-        })?;
-        let committed = match &from.head {
-            Some(parent) => {
-                self.git.paths(&["diff", "--name-only", "--no-renames", "-z", parent, &hash])?
+    /// A commit replaces what is staged for the spec, so that must be no text but HEAD's or `ours`.
+    pub(super) fn check_index(&self, ours: &[Source]) -> Result<(), Failure> {
+        let staged = self.staged()?;
+        for (path, text) in self.texts(ours) {
+            if staged.iter().any(|staged| staged == path)
+                && !self.holds(INDEX, path, text)?
+                && self.text_at(INDEX, path)? != self.text_at("HEAD", path)?
+            {
+                let help = "copy what you need from `git diff --cached`, then unstage it with `git restore --staged`";
+                return Err(unmet(
+                    format!("`{path}` has a staged change that is not on disk"),
+                    help,
+                ));
             }
-            None => self.git.paths(&["ls-tree", "-r", "--name-only", "-z", &hash])?,
-        };
-        let foreign: Vec<&str> = committed
-            .iter()
-            .filter(|path| !self.paths.contains(path))
-            .map(String::as_str)
-            .collect();
-        if !foreign.is_empty() {
-            let undo = from.head.as_ref().map_or("git update-ref -d HEAD".to_owned(), |head| {
-                format!("git reset {head:.10}")
-            });
-            let message = format!(
-                "a commit hook put other files into commit {hash:.10}: {}",
-                foreign.join(", ")
-            );
-            let help = format!(
-                "undo the commit with `{undo}`, which keeps every file as it is, and stop the hook from staging files"
-            );
-            return Err(Failure::new(Status::CommitFailed, message, help));
         }
-        // A hook that restaged the spec leaves the index behind the commit.
-        self.git.output(&with_paths(&["reset", "--quiet"], &self.paths))?;
-        let subject = self.git.text(&["log", "-1", "--no-show-signature", "--format=%s", &hash])?;
-        Ok(Commit { hash, subject })
+        Ok(())
     }
 
-    fn run_commit(&self, message: &str) -> Result<(), Failure> {
+    /// Commits the spec alone, as it is on disk.
+    pub(super) fn run_commit(&self, message: &str) -> Result<(), Failure> {
         let steps = [
             &["add", "--intent-to-add"][..],
             &["commit", "--quiet", "--only", "--cleanup=whitespace", "-m", message],
@@ -184,7 +165,9 @@ impl Repository {
         for step in steps {
             let output = self.git.output(&with_paths(step, &self.paths))?;
             if !output.status.success() {
-                self.git.output(&with_paths(&["reset", "--quiet"], &self.paths))?;
+                // Git has put the index back, but for the entries that only announce a new file.
+                let announced = ["diff", "--name-only", "--no-renames", "--diff-filter=A", "-z"];
+                self.unstage(&self.git.paths(&with_paths(&announced, &self.paths))?)?;
                 let message = format!("`git {}` failed: {}", step[0], complaint(&output));
                 return Err(Failure::new(
                     Status::CommitFailed,
@@ -196,23 +179,118 @@ impl Repository {
         Ok(())
     }
 
-    /// Whether HEAD is the one commit after `from`, and is ours or holds the spec as it now stands.
-    fn holds_commit(&self, from: &Position, subject: &str) -> Result<bool, Failure> {
-        let Some(now) =
-            self.position()?.filter(|now| now.branch == from.branch && now.head != from.head)
-        else {
-            return Ok(false);
-        };
-        let Some(head) = now.head else { return Ok(false) };
+    /// The commit that HEAD has moved on to.
+    pub(super) fn commit_after(&self, from: &Position) -> Result<Commit, Failure> {
+        let hash = self.head_after(from)?.ok_or_else(|| {
+            Failure::new(
+                Status::CommitFailed,
+                "a commit hook moved HEAD",
+                "see where it went with `git reflog`",
+            )
+        })?;
+        let subject = self.git.text(&["log", "-1", "--no-show-signature", "--format=%s", &hash])?;
+        Ok(Commit { hash, subject })
+    }
+
+    /// The message of HEAD, if that is the one commit after `from`.
+    pub(super) fn message_after(&self, from: &Position) -> Result<Option<String>, Failure> {
+        let Some(head) = self.head_after(from)? else { return Ok(None) };
         if self.git.commit_id(&format!("{head}^"))? != from.head {
-            return Ok(false);
+            return Ok(None);
         }
-        let is_ours = self
-            .git
-            .text(&["log", "-1", "--no-show-signature", "--format=%B", &head])?
-            .contains(subject);
-        Ok(is_ours
-            || self.git.query(&with_paths(&["diff", "--quiet", &head], &self.paths))?.is_some())
+        self.git.text(&["log", "-1", "--no-show-signature", "--format=%B", &head]).map(Some)
+    }
+
+    pub(super) fn check_spec_alone(&self, from: &Position, hash: &str) -> Result<(), Failure> {
+        let committed = match &from.head {
+            Some(parent) => {
+                self.git.paths(&["diff", "--name-only", "--no-renames", "-z", parent, hash])?
+            }
+            None => self.git.paths(&["ls-tree", "-r", "--name-only", "-z", hash])?,
+        };
+        let foreign: Vec<&str> = committed
+            .iter()
+            .filter(|path| !self.paths.contains(path))
+            .map(String::as_str)
+            .collect();
+        if foreign.is_empty() {
+            return Ok(());
+        }
+        let undo = from.head.as_ref().map_or("git update-ref -d HEAD".to_owned(), |head| {
+            format!("git reset --soft {head:.10}")
+        });
+        let message =
+            format!("a commit hook put other files into commit {hash:.10}: {}", foreign.join(", "));
+        let help = format!(
+            "undo the commit with `{undo}`, which keeps every file as it is, and stop the hook from staging files"
+        );
+        Err(Failure::new(Status::CommitFailed, message, help))
+    }
+
+    /// Moves the branch back from a commit that was just made. No file changes.
+    pub(super) fn take_back(&self, from: &Position, hash: &str) -> Result<(), Failure> {
+        let why = "specrev: take back a commit that holds other text";
+        match &from.head {
+            Some(parent) => self.git.bytes(&["update-ref", "-m", why, "HEAD", parent, hash]),
+            None => self.git.bytes(&["update-ref", "-m", why, "-d", "HEAD", hash]),
+        }
+        .map(drop)
+    }
+
+    /// Unstages `ours`, which git leaves in the index when HEAD holds something else, as after a
+    /// hook that restaged the spec. Any other staged text is a person's, and stays.
+    pub(super) fn unstage_own(&self, ours: &[Source]) -> Result<(), Failure> {
+        let (staged, mut own) = (self.staged()?, Vec::new());
+        for (path, text) in self.texts(ours) {
+            if staged.iter().any(|staged| staged == path) && self.holds(INDEX, path, text)? {
+                own.push(path);
+            }
+        }
+        self.unstage(&own)
+    }
+
+    /// Whether the spec is the same in two commits or trees, or in one of them and on disk.
+    pub(super) fn is_same_in(&self, revisions: &[&str]) -> Result<bool, Failure> {
+        let diff = [&["diff", "--quiet"], revisions].concat();
+        Ok(self.git.query(&with_paths(&diff, &self.paths))?.is_some())
+    }
+
+    pub(super) fn holds_all(&self, revision: &str, sources: &[Source]) -> Result<bool, Failure> {
+        for (path, text) in self.texts(sources) {
+            if !self.holds(revision, path, text)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn holds(&self, revision: &str, path: &str, text: &str) -> Result<bool, Failure> {
+        Ok(self.text_at(revision, path)?.is_some_and(|held| held == text.replace("\r\n", "\n")))
+    }
+
+    /// A file as git would check it out, but for its line endings.
+    fn text_at(&self, revision: &str, path: &str) -> Result<Option<String>, Failure> {
+        let output = self.git.output(&["cat-file", "--filters", &format!("{revision}:{path}")])?;
+        let text = load::decode(path, &output.stdout).ok().filter(|_| output.status.success());
+        Ok(text.map(|text| text.replace("\r\n", "\n")))
+    }
+
+    fn staged(&self) -> Result<Vec<String>, Failure> {
+        let diff = ["diff", "--cached", "--name-only", "--no-renames", "-z"];
+        self.git.paths(&with_paths(&diff, &self.paths))
+    }
+
+    fn unstage(&self, paths: &[impl AsRef<str>]) -> Result<(), Failure> {
+        // With no path, git would unstage everything.
+        if !paths.is_empty() {
+            self.git.output(&with_paths(&["reset", "--quiet"], paths))?;
+        }
+        Ok(())
+    }
+
+    fn head_after(&self, from: &Position) -> Result<Option<String>, Failure> {
+        let now = self.position()?.filter(|now| now.branch == from.branch && now.head != from.head);
+        Ok(now.and_then(|now| now.head))
     }
 
     /// `None` if HEAD is on no branch.

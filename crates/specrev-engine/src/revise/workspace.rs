@@ -3,12 +3,12 @@
 use std::fs;
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
 use specrev_core::Source;
 
+use super::committing::{self, Attempt, Committing};
 use super::desk::Tally;
 use super::repository::{Position, Repository};
-use super::{Commit, Detail, Revise, topic};
+use super::{Detail, Revise, topic};
 use crate::files::{self, Rewrite};
 use crate::load::{self, Target};
 use crate::run::Run;
@@ -34,13 +34,6 @@ pub(super) enum Watched {
     FilesAndGit,
     /// Once the loop has ended, git is the user's again.
     Files,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Committed {
-    commit: Commit,
-    /// The spec afterwards, if a hook changed it.
-    changed_by_hook: Option<Vec<Source>>,
 }
 
 impl Workspace {
@@ -133,9 +126,10 @@ impl Workspace {
                 draft.iter().filter(|source| self.saved.contains(source)).cloned().collect();
             run.effect(&key, &draft, |_| {
                 files::verify(&self.root, &untouched)?;
-                self.git
-                    .iter()
-                    .try_for_each(|(repository, position)| repository.check_still_at(position))?;
+                if let Some((repository, position)) = &self.git {
+                    repository.check_still_at(position)?;
+                    repository.check_index(&self.saved)?;
+                }
                 files::rewrite_all(&rewrites)
             })?;
         }
@@ -183,21 +177,35 @@ impl Workspace {
         detail: &mut Detail,
     ) -> Result<bool, Failure> {
         let Some((repository, position)) = &mut self.git else { return Ok(false) };
-        let Committed { commit, changed_by_hook } =
-            run.effect(&format!("{key}-commit"), &message, |was_begun| {
-                let commit = repository.commit(position, message, was_begun, || {
-                    files::verify(&self.root, &self.saved)
-                })?;
-                let on_disk = self.saved.iter().map(|source| load::read(&self.root, source.path()));
-                let on_disk: Vec<Source> = on_disk.collect::<Result<_, _>>()?;
-                Ok(Committed {
-                    commit,
-                    changed_by_hook: Some(on_disk).filter(|on_disk| *on_disk != self.saved),
-                })
+        let mut has_changed = false;
+        for attempt in 1.. {
+            let suffix = if attempt == 1 { String::new() } else { format!("-{attempt}") };
+            let (root, ours) = (&self.root, &self.saved);
+            let committing = Committing { repository, from: position, root, ours, message };
+            // It is not recorded, so that `resume` goes on to the next attempt.
+            let mut refusal = None;
+            let outcome = run.effect(&format!("{key}-commit{suffix}"), &message, |was_begun| {
+                committing.attempt(was_begun || attempt > 1, &mut refusal)
             })?;
-        *position = position.after(&commit);
-        detail.commits.push(commit);
-        let has_changed = changed_by_hook.map(|on_disk| self.saved = on_disk).is_some();
+            match outcome {
+                Attempt::Fixed { fixed_by_hook } => {
+                    (self.saved, has_changed) = (fixed_by_hook, true);
+                    refusal.map_or(Ok(()), Err)?;
+                }
+                Attempt::Committed { commit, changed_by_hook, is_saved_meanwhile } => {
+                    *position = position.after(&commit);
+                    detail.commits.push(commit);
+                    has_changed |= changed_by_hook.map(|on_disk| self.saved = on_disk).is_some();
+                    if is_saved_meanwhile {
+                        run.step(&format!("{key}-saved-meanwhile"), || {
+                            files::verify(&self.root, &self.saved)
+                                .map_err(|_| committing::saved_meanwhile())
+                        })?;
+                    }
+                    break;
+                }
+            }
+        }
         self.watch(run, Watched::FilesAndGit);
         Ok(has_changed)
     }

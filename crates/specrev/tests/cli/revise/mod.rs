@@ -1,6 +1,7 @@
 mod debate;
 mod edits;
 mod git;
+mod hooks;
 mod interruption;
 mod passes;
 mod questions;
