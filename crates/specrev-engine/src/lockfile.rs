@@ -1,36 +1,37 @@
 //! `specrev.lock`: the decisions that a team shares.
 //!
 //! It is TOML with one sorted line per entry, `KIND."SPEC"."KEY" = { … }`, so that two branches'
-//! entries merge by keeping both. Kinds that this version does not know are kept as they are.
+//! entries merge by keeping both. That can leave one key on two lines, which TOML forbids, so a key
+//! has a list of values here. Kinds that this version does not know are kept as they are.
 
 use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::state::{Lock, State};
-use crate::{Failure, Status, files, stored};
+use crate::{Failure, Status, files, load, stored};
 
 pub(crate) const FILE: &str = "specrev.lock";
 const VERSION: u64 = 1;
 const HEADER: &str =
     "# Decisions recorded by specrev. Commit this file. In a merge conflict, keep both sides.";
+const MARKERS: [&str; 4] = ["<<<<<<<", "|||||||", "=======", ">>>>>>>"];
 
 /// One kind of decision.
 pub(crate) trait Entry: Serialize + DeserializeOwned {
     const KIND: &'static str;
 }
 
-type Entries = BTreeMap<String, toml::Value>;
+/// By kind, then by spec, then by key.
+type Kinds<T> = BTreeMap<String, BTreeMap<String, BTreeMap<String, T>>>;
 
 #[derive(Debug)]
 pub(crate) struct Lockfile {
     path: PathBuf,
-    /// By kind, then by spec.
-    kinds: BTreeMap<String, BTreeMap<String, Entries>>,
+    kinds: Kinds<Vec<toml::Value>>,
 }
 
 impl Lockfile {
@@ -40,45 +41,115 @@ impl Lockfile {
         if lockfile.path.is_symlink() {
             return Err(lockfile.invalid("it is a symlink"));
         }
-        let text = match fs::read_to_string(&lockfile.path) {
-            Ok(text) => text,
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(lockfile),
-            Err(error) => return Err(Failure::io("read", &lockfile.path, &error)),
+        if !lockfile.path.exists() {
+            return Ok(lockfile);
+        }
+        let text = load::read_text(&lockfile.path)?.replace("\r\n", "\n");
+        let tables = match text.parse() {
+            Ok(whole) => vec![whole],
+            Err(_) => lockfile.parse_each_entry(&text)?,
         };
-        let mut table: toml::Table = text.parse().map_err(|error| lockfile.invalid(error))?;
-        let version = stored::toml_version(&table);
+        let version = tables.iter().filter_map(stored::toml_version).max();
         stored::refuse_later(format_args!("`{FILE}`"), version, VERSION)?;
         if version != Some(VERSION) {
             return Err(lockfile.invalid(format!("it lacks the line `version = {VERSION}`")));
         }
-        table.remove("version");
-        lockfile.kinds = table.try_into().map_err(|error| lockfile.invalid(error))?;
+        for mut table in tables {
+            table.remove("version");
+            let kinds: Kinds<_> = table.try_into().map_err(|error| lockfile.invalid(error))?;
+            for (kind, specs) in kinds {
+                specs.into_iter().for_each(|(spec, entries)| lockfile.add(&kind, &spec, entries));
+            }
+        }
         Ok(lockfile)
     }
 
-    /// A spec's entries of one kind, by key.
-    pub(crate) fn entries<E: Entry>(&self, spec: &str) -> Result<BTreeMap<String, E>, Failure> {
-        let entries = self.kinds.get(E::KIND).and_then(|specs| specs.get(spec));
-        let typed = |(key, value): (&String, &toml::Value)| match value.clone().try_into() {
-            Ok(entry) => Ok((key.clone(), entry)),
-            Err(error) => Err(self.invalid(format!("{} `{key}`: {error}", E::KIND))),
-        };
-        entries.into_iter().flatten().map(typed).collect()
+    fn parse_each_entry(&self, text: &str) -> Result<Vec<toml::Table>, Failure> {
+        let has_long_quote = |line: &str| line.contains(r#"""""#) || line.contains("'''");
+        let is_marker = |line: &str| MARKERS.iter().any(|marker| line.starts_with(marker));
+        let mut tables = Vec::new();
+        let mut lines = (1..).zip(text.split_inclusive('\n'));
+        while let Some((number, line)) = lines.next() {
+            if is_marker(line) {
+                let message = format!(
+                    "cannot use `{}`: line {number} is a marker of a merge conflict",
+                    self.path.display()
+                );
+                let help = "finish the merge: keep both sides, and remove the markers and any base between `|||||||` and `=======`";
+                return Err(Failure::new(Status::Error, message, help));
+            }
+            let mut entry = line.to_owned();
+            let mut parsed = entry.parse::<toml::Table>();
+            // A value with a line break in it goes on to its closing quotes.
+            while parsed.is_err() && has_long_quote(line) {
+                let Some((_, more)) = lines.next() else { break };
+                entry.push_str(more);
+                if has_long_quote(more) {
+                    parsed = entry.parse();
+                }
+            }
+            let table = parsed
+                .map_err(|error| self.invalid(format!("line {number}: {}", error.message())))?;
+            stored::refuse_later(format_args!("`{FILE}`"), stored::toml_version(&table), VERSION)?;
+            tables.push(table);
+        }
+        Ok(tables)
     }
 
-    /// Changes a spec's entries of one kind, taking turns with other processes.
+    fn add(
+        &mut self,
+        kind: &str,
+        spec: &str,
+        entries: impl IntoIterator<Item = (String, toml::Value)>,
+    ) {
+        let specs = self.kinds.entry(kind.to_owned()).or_default();
+        let keys = specs.entry(spec.to_owned()).or_default();
+        for (key, value) in entries {
+            let values = keys.entry(key).or_default();
+            if !values.contains(&value) {
+                values.push(value);
+            }
+        }
+    }
+
+    fn keys<E: Entry>(&self, spec: &str) -> Option<&BTreeMap<String, Vec<toml::Value>>> {
+        self.kinds.get(E::KIND)?.get(spec)
+    }
+
+    /// Every value kept under a key. After a merge there may be one from each side.
+    pub(crate) fn all<E: Entry>(&self, spec: &str, key: &str) -> Result<Vec<E>, Failure> {
+        let values = self.keys::<E>(spec).and_then(|keys| keys.get(key)).into_iter().flatten();
+        let invalid = |error| self.invalid(format!("{} `{key}`: {error}", E::KIND));
+        values.map(|value| value.clone().try_into().map_err(invalid)).collect()
+    }
+
+    /// [`Self::all`] for each of a spec's keys.
+    pub(crate) fn entries<E: Entry>(
+        &self,
+        spec: &str,
+    ) -> Result<BTreeMap<String, Vec<E>>, Failure> {
+        let keys = self.keys::<E>(spec).into_iter().flat_map(BTreeMap::keys);
+        keys.map(|key| Ok((key.clone(), self.all(spec, key)?))).collect()
+    }
+
+    /// Changes a spec's entries of one kind, each with its key, taking turns with other processes.
     pub(crate) fn update<E: Entry>(
         root: &Path,
         spec: &str,
-        change: impl FnOnce(&mut BTreeMap<String, E>),
+        change: impl FnOnce(&mut Vec<(String, E)>),
     ) -> Result<(), Failure> {
         let _turn = Lock::wait_for(&State::open(root)?.path("recorder"))?;
         let mut lockfile = Self::read(root)?;
-        let mut entries = lockfile.entries(spec)?;
+        let mut entries = Vec::new();
+        for (key, values) in lockfile.entries(spec)? {
+            entries.extend(values.into_iter().map(|value| (key.clone(), value)));
+        }
         change(&mut entries);
-        let entries = toml::Table::try_from(entries).map_err(|error| lockfile.invalid(error))?;
-        let specs = lockfile.kinds.entry(E::KIND.to_owned()).or_default();
-        specs.insert(spec.to_owned(), entries.into_iter().collect());
+        let untyped = |(key, entry)| toml::Value::try_from(entry).map(|value| (key, value));
+        let entries: Result<Vec<_>, _> = entries.into_iter().map(untyped).collect();
+        let entries = entries.map_err(|error| lockfile.invalid(error))?;
+        lockfile.kinds.entry(E::KIND.to_owned()).or_default().remove(spec);
+        lockfile.add(E::KIND, spec, entries);
         files::write_record(&lockfile.path, &lockfile.render())
     }
 
@@ -89,8 +160,10 @@ impl Lockfile {
             let kind = if is_bare { kind.clone() } else { quoted(kind) };
             for (spec, entries) in specs.iter().filter(|(_, entries)| !entries.is_empty()) {
                 text.push('\n');
-                for (key, value) in entries {
-                    let _ = writeln!(text, "{kind}.{}.{} = {value}", quoted(spec), quoted(key));
+                for (key, values) in entries {
+                    for value in values {
+                        let _ = writeln!(text, "{kind}.{}.{} = {value}", quoted(spec), quoted(key));
+                    }
                 }
             }
         }
@@ -113,6 +186,8 @@ fn quoted(key: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     #[derive(Debug, PartialEq, Serialize, serde::Deserialize)]
@@ -124,18 +199,62 @@ mod tests {
         const KIND: &'static str = "note";
     }
 
+    fn note(text: &str) -> Note {
+        Note { text: text.to_owned() }
+    }
+
     #[test]
     fn writes_a_line_per_entry_and_keeps_unknown_kinds() {
         let root = tempfile::tempdir().unwrap();
         let path = root.path().join(FILE);
         fs::write(&path, "version = 1\nlater.\"a.md\".\"k\" = { n = 1 }\n").unwrap();
-        let note = || BTreeMap::from([("US1/AC2".to_owned(), Note { text: "é".to_owned() })]);
-        Lockfile::update(root.path(), "a b.md", |entries| *entries = note()).unwrap();
+        let entry = ("US1/AC2".to_owned(), note("é"));
+        Lockfile::update(root.path(), "a b.md", |entries| entries.push(entry)).unwrap();
 
         let lines =
             "later.\"a.md\".\"k\" = { n = 1 }\n\nnote.\"a b.md\".\"US1/AC2\" = { text = \"é\" }\n";
         assert_eq!(fs::read_to_string(&path).unwrap(), format!("{HEADER}\nversion = 1\n\n{lines}"));
-        assert_eq!(Lockfile::read(root.path()).unwrap().entries("a b.md").unwrap(), note());
+        let entries = Lockfile::read(root.path()).unwrap().entries("a b.md").unwrap();
+        assert_eq!(entries, BTreeMap::from([("US1/AC2".to_owned(), vec![note("é")])]));
+    }
+
+    #[test]
+    fn both_sides_of_a_merge_are_read_and_kept_however_the_file_was_saved() {
+        let root = tempfile::tempdir().unwrap();
+        let path = root.path().join(FILE);
+        let side = |text: &str| {
+            let entry = ("k".to_owned(), note(text));
+            Lockfile::update(root.path(), "a.md", |entries| *entries = vec![entry]).unwrap();
+            fs::read_to_string(&path).unwrap()
+        };
+        let long = "two\n=======\n\"lines\"";
+        let merged = [side("one"), side(long), side("one")].concat();
+        let all = || Lockfile::read(root.path()).unwrap().all::<Note>("a.md", "k").unwrap();
+        for text in [format!("\u{feff}{}", merged.replace('\n', "\r\n")), merged] {
+            fs::write(&path, text).unwrap();
+            assert_eq!(all(), [note("one"), note(long)]);
+            for spec in ["a.md", "b.md"] {
+                Lockfile::update::<Note>(root.path(), spec, |_| ()).unwrap();
+                assert_eq!(all(), [note("one"), note(long)]);
+            }
+        }
+    }
+
+    #[test]
+    fn a_marker_or_a_broken_entry_is_named_by_its_line() {
+        let root = tempfile::tempdir().unwrap();
+        for (line, message) in [
+            ("<<<<<<< HEAD", "line 3 is a marker"),
+            ("||||||| base", "line 3 is a marker"),
+            ("=======", "line 3 is a marker"),
+            (">>>>>>> other", "line 3 is a marker"),
+            ("note.a.k = { text = '''open", "line 3: "),
+            ("version = 2", "has format 2"),
+        ] {
+            fs::write(root.path().join(FILE), format!("version = 1\n\n{line}\n# end\n")).unwrap();
+            let failure = Lockfile::read(root.path()).unwrap_err();
+            assert!(failure.message.contains(message), "{failure:?}");
+        }
     }
 
     #[test]

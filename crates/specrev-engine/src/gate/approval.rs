@@ -119,7 +119,7 @@ pub(super) fn record(
 }
 
 fn recorded(target: &Target) -> Result<Option<Approval>, Failure> {
-    Ok(Lockfile::read(&target.root)?.entries(&target.path)?.remove(KEY))
+    Ok(Lockfile::read(&target.root)?.all(&target.path, KEY)?.pop())
 }
 
 /// Why the evidence in `detail` does not hold for the work tree, if it does not.

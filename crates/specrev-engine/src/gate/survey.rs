@@ -60,7 +60,7 @@ impl Survey {
             .collect();
         let offline = check::offline(target, sources, &config)?;
         let tracer = Tracer::of(target.clone(), config, &options.flags, offline.spec);
-        let mut confirmed: BTreeMap<String, Confirmation> =
+        let mut confirmed: BTreeMap<String, Vec<Confirmation>> =
             Lockfile::read(&target.root)?.entries(&target.path)?;
         let mut unconfirmed = Vec::new();
         for criterion in &tracer.criteria {
@@ -70,8 +70,9 @@ impl Survey {
                     && finding.location.file == place.file
                     && place.span.contains(&finding.location.span.start)
             };
-            if confirmed.remove(&criterion.id).is_none_or(|earlier| earlier.hash != criterion.hash)
-            {
+            // After a merge there is one from each side, and someone has confirmed either text.
+            let earlier = confirmed.remove(&criterion.id).unwrap_or_default();
+            if earlier.iter().all(|earlier| earlier.hash != criterion.hash) {
                 let doubt = offline
                     .findings
                     .iter()

@@ -19,6 +19,17 @@ impl Claim {
             _ => titles() >= 0.5 || similarity(&whole(self), &whole(other)) >= 0.4,
         }
     }
+
+    /// Whether this is the `earlier` defect and says what its title said. Two defects in one passage
+    /// share that passage's words and often a "no", so those show nothing.
+    pub(crate) fn restates(&self, earlier: &Self) -> bool {
+        let quotes: Vec<&str> = earlier.places.iter().map(|place| place.quote.as_str()).collect();
+        let common = terms(&format!("no not never {}", quotes.join(" ")));
+        let title = terms(&earlier.message);
+        let telling = if title.is_subset(&common) { title } else { &title - &common };
+        let said = terms(&format!("{} {}", self.message, self.problem));
+        self.is_same_defect(earlier) && telling.intersection(&said).count() * 4 >= telling.len() * 3
+    }
 }
 
 /// The share of their terms that two texts have in common, from 0 to 1.
@@ -50,6 +61,14 @@ mod tests {
         assert!(!timeout.is_same_defect(&claim("No timeout for export jobs", &[2])));
         assert!(!timeout.is_same_defect(&claim("Nobody is told when the export job fails", &[1])));
         assert!(claim("Two limits", &[1, 3]).is_same_defect(&claim("Sizes conflict", &[3, 1])));
+    }
+
+    #[test]
+    fn a_restatement_says_what_was_wrong_and_not_only_where() {
+        let timeout = claim("The export job has no timeout", &[1]);
+        assert!(claim("Timeout missing for export jobs", &[1]).restates(&timeout));
+        assert!(!claim("The export job has no owner", &[1]).restates(&timeout));
+        assert!(!claim("Nobody checks them", &[1, 3]).restates(&claim("Sizes conflict", &[1, 3])));
     }
 
     #[test]

@@ -75,16 +75,25 @@ pub(super) fn compare(
     Ok(())
 }
 
-/// The finding that a review reported under this ID, with its project and spec.
-pub(crate) fn reported(cwd: &Path, id: &str) -> Result<(PathBuf, String, Finding), Failure> {
+/// A finding, with the spec as the review that reported it read it.
+pub(crate) struct Reported {
+    pub root: PathBuf,
+    pub spec: String,
+    pub briefing: Briefing,
+    pub finding: Finding,
+}
+
+/// What the latest review to use this ID reported under it.
+pub(crate) fn reported(cwd: &Path, id: &str) -> Result<Reported, Failure> {
     let mut outcomes = run::recorded::<Outcome>(cwd, Review::COMMAND, &[WHOLE, PARTIAL])?;
     let found = outcomes.find_map(|(root, spec, outcome)| {
-        let finding = outcome
-            .findings
-            .into_iter()
-            .chain(outcome.dismissed)
-            .find(|finding| finding.id == id)?;
-        Some((root, spec, finding))
+        let mut findings = outcome.findings.into_iter().chain(outcome.dismissed);
+        let finding = findings.find(|finding| finding.id == id)?;
+        // The same text has other offline findings under another config.
+        let briefing = recorded::<Briefing>(&root, &spec, &["spec"])
+            .filter(|read| text_hash(read) == outcome.text_hash)
+            .min_by_key(|read| read.survey.findings.iter().all(|offline| offline.id != id))?;
+        Some(Reported { root, spec, briefing, finding })
     });
     found.ok_or_else(|| {
         let help = "run `specrev review` in this project, and take the ID from its report";
@@ -105,17 +114,19 @@ pub(crate) struct Reviewed {
 
 /// The last review of a spec that ran to its end.
 pub(crate) fn last(root: &Path, spec: &str) -> Option<Reviewed> {
-    fn of<T: serde::de::DeserializeOwned>(
-        root: &Path,
-        spec: &str,
-        key: &'static [&'static str],
-    ) -> impl Iterator<Item = T> {
-        let all = run::recorded(root, Review::COMMAND, key).into_iter().flatten();
-        all.filter(move |(project, subject, _)| project == root && subject == spec)
-            .map(|(_, _, value)| value)
-    }
-    let outcome: Outcome = of(root, spec, &[WHOLE]).next()?;
+    let outcome: Outcome = recorded(root, spec, &[WHOLE]).next()?;
     let briefing: Briefing =
-        of(root, spec, &["spec"]).find(|read| text_hash(read) == outcome.text_hash)?;
+        recorded(root, spec, &["spec"]).find(|read| text_hash(read) == outcome.text_hash)?;
     Some(Reviewed { sources: briefing.sources, findings: outcome.findings })
+}
+
+/// What a spec's reviews recorded under a key, newest first.
+fn recorded<T: serde::de::DeserializeOwned>(
+    root: &Path,
+    spec: &str,
+    key: &'static [&'static str],
+) -> impl Iterator<Item = T> {
+    let all = run::recorded(root, Review::COMMAND, key).into_iter().flatten();
+    all.filter(move |(project, subject, _)| project == root && subject == spec)
+        .map(|(_, _, value)| value)
 }

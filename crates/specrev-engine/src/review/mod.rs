@@ -10,7 +10,6 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
-use specrev_core::quote::Matcher;
 use specrev_core::{Document, Finding, Severity, assign_ids};
 
 use self::change::Change;
@@ -267,9 +266,9 @@ impl Review {
     ) -> Result<(), Failure> {
         let dismissals =
             run.step("dismissals", || Dismissals::read(&self.target.root, &self.target.path))?;
-        let matcher = Matcher::new(briefing.quotable());
+        let dismissals = dismissals.over(briefing);
         for finding in std::mem::take(&mut report.findings) {
-            match dismissals.reason(&finding.id, &Claim::from(&finding), &matcher) {
+            match dismissals.reason(&finding.id, &Claim::from(&finding)) {
                 Some(reason) => {
                     let dismissed =
                         SetAside { finding, reason: reason.to_owned(), refuted_by: Vec::new() };

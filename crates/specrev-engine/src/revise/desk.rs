@@ -8,7 +8,7 @@ use super::workspace::Workspace;
 use super::{Detail, Entry, Revise, own_prompt};
 use crate::Failure;
 use crate::config::Config;
-use crate::dismissal::Dismissals;
+use crate::dismissal::{Dismissals, InForce};
 use crate::reading::{Briefing, Claim, Survey};
 use crate::run::Run;
 
@@ -103,16 +103,20 @@ impl<'a, 'run> Desk<'a, 'run> {
             && self.section.as_ref().is_none_or(|section| section.holds(place, &self.draft.sources))
     }
 
+    pub(super) fn dismissed(&self) -> InForce<'_> {
+        self.dismissals.over(&self.draft)
+    }
+
     /// Why a claim is none of this run's business, if it is not.
     pub(super) fn excuse(
         &self,
         id: &str,
         claim: &Claim,
-        matcher: &Matcher<'_>,
+        dismissed: &InForce<'_>,
     ) -> Option<&'static str> {
         if !claim.places.is_empty() && !claim.places.iter().any(|place| self.may_change(place)) {
             Some("lies outside what may be changed")
-        } else if self.dismissals.reason(id, claim, matcher).is_some() {
+        } else if dismissed.reason(id, claim).is_some() {
             Some("was dismissed")
         } else {
             None
@@ -121,10 +125,10 @@ impl<'a, 'run> Desk<'a, 'run> {
 
     /// The high offline findings in the draft, which keep a run from being clean.
     pub(super) fn offline_highs(&self) -> Vec<&Finding> {
-        let matcher = self.matcher();
+        let dismissed = self.dismissed();
         let counts = |finding: &&Finding| {
             finding.severity >= Severity::High
-                && self.excuse(&finding.id, &Claim::from(*finding), &matcher).is_none()
+                && self.excuse(&finding.id, &Claim::from(*finding), &dismissed).is_none()
         };
         self.draft.survey.findings.iter().filter(counts).collect()
     }

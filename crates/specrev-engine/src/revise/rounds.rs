@@ -205,10 +205,10 @@ fn sort_out(desk: &mut Desk<'_, '_>, round: u32, claims: Vec<Claim>, verdict: Ve
         with_the_user: Vec::new(),
         next_number: claims.len() + 1,
     };
-    let matcher = desk.matcher();
+    let (matcher, dismissed) = (desk.matcher(), desk.dismissed());
     let mut notes = Vec::new();
     for (claim, number) in claims.into_iter().zip(1..) {
-        if let Some(excuse) = desk.excuse("", &claim, &matcher) {
+        if let Some(excuse) = desk.excuse("", &claim, &dismissed) {
             notes.push(format!("\"{}\" {excuse}, and was passed over.", claim.message));
         } else if questions::cover(desk, &claim, &matcher) {
             reading.with_the_user.push(claim);

@@ -22,8 +22,8 @@ impl Entry for Pin {
     const KIND: &'static str = "claim";
 }
 
-/// By address, so that renaming a test does not shed its pin.
-pub(super) struct Pins(BTreeMap<String, Pin>);
+/// By address, so that renaming a test does not shed its pin. A merge may leave one from each side.
+pub(super) struct Pins(BTreeMap<String, Vec<Pin>>);
 
 impl Pins {
     pub(super) fn read(target: &Target) -> Result<Self, Failure> {
@@ -38,16 +38,15 @@ impl Pins {
             let begins = criterion.text.chars().take(OPENING_CHARS).collect();
             (criterion.id.clone(), Pin { hash: criterion.hash.clone(), begins })
         };
-        let pins: BTreeMap<_, _> = claimed.map(pin).collect();
+        let pins: Vec<_> = claimed.map(pin).collect::<BTreeMap<_, _>>().into_iter().collect();
         Lockfile::update(&target.root, &target.path, |entries| entries.clone_from(&pins))?;
-        Ok(Self(pins))
+        Ok(Self(pins.into_iter().map(|(id, pin)| (id, vec![pin])).collect()))
     }
 
     /// How the text at this address began when it was accepted, if it has changed since.
     pub(super) fn earlier_text(&self, criterion: &Criterion) -> Option<String> {
-        self.0
-            .get(&criterion.id)
-            .filter(|pin| pin.hash != criterion.hash)
-            .map(|pin| pin.begins.clone())
+        let pins = self.0.get(&criterion.id)?;
+        let has_changed = pins.iter().all(|pin| pin.hash != criterion.hash);
+        pins.first().filter(|_| has_changed).map(|pin| pin.begins.clone())
     }
 }

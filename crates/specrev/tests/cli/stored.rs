@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::sandbox::Sandbox;
-use crate::shed::{assert_says, clean, each};
+use crate::shed::{assert_says, clean, each, finding, issues};
 use crate::trace::matrix;
 
 const EVIDENCE: &str = ".specrev/evidence/spec-bc6661.json";
@@ -29,10 +29,43 @@ fn a_finished_review_is_replayed_and_its_dismissal_still_holds() {
     assert_eq!(each(&report["findings"], "quote"), ["costs a fee", "kept for ever"]);
 
     let waiting = sandbox.run_json(&["review", "--model", "host"]).ended("waiting", 3);
-    let again = "{verdict: issues, findings: [{severity: high, title: X, evidence: [{quote: kept for ever}]}]}";
+    let again = "{verdict: issues, findings: [{severity: high, title: Deposits are not returned, evidence: [{quote: kept for ever}]}]}";
     let report = sandbox.answer(&waiting, "quick", again).ended("clean", 0);
     assert_eq!(each(&report["dismissed"], "reason"), ["The rules of the club say so"]);
     assert_eq!(each(&report["since_last"]["fixed"], "message"), ["The fee has no amount"]);
+}
+
+#[test]
+fn a_dismissal_without_a_severity_holds_for_its_own_defect_alone() {
+    for (severity, title, dismissed) in [
+        ("critical", "Deposits are never returned", 1),
+        ("critical", "Deposits are not returned", 0),
+        ("high", "No limit on liability", 0),
+    ] {
+        let sandbox = project();
+        let waiting = sandbox.run_json(&["review", "--model", "host"]).ended("waiting", 3);
+        let found = issues(&[finding(severity, title, &["kept for ever"])]);
+        let report = sandbox.answer(&waiting, "quick", found).json();
+        assert_eq!(each(&report["dismissed"], "id").len(), dismissed, "{title}");
+    }
+}
+
+#[test]
+fn a_dismissal_without_a_fingerprint_holds_for_its_own_placeholder_alone() {
+    let sandbox = restored("fees");
+    let entry = r#"dismissed."spec.md"."5f63e2be" = { message = "`TBD` stands where content belongs", quotes = [{ file = "spec.md", quote = "TBD" }], reason = "Later" }"#;
+    sandbox.write("specrev.lock", format!("version = 1\n{entry}\n"));
+    sandbox.edit("spec.md", "fee: TBD", "fee: TBD\n\nWho may read loans: TBD");
+    let waiting = sandbox.run_json(&["review", "--model", "host"]).ended("waiting", 3);
+    let report = sandbox.answer(&waiting, "quick", clean()).ended("findings", 1);
+    assert_eq!([&report["dismissed"][0]["line"], &report["findings"][0]["line"]], [3, 5]);
+}
+
+#[test]
+fn a_run_is_replayed_with_the_dismissals_as_it_matched_them() {
+    let found = issues(&[finding("critical", "Deposits are not returned", &["kept for ever"])]);
+    let report = project().answer(&json!({"run": "revise"}), "r2-reviewer", found);
+    assert_says(&report.ended("clean", 0)["notes"], "was dismissed");
 }
 
 #[test]
@@ -80,6 +113,15 @@ fn a_baseline_still_accepts_its_finding() {
     let all = sandbox.run_json(&["check", "--no-baseline"]).ended("findings", 1);
     assert_eq!(each(&all["findings"], "rule"), ["placeholder"]);
     assert_eq!(sandbox.run_json(&["check"]).ended("clean", 0)["findings"], json!([]));
+}
+
+#[test]
+fn a_baseline_of_fingerprints_still_accepts_its_findings() {
+    let sandbox = Sandbox::new();
+    sandbox.write("spec.md", include_str!("../stored/1/fingerprints/spec.txt"));
+    sandbox.write("specrev.baseline", include_str!("../stored/1/fingerprints/baseline.txt"));
+    let report = sandbox.run_json(&["check"]).ended("clean", 0);
+    assert_eq!((&report["findings"], &report["baselined"]), (&json!([]), &json!(6)));
 }
 
 #[test]

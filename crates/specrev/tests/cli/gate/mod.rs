@@ -3,6 +3,7 @@
 mod approval;
 mod criteria;
 mod fixing;
+mod merging;
 mod setup;
 mod unseen;
 mod verdicts;

@@ -1,4 +1,5 @@
 mod base;
+mod dismissals;
 mod memory;
 mod readings;
 mod runs;
