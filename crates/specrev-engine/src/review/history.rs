@@ -1,12 +1,14 @@
 //! What is new, fixed and still open since the last review of a spec.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use specrev_core::quote::Matcher;
-use specrev_core::{Finding, Source, hash};
+use specrev_core::{Document, Finding, Location, Rule, Settings, Source, Suppression, hash};
 
 use super::{Detail, Review};
+use crate::config::Config;
 use crate::reading::{Briefing, Claim};
 use crate::run::{self, Run, RunReport, Workflow};
 use crate::{Failure, Status};
@@ -22,8 +24,8 @@ pub struct Since {
     pub open: Vec<String>,
     /// The last review's findings, as they stood then.
     pub fixed: Vec<Finding>,
-    /// Not found again, though nothing shows them fixed: the spec is unchanged, or their reading
-    /// did not run.
+    /// Not found again, though nothing shows them fixed: their text still stands, or their reading
+    /// or rule did not run.
     pub not_repeated: Vec<Finding>,
 }
 
@@ -38,6 +40,7 @@ struct Outcome {
 pub(super) fn compare(
     run: &mut Run<'_>,
     briefing: &Briefing,
+    config: &Config,
     is_whole: bool,
     report: &mut RunReport<Detail>,
 ) -> Result<(), Failure> {
@@ -52,10 +55,14 @@ pub(super) fn compare(
     let Some(last) = run.step("last-outcome", || Ok(latest))? else { return Ok(()) };
 
     let matcher = Matcher::new(briefing.quotable());
+    let (settings, waivers) = (config.settings(), waivers(briefing));
     let mut since = Since::default();
     for old in last.findings {
         let carried = Claim::from(&old).carried_into(&matcher);
-        let is_it = |new: &&Finding| new.id == old.id || carried.is_same_defect(&Claim::from(*new));
+        let is_it = |new: &&Finding| {
+            new.id == old.id && new.severity <= old.severity
+                || carried.is_same_defect(&Claim::from(*new))
+        };
         let again: Vec<String> =
             now.findings.iter().filter(is_it).map(|new| new.id.clone()).collect();
         let is_in_scope = briefing.focus.as_ref().is_none_or(|focus| *focus == old.location.file);
@@ -63,7 +70,11 @@ pub(super) fn compare(
             since.open.extend(again);
         } else if !is_in_scope || now.dismissed.iter().any(|new| is_it(&new)) {
             continue;
-        } else if last.text_hash != now.text_hash && detail.has_sought(&old.rule) {
+        } else if last.text_hash != now.text_hash
+            && detail.has_sought(&old.rule)
+            && is_gone(&old, &carried, &settings, &waivers)
+            && !detail.unverified.iter().any(|claim| claim.is_same_defect(&carried))
+        {
             since.fixed.push(old);
         } else {
             since.not_repeated.push(old);
@@ -73,6 +84,26 @@ pub(super) fn compare(
     (since.open, since.new) = ids.partition(|id| since.open.contains(id));
     detail.since_last = Some(since);
     Ok(())
+}
+
+/// Whether there is more than silence to show that a finding is fixed. A model may simply not say
+/// it twice, so some text that it quoted must have changed. A rule would, unless it is switched off.
+fn is_gone(old: &Finding, carried: &Claim, settings: &Settings, waivers: &Waivers) -> bool {
+    let is_waived = |place: &Location| {
+        let mut comments = waivers.get(&place.file).into_iter().flatten();
+        comments.any(|one| one.rules.contains(&old.rule) && one.covers.contains(&place.span.start))
+    };
+    carried.places.len() < old.locations().count()
+        || Rule::named(&old.rule)
+            .is_some_and(|rule| settings.is_enabled(rule) && !carried.places.iter().any(is_waived))
+}
+
+/// The comments that suppress findings, by file.
+type Waivers = HashMap<String, Vec<Suppression>>;
+
+fn waivers(briefing: &Briefing) -> Waivers {
+    let documents = briefing.quotable().cloned().flat_map(Document::parse);
+    documents.map(|document| (document.path().to_owned(), document.suppressions())).collect()
 }
 
 /// A finding, with the spec as the review that reported it read it.

@@ -148,7 +148,7 @@ impl Workflow for Review {
             })?;
         self.rank(&claims, &briefing, hora.as_mut(), report);
         self.set_dismissed_aside(run, &briefing, report)?;
-        history::compare(run, &briefing, change.is_none(), report)?;
+        history::compare(run, &briefing, &config, change.is_none(), report)?;
         if let Some(hora) = &hora {
             hora.record(run, self, &briefing, report)?;
         }

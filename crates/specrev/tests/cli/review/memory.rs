@@ -139,3 +139,34 @@ fn base_reports_only_what_the_change_touches_or_breaks() {
     assert!(shed.model.prompt("walk").contains("+All records are erased after a year at most."));
     assert_says(&shed.thorough(&["--base", "nowhere"]).ended("error", 2)["error"], "nowhere");
 }
+
+#[test]
+fn a_finding_whose_text_stands_is_not_fixed_by_silence() {
+    let shed = quiet();
+    shed.model.answer("quick", issues(&[fee("high"), retention("high")]));
+    shed.run("review", &[]).ended("findings", 1);
+    shed.model.answer("quick", clean());
+    shed.sandbox.edit(PATH, "costs a fee", "costs\na *fee*");
+    shed.sandbox.edit(PATH, "All records are erased after a year.", "Records stay.");
+    let since = &shed.run("review", &[]).ended("clean", 0)["since_last"];
+    assert_eq!(each(&since["not_repeated"], "message"), ["The fee has no amount"]);
+    assert_eq!(each(&since["fixed"], "message"), ["Deposits outlive erasure"]);
+}
+
+#[test]
+fn an_offline_finding_is_fixed_only_if_its_rule_still_looks() {
+    let waiver = "<!-- specrev: ignore-file dangling-reference -- later -->";
+    for (added, config, list) in [
+        ("- **FR-4**: Staff waive fees.", "", "fixed"),
+        (waiver, "", "not_repeated"),
+        ("More.", "[check]\nignore = ['dangling-reference']\n", "not_repeated"),
+    ] {
+        let shed = quiet();
+        shed.sandbox.edit(PATH, "follow FR-2", "follow FR-4");
+        shed.run("review", &[]).ended("findings", 1);
+        shed.sandbox.edit(PATH, "\n## Fees", &format!("{added}\n\n## Fees"));
+        shed.sandbox.write("specrev.toml", config);
+        let since = &shed.run("review", &[]).json()["since_last"];
+        assert_eq!(each(&since[list], "rule"), ["dangling-reference"], "{added}");
+    }
+}
