@@ -7,8 +7,7 @@ use specrev_core::{Checked, Document, Finding, Source, Spec, check_against};
 
 use super::plan::{Job, Plan};
 use super::{Detail, FixMode, Options, Skipped, coverage, fix};
-use crate::load::{Overlay, Past, Target};
-use crate::snapshot::Change;
+use crate::load::{Overlay, Past};
 use crate::{Failure, SpecSummary, Status};
 
 #[derive(Default)]
@@ -24,9 +23,20 @@ pub(super) struct Outcome {
     pub detail: Detail,
 }
 
+/// The project as it was at `--changed` and at `--base`.
+pub(super) struct Pasts<'a> {
+    pub changed: Option<Past<'a>>,
+    pub base: Option<Past<'a>>,
+}
+
 /// A fault in specrev itself fails the run, but does not take the other specs' findings with it.
-pub(super) fn check_or_explain(plan: &Plan, job: &Job, options: &Options) -> Outcome {
-    catch_unwind(AssertUnwindSafe(|| check(plan, job, options))).unwrap_or_else(|_| {
+pub(super) fn check_or_explain(
+    plan: &Plan,
+    job: &Job,
+    options: &Options,
+    pasts: &Pasts,
+) -> Outcome {
+    catch_unwind(AssertUnwindSafe(|| check(plan, job, options, pasts))).unwrap_or_else(|_| {
         let message =
             format!("specrev failed while checking `{}`", job.target.shown(&job.target.path));
         let failure = Failure::new(
@@ -41,17 +51,16 @@ pub(super) fn check_or_explain(plan: &Plan, job: &Job, options: &Options) -> Out
     })
 }
 
-fn check(plan: &Plan, job: &Job, options: &Options) -> Outcome {
+fn check(plan: &Plan, job: &Job, options: &Options, pasts: &Pasts) -> Outcome {
     let mut outcome = Outcome::default();
     let spec = read(plan, job, options, &mut outcome.detail);
     // A spec that the change leaves alone is reported only for what the change breaks in it.
-    let elsewhere = plan.changed.as_ref().filter(|change| !is_touched(&job.target, change));
+    let elsewhere = pasts.changed.as_ref().filter(|past| !past.touches(&job.target));
     if elsewhere.is_some() {
         outcome.detail.errors.clear();
     }
     let Some(mut spec) = spec else { return outcome };
-    let past = |change| Past { disk: &plan.disk, change };
-    let base = plan.base.as_ref().map(past).filter(|past| past.has_changed(&job.target));
+    let base = pasts.base.as_ref().filter(|past| past.has_changed(&job.target));
     let base = base.and_then(|past| past.spec(&job.target, &spec, &plan.settings));
     // Findings in the records beside a spec are wanted when all of it is.
     let is_whole =
@@ -70,9 +79,9 @@ fn check(plan: &Plan, job: &Job, options: &Options) -> Outcome {
         checked
     };
     let mut checked = run(&spec);
-    if let Some(change) = elsewhere {
+    if let Some(past) = elsewhere {
         if !checked.findings.is_empty() {
-            let known = past(change).findings(&job.target, &spec, &plan.settings);
+            let known = past.findings(&job.target, &spec, &plan.settings);
             checked.findings.retain(|finding| !known.contains(&finding.id));
         }
         if checked.findings.is_empty() {
@@ -115,10 +124,6 @@ fn check(plan: &Plan, job: &Job, options: &Options) -> Outcome {
     let fixable = fixes.into_iter().map(|fix| fix.finding).collect();
     let summary = Some(SpecSummary { notes, milestones, ..job.target.summary(&spec) });
     Outcome { summary, findings, fixable, ..outcome }
-}
-
-fn is_touched(target: &Target, change: &Change) -> bool {
-    change.touches(&target.path) || target.files.iter().any(|file| change.has(file))
 }
 
 /// As much of the spec as can be read.

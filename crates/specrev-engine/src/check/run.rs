@@ -11,10 +11,10 @@ use specrev_core::{Dialect, Severity};
 
 use super::baseline::Baseline;
 use super::coverage::Coverage;
-use super::one::{self, Outcome};
+use super::one::{self, Outcome, Pasts};
 use super::plan::{self, Job, Plan};
 use crate::config::{self, ConfigChoice};
-use crate::load;
+use crate::load::{self, Past};
 use crate::{Failure, Report, Status};
 
 #[derive(Debug, Clone, Default)]
@@ -159,7 +159,10 @@ fn drop_accepted(baseline: &Baseline, outcomes: &mut [Outcome]) -> usize {
 
 /// In the order of the plan's jobs.
 fn check_all(plan: &Plan, options: &Options) -> Vec<Outcome> {
-    let check = |job| one::check_or_explain(plan, job, options);
+    let [changed, base] =
+        [&plan.changed, &plan.base].map(|change| Some(Past::new(&plan.disk, change.as_ref()?)));
+    let pasts = Pasts { changed, base };
+    let check = |job| one::check_or_explain(plan, job, options, &pasts);
     // Starting threads would take longer than checking one spec.
     if let [job] = &plan.jobs[..] {
         return vec![check(job)];

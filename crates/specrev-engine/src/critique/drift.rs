@@ -12,7 +12,6 @@ use super::memory::{self, Home, Reader};
 use super::preferences::Preferences;
 use super::subject::{self, Artifact};
 use super::{COMMAND, reuse, save, scope};
-use crate::config::ConfigChoice;
 use crate::load::Target;
 use crate::state::State;
 use crate::{Failure, Report, Status, files, review, stored};
@@ -63,7 +62,6 @@ pub fn snapshot(target: &Target) -> Result<Report<Drift>, Failure> {
 /// With `as_reviewed`, the spec is taken as it stood at the last `review`.
 pub fn drift(target: &Target, as_reviewed: bool) -> Result<Report<Drift>, Failure> {
     let documents = if as_reviewed {
-        target.admit(&ConfigChoice::Isolated)?;
         let reviewed = review::last(&target.root, &target.path).ok_or_else(|| {
             let message = format!(
                 "`{}` has not been reviewed in this working copy",

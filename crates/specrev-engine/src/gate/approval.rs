@@ -110,7 +110,7 @@ pub(super) fn record(
                 override_reason: detail.override_reason.clone(),
             }
         });
-    if approval.is_none() && recorded(target)?.is_none() {
+    if approval.is_none() && recorded(target)?.is_empty() {
         return Ok(());
     }
     Lockfile::update(&target.root, &target.path, |entries| {
@@ -118,8 +118,9 @@ pub(super) fn record(
     })
 }
 
-fn recorded(target: &Target) -> Result<Option<Approval>, Failure> {
-    Ok(Lockfile::read(&target.root)?.all(&target.path, KEY)?.pop())
+/// A merge may leave one from each side.
+fn recorded(target: &Target) -> Result<Vec<Approval>, Failure> {
+    Lockfile::read(&target.root)?.all(&target.path, KEY)
 }
 
 /// Why the evidence in `detail` does not hold for the work tree, if it does not.
@@ -147,16 +148,15 @@ pub fn verify(
     options: &Options,
 ) -> Result<Report<Freshness>, Failure> {
     let tracer = open(spec, dialect, options)?;
-    let freshness = match recorded(&tracer.target)? {
-        Some(approval) => Freshness {
-            problems: approval.problems(&tracer, options.base.as_deref())?,
-            recorded_at: Some(approval.at),
-        },
-        None => Freshness {
-            problems: vec!["no approval is on record for this spec".to_owned()],
-            recorded_at: None,
-        },
-    };
+    let problems = vec!["no approval is on record for this spec".to_owned()];
+    let mut freshness = Freshness { problems, recorded_at: None };
+    for approval in recorded(&tracer.target)? {
+        let problems = approval.problems(&tracer, options.base.as_deref())?;
+        freshness = Freshness { problems, recorded_at: Some(approval.at) };
+        if freshness.problems.is_empty() {
+            break;
+        }
+    }
     let status = if freshness.problems.is_empty() { Status::Approved } else { Status::Failed };
     Ok(tracer.report("gate", status, freshness))
 }

@@ -13,7 +13,7 @@ use super::{Attempt, Detail, Verdict, wannabuild};
 use crate::load::{self, Target};
 use crate::state::{self, State};
 use crate::trace::{Coverage, Row, evidence};
-use crate::{Failure, Status, files, prompt};
+use crate::{Failure, Status, files, outbound, prompt};
 
 pub(super) const LOOP_STATE: &str = "loop-state.json";
 const ACQUISITION_LOG: &str = "outputs/acquisition-log.json";
@@ -187,10 +187,10 @@ impl Books {
         let line = format!(
             "- {} (specrev): {}\n",
             Timestamp::now().strftime("%Y-%m-%d"),
-            prompt::one_line(text)
+            prompt::one_line(&outbound::mask(text))
         );
         if !place.exists() {
-            return files::write(&place, format!("# Decisions\n\n{line}").as_bytes());
+            return files::update_record(&place, None, &format!("# Decisions\n\n{line}"));
         }
         let notes = load::read(&self.root, &path::join(&self.folder, DECISIONS))?;
         let before = notes.text();
@@ -202,7 +202,7 @@ impl Books {
             "{before}{}",
             notes.with_line_endings_at(before.len(), &format!("{gap}{line}"))
         );
-        files::rewrite_all(&[files::Rewrite { path: &place, before, after: &after }])
+        files::update_record(&place, Some(before), &after)
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use specrev_core::{
-    Changed, Checked, Document, Project, Settings, Since, Source, Spec, check_against, path,
+    Changed, Checked, Document, Memo, Project, Settings, Since, Source, Spec, check_against, path,
 };
 
 use super::resolve::assign;
@@ -16,11 +16,21 @@ use crate::snapshot::{Change, File};
 
 /// The project before `change`. What git ignores is taken to have been as it is now.
 pub(crate) struct Past<'a> {
-    pub disk: &'a Disk,
-    pub change: &'a Change,
+    disk: &'a Disk,
+    change: &'a Change,
+    memo: Memo,
 }
 
-impl Past<'_> {
+impl<'a> Past<'a> {
+    pub(crate) fn new(disk: &'a Disk, change: &'a Change) -> Self {
+        Self { disk, change, memo: Memo::default() }
+    }
+
+    /// Whether the change reaches a spec's files, or anything else in its folder.
+    pub(crate) fn touches(&self, target: &Target) -> bool {
+        self.change.touches(&target.path) || target.files.iter().any(|file| self.change.has(file))
+    }
+
     /// Whether the change adds, edits or deletes a file of this spec.
     pub(crate) fn has_changed(&self, target: &Target) -> bool {
         target.files.iter().any(|file| self.change.has(file)) || !self.deleted(target).is_empty()
@@ -40,10 +50,10 @@ impl Past<'_> {
     }
 
     /// The files that the spec had, given those that it has.
-    pub(crate) fn sources<'a>(
+    pub(crate) fn sources<'s>(
         &self,
         target: &Target,
-        now: impl Iterator<Item = &'a Source>,
+        now: impl Iterator<Item = &'s Source>,
     ) -> Vec<Source> {
         let then = |source: &Source| match self.change.has(source.path()) {
             true => self.source(source.path()),
@@ -118,6 +128,10 @@ impl Project for Past<'_> {
 
     fn is_utf8(&self, file: &str) -> bool {
         self.disk.is_utf8(file)
+    }
+
+    fn shared(&self) -> Option<(&dyn Project, &Memo)> {
+        Some((self, &self.memo))
     }
 
     fn is_ignored(&self, file: &str) -> bool {

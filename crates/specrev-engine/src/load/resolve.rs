@@ -54,7 +54,7 @@ pub fn resolve(argument: Option<&Path>, dialect: Option<Dialect>) -> Result<Targ
 pub fn resolve_changed(base: &str, dialect: Option<Dialect>) -> Result<Target, Failure> {
     let (root, path) = locate(Path::new("."))?;
     let (disk, change) = (Disk::new(&root), Change::of_branch(&root, base)?);
-    let past = Past { disk: &disk, change: &change };
+    let past = Past::new(&disk, &change);
     let mut targets = search(&disk, &path, dialect, &projects_filter(&root)).targets;
     targets.retain(|target| past.has_changed(target));
     match targets.len() {

@@ -28,7 +28,7 @@ impl Change {
     ) -> Result<Self, Failure> {
         let (disk, change) =
             (Disk::new(&target.root), snapshot::Change::of_branch(&target.root, base)?);
-        let past = Past { disk: &disk, change: &change };
+        let past = Past::new(&disk, &change);
         let earlier = past.sources(target, briefing.sources.iter());
         // Git may store other line endings than the work tree has.
         let text_in = |sources: &[Source], file: &str| {

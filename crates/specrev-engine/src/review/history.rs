@@ -11,7 +11,7 @@ use super::{Detail, Review};
 use crate::config::Config;
 use crate::reading::{Briefing, Claim};
 use crate::run::{self, Run, RunReport, Workflow};
-use crate::{Failure, Status};
+use crate::{Failure, Status, load, outbound};
 
 const WHOLE: &str = "outcome";
 /// A review of a change says nothing of the rest, so it is no ground for comparison.
@@ -121,7 +121,7 @@ pub(crate) fn reported(cwd: &Path, id: &str) -> Result<Reported, Failure> {
         let mut findings = outcome.findings.into_iter().chain(outcome.dismissed);
         let finding = findings.find(|finding| finding.id == id)?;
         // The same text has other offline findings under another config.
-        let briefing = recorded::<Briefing>(&root, &spec, &["spec"])
+        let briefing = briefings(&root, &spec)
             .filter(|read| text_hash(read) == outcome.text_hash)
             .min_by_key(|read| read.survey.findings.iter().all(|offline| offline.id != id))?;
         Some(Reported { root, spec, briefing, finding })
@@ -145,10 +145,20 @@ pub(crate) struct Reviewed {
 
 /// The last review of a spec that ran to its end.
 pub(crate) fn last(root: &Path, spec: &str) -> Option<Reviewed> {
+    let mut briefings = briefings(root, spec);
     let outcome: Outcome = recorded(root, spec, &[WHOLE]).next()?;
-    let briefing: Briefing =
-        recorded(root, spec, &["spec"]).find(|read| text_hash(read) == outcome.text_hash)?;
+    let briefing = briefings.find(|read| text_hash(read) == outcome.text_hash)?;
     Some(Reviewed { sources: briefing.sources, findings: outcome.findings })
+}
+
+/// The spec as each review read it, newest first. Its secrets come from its files as they are now.
+fn briefings(root: &Path, spec: &str) -> impl Iterator<Item = Briefing> {
+    let latest: Option<Briefing> = recorded(root, spec, &["spec"]).next();
+    let files = latest.iter().flat_map(|briefing| &briefing.sources);
+    files
+        .flat_map(|file| load::read(root, file.path()))
+        .for_each(|now| outbound::remember(now.text()));
+    recorded(root, spec, &["spec"])
 }
 
 /// What a spec's reviews recorded under a key, newest first.

@@ -272,7 +272,7 @@ impl Repository {
     fn text_at(&self, revision: &str, path: &str) -> Result<Option<String>, Failure> {
         let output = self.git.output(&["cat-file", "--filters", &format!("{revision}:{path}")])?;
         let text = load::decode(path, &output.stdout).ok().filter(|_| output.status.success());
-        Ok(text.map(|text| text.replace("\r\n", "\n")))
+        Ok(text.map(|(text, _)| text.replace("\r\n", "\n")))
     }
 
     fn staged(&self) -> Result<Vec<String>, Failure> {

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::criteria::Criterion;
-use crate::Failure;
 use crate::load::Target;
 use crate::lockfile::{Entry, Lockfile};
+use crate::{Failure, outbound};
 
 const OPENING_CHARS: usize = 60;
 
@@ -35,7 +35,7 @@ impl Pins {
         claimed: impl Iterator<Item = &'a Criterion>,
     ) -> Result<Self, Failure> {
         let pin = |criterion: &Criterion| {
-            let begins = criterion.text.chars().take(OPENING_CHARS).collect();
+            let begins = outbound::mask(&criterion.text).chars().take(OPENING_CHARS).collect();
             (criterion.id.clone(), Pin { hash: criterion.hash.clone(), begins })
         };
         let pins: Vec<_> = claimed.map(pin).collect::<BTreeMap<_, _>>().into_iter().collect();

@@ -38,7 +38,7 @@ impl Base {
         let commit = Git::at(tracer.root()).base_commit(revision)?;
         let (disk, change) = (Disk::new(tracer.root()), Change::since(tracer.root(), &commit)?);
         let now = tracer.spec.documents().iter().map(|file| file.source());
-        let sources = Past { disk: &disk, change: &change }.sources(&tracer.target, now);
+        let sources = Past::new(&disk, &change).sources(&tracer.target, now);
         let spec = tracer.target.parse(sources, &tracer.config.settings())?;
         let criteria = criteria::of(&spec, &tracer.settings.families)
             .into_iter()

@@ -93,3 +93,21 @@ fn committing_a_withheld_file_ends_it() {
     bench.sandbox.commit("Everything");
     verify(&bench, &[]).ended("failed", 1);
 }
+
+#[test]
+fn after_a_merge_either_of_two_approvals_may_hold() {
+    let bench = Bench::new();
+    let sandbox = &bench.sandbox;
+    bench.gate(&[]).ended("approved", 0);
+    let ours = sandbox.read("specrev.lock");
+    sandbox.edit("fees.py", "25", "26");
+    bench.gate(&[]).ended("approved", 0);
+    let theirs = sandbox.read("specrev.lock");
+    let approval = theirs.lines().find(|line| line.starts_with("approval.")).unwrap();
+    sandbox.write("specrev.lock", format!("{ours}{approval}\n"));
+
+    for (old, new, code) in [("26", "26", 0), ("26", "25", 0), ("25", "27", 1)] {
+        sandbox.edit("fees.py", old, new);
+        assert_eq!(verify(&bench, &[]).code, code, "{new}");
+    }
+}
