@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use specrev_engine::fuzzing;
+use specrev_workflows::fuzzing;
 
 static TARGET: LazyLock<fn(&[u8])> = LazyLock::new(|| match std::env::var("TARGET").as_deref() {
     Ok("dialects") => fuzzing::dialects,

@@ -15,7 +15,7 @@ mod usage;
 use std::process::ExitCode;
 
 use clap::Parser;
-use specrev_engine::Report;
+use specrev_project::Report;
 
 use crate::commands::Command;
 use crate::options::Global;
@@ -43,6 +43,6 @@ fn main() -> ExitCode {
     let name = command.name();
     let code = command
         .run(&global)
-        .unwrap_or_else(|failure| render::emit(&Report::failed(name, failure), &global));
+        .unwrap_or_else(|failure| render::emit(Report::failed(name, failure), &global));
     ExitCode::from(code)
 }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use etcetera::BaseStrategy;
-use specrev_engine::Failure;
-use specrev_engine::model::{Effort, Models, Settings, UserConfig};
+use specrev_project::Failure;
+use specrev_run::model::{Effort, Models, Settings, UserConfig};
 
 use crate::running;
 

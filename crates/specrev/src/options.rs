@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Args, ColorChoice};
 use specrev_core::Dialect;
-use specrev_engine::Failure;
-use specrev_engine::config::ConfigChoice;
-use specrev_engine::load::{self, Target};
+use specrev_project::Failure;
+use specrev_project::config::ConfigChoice;
+use specrev_project::load::{self, Target};
 
 use crate::render::Format;
 

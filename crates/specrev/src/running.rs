@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use specrev_engine::model::Usage;
-use specrev_engine::outbound::Withheld;
-use specrev_engine::run::{self, Budget, Estimate, Range, RunReport, Terms, Waiting, Workflow};
-use specrev_engine::{Failure, Status};
+use specrev_project::outbound::Withheld;
+use specrev_project::{Failure, Status};
+use specrev_run::model::Usage;
+use specrev_run::{Budget, Estimate, Range, RunOptions, RunReport, Waiting, Workflow};
 
 use crate::models::ModelArgs;
 use crate::options::Global;
@@ -23,12 +23,12 @@ pub(crate) struct StartArgs {
     #[arg(long)]
     pub fresh: bool,
     #[command(flatten)]
-    terms: TermsArgs,
+    terms: RunArgs,
 }
 
 /// The flags that may be given again when a run is continued.
 #[derive(Debug, clap::Args)]
-pub(crate) struct TermsArgs {
+pub(crate) struct RunArgs {
     /// Record questions for later, and ask none
     #[arg(long)]
     no_input: bool,
@@ -64,26 +64,26 @@ impl StartArgs {
         global: &Global,
     ) -> Result<u8, Failure> {
         signals::stop_gracefully();
-        let terms = Terms { budget, fresh: self.fresh, ..Terms::default() };
+        let terms = RunOptions { budget, fresh: self.fresh, ..RunOptions::default() };
         let terms = self.terms.for_new_run(terms)?;
-        let begin = if self.estimate { run::estimate } else { run::start };
+        let begin = if self.estimate { specrev_run::estimate } else { specrev_run::start };
         let report = begin(workflow, terms, &current_folder()?, &Terminal::new(global));
-        Ok(render::emit(&report, global))
+        Ok(render::emit(report, global))
     }
 }
 
-impl TermsArgs {
-    pub(crate) fn for_new_run(&self, defaults: Terms) -> Result<Terms, Failure> {
-        Ok(Terms { models: self.models.resolve()?, ..self.limit(defaults) })
+impl RunArgs {
+    pub(crate) fn for_new_run(&self, defaults: RunOptions) -> Result<RunOptions, Failure> {
+        Ok(RunOptions { models: self.models.resolve()?, ..self.limit(defaults) })
     }
 
     /// A run's terms, changed as the flags say.
-    pub(crate) fn over(&self, earlier: Terms) -> Result<Terms, Failure> {
+    pub(crate) fn over(&self, earlier: RunOptions) -> Result<RunOptions, Failure> {
         let terms = self.limit(earlier);
-        Ok(Terms { models: self.models.resolve_over(terms.models)?, ..terms })
+        Ok(RunOptions { models: self.models.resolve_over(terms.models)?, ..terms })
     }
 
-    fn limit(&self, mut terms: Terms) -> Terms {
+    fn limit(&self, mut terms: RunOptions) -> RunOptions {
         let budget = &mut terms.budget;
         budget.calls = self.max_calls.unwrap_or(budget.calls);
         budget.tokens = self.max_tokens.unwrap_or(budget.tokens);
@@ -124,20 +124,20 @@ pub(crate) trait Body: Sized {
     fn body(report: &RunReport<Self>, verbose: bool) -> Vec<Block<'_>>;
 }
 
-impl<Own: Body> Outline for RunReport<Own> {
+impl<Detail: Body> Outline for RunReport<Detail> {
     fn outline(&self, verbose: bool) -> Vec<Block<'_>> {
-        let ran = &self.detail;
-        let withheld = files("Withheld from the model", &ran.withheld);
-        if let Some(estimate) = &ran.estimate {
+        let info = &self.run;
+        let withheld = files("Withheld from the model", &info.withheld);
+        if let Some(estimate) = &info.estimate {
             return describe_estimate(estimate).into_iter().chain(withheld).collect();
         }
-        let mut blocks = match &ran.run {
-            Some(run) if self.status == Status::Waiting => describe_requests(run, &ran.requests),
-            _ => Own::body(self, verbose),
+        let mut blocks = match &info.name {
+            Some(run) if self.status == Status::Waiting => describe_requests(run, &info.requests),
+            _ => Detail::body(self, verbose),
         };
         blocks.splice(..0, withheld);
-        let spent = format!("{}, {:.0} s", spend(&ran.usage), ran.usage.seconds);
-        blocks.extend(ran.run.iter().map(|run| Block::Field("Run", format!("{run} ({spent})"))));
+        let spent = format!("{}, {:.0} s", spend(&info.usage), info.usage.seconds);
+        blocks.extend(info.name.iter().map(|run| Block::Field("Run", format!("{run} ({spent})"))));
         blocks
     }
 }

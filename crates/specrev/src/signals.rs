@@ -1,6 +1,6 @@
 //! Ctrl-C, for commands that start other programs or write files.
 
-use specrev_engine::interrupt;
+use specrev_project::process::interrupt;
 
 /// The first Ctrl-C lets the engine end its children and report; a second exits at once.
 pub(crate) fn stop_gracefully() {

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use dialoguer::{Input, Select};
 use indicatif::{ProgressBar, ProgressStyle};
-use specrev_engine::interrupt;
-use specrev_engine::model::Usage;
-use specrev_engine::run::{Audience, Frontend, Question, Response};
+use specrev_project::process::interrupt;
+use specrev_run::model::Usage;
+use specrev_run::{Audience, Frontend, Question, Response};
 
 use crate::options::Global;
 use crate::render::for_terminal;

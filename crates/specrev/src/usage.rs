@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use clap::CommandFactory;
-use specrev_engine::{Failure, Report, Status};
+use specrev_project::{Failure, Report, Status};
 
 use crate::{Cli, render};
 

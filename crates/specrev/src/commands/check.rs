@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use specrev_core::encoding::Encoding;
 use specrev_core::{Dialect, Severity};
-use specrev_engine::check::{self, BaselineMode, Detail, FixMode, Options};
-use specrev_engine::{Failure, Report, Status, load};
+use specrev_project::check::{self, BaselineMode, Detail, FixMode, Options};
+use specrev_project::paths::{HasPaths, Visit};
+use specrev_project::{Failure, Report, Status, files};
 
 use crate::options::Global;
 use crate::render::{self, Block, Format, Outline, counted};
@@ -101,9 +102,9 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
         Some(((_, text), encoding)) if options.fix == FixMode::Apply => {
             let fixed = report.detail.detail.fixed_input.take().unwrap_or(text);
             let _ = std::io::stdout().write_all(&encoding.encode(&fixed));
-            Ok(render::emit_to(&mut anstream::stderr(), &report, global))
+            Ok(render::emit_to(&mut anstream::stderr(), report, global))
         }
-        _ => Ok(render::emit(&report, global)),
+        _ => Ok(render::emit(report, global)),
     }
 }
 
@@ -156,9 +157,9 @@ fn options(args: Args, input: Option<String>, global: &Global) -> Options {
 
 fn read_input() -> Result<(String, Encoding), Failure> {
     let mut bytes = Vec::new();
-    let read = std::io::stdin().take(load::MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
+    let read = std::io::stdin().take(files::MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
     read.map_err(|error| Failure::io("read", Path::new("-"), &error))?;
-    load::decode("-", &bytes)
+    files::decode("-", &bytes)
 }
 
 fn statistics(report: &Report<Detail>) -> Vec<Statistic> {
@@ -248,4 +249,10 @@ fn closing_lines(report: &Report<Shown>) -> Vec<String> {
     lines.push(format!("Read {}.", render::what_was_read(&report.specs)));
     lines.extend(render::particulars(&report.specs));
     lines
+}
+
+impl HasPaths for Shown {
+    fn visit_paths(&mut self, visit: Visit<'_>) {
+        self.detail.visit_paths(visit);
+    }
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
 use clap_complete::Shell;
-use specrev_engine::Failure;
-use specrev_engine::config::Config;
+use specrev_project::Failure;
+use specrev_project::config::Config;
 
 use crate::Cli;
 

@@ -5,11 +5,11 @@ use std::io::{self, IsTerminal, Read, Write};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Value, json};
 use specrev_core::Dialect;
-use specrev_engine::critique::{
+use specrev_project::{Failure, Report};
+use specrev_run::RunReport;
+use specrev_workflows::critique::{
     self, Critique, Detail, Drift, Inherit, Lang, Lens, OPEN, Offer, Options, Reuse,
 };
-use specrev_engine::run::RunReport;
-use specrev_engine::{Failure, Report};
 
 use super::review::list;
 use crate::options::Global;
@@ -166,9 +166,9 @@ pub(crate) fn run(mut args: Args, global: &Global) -> Result<u8, Failure> {
         }));
     }
     match found? {
-        None => Ok(render::emit(&critique::nothing(), global)),
-        Some(it) if drift => Ok(render::emit(&critique::drift(&it.target, vs_validated)?, global)),
-        Some(it) if snapshot => Ok(render::emit(&critique::snapshot(&it.target)?, global)),
+        None => Ok(render::emit(critique::nothing(), global)),
+        Some(it) if drift => Ok(render::emit(critique::drift(&it.target, vs_validated)?, global)),
+        Some(it) if snapshot => Ok(render::emit(critique::snapshot(&it.target)?, global)),
         Some(it) => args.start.start(it, None, global),
     }
 }
@@ -189,7 +189,7 @@ fn session() -> String {
 
 impl Body for Detail {
     fn body(report: &RunReport<Self>, verbose: bool) -> Vec<Block<'_>> {
-        let detail = &report.detail.own;
+        let detail = &report.detail;
         let Some(file) = &detail.report else {
             let notes = detail.notes.iter().cloned().map(Block::Paragraph);
             return [Block::Findings(&report.findings)].into_iter().chain(notes).collect();
@@ -224,7 +224,7 @@ impl Body for Detail {
         ));
         blocks.extend(list(
             "Decisions",
-            detail.decisions.iter().map(|offer| decision(offer, report.detail.run.as_deref())),
+            detail.decisions.iter().map(|offer| decision(offer, report.run.name.as_deref())),
         ));
         blocks.extend(list("Notes", detail.notes.iter().cloned()));
 

@@ -1,7 +1,7 @@
 //! `specrev dismiss`.
 
-use specrev_engine::dismissal::{self, Detail};
-use specrev_engine::{Failure, Report};
+use specrev_project::{Failure, Report};
+use specrev_workflows::dismiss::{self, Detail};
 
 use crate::options::Global;
 use crate::render::{self, Block, Outline};
@@ -21,8 +21,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
-    let report = dismissal::set(&running::current_folder()?, &args.ids, args.reason.as_deref())?;
-    Ok(render::emit(&report, global))
+    let report = dismiss::set(&running::current_folder()?, &args.ids, args.reason.as_deref())?;
+    Ok(render::emit(report, global))
 }
 
 impl Outline for Report<Detail> {

@@ -1,5 +1,5 @@
-use specrev_engine::model::doctor::{self, Checkup, Doctor, State};
-use specrev_engine::{Failure, Report};
+use specrev_project::{Failure, Report};
+use specrev_run::model::doctor::{self, Checkup, Doctor, State};
 
 use crate::models::{self, ModelArgs};
 use crate::options::Global;
@@ -19,7 +19,7 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
     signals::stop_gracefully();
     let (path, config) = (models::user_config_path(), models::user_config()?);
     let report = doctor::run(path.as_deref(), &config, &args.models.resolve()?, !args.offline);
-    Ok(render::emit(&report, global))
+    Ok(render::emit(report, global))
 }
 
 impl Outline for Report<Doctor> {

@@ -2,14 +2,13 @@
 
 use std::path::PathBuf;
 
-use specrev_engine::eval::{
+use specrev_project::{Failure, load};
+use specrev_run::{Budget, RunReport};
+use specrev_workflows::eval::{
     Detail, Eval, Fate, Figures, Method, Plant, PlantOptions, Planted, Results, Scored, Subject,
 };
-use specrev_engine::run::{Budget, RunReport};
-use specrev_engine::{Failure, load};
 
-use super::review::ReadingArgs;
-use super::review::list;
+use super::review::{ReadingArgs, list};
 use super::revise::Loop;
 use crate::options::Global;
 use crate::render::Block;
@@ -115,7 +114,7 @@ fn plant(args: PlantArgs, global: &Global) -> Result<u8, Failure> {
 
 impl Body for Planted {
     fn body(report: &RunReport<Self>, _: bool) -> Vec<Block<'_>> {
-        let Self { cases, notes } = &report.detail.own;
+        let Self { cases, notes } = &report.detail;
         let mut blocks = Vec::new();
         for case in cases {
             let defects = case.defects.iter().map(|defect| {
@@ -131,7 +130,7 @@ impl Body for Planted {
 
 impl Body for Detail {
     fn body(report: &RunReport<Self>, verbose: bool) -> Vec<Block<'_>> {
-        let Some(results) = &report.detail.own.results else { return Vec::new() };
+        let Some(results) = &report.detail.results else { return Vec::new() };
         let cases = &results.cases;
         let mut blocks = vec![table(results)];
         blocks.extend(list("Missed", cases.iter().flat_map(|case| missed(case, verbose))));

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use specrev_core::Finding;
-use specrev_engine::gate::{self, Attempt, Detail, Gate, Options, Verdict};
-use specrev_engine::run::RunReport;
-use specrev_engine::{Failure, Report, Status, load};
+use specrev_project::{Failure, Report, Status, files};
+use specrev_run::RunReport;
+use specrev_workflows::gate::{self, Attempt, Detail, Gate, Options, Verdict};
 
 use super::trace::{self, TestArgs};
 use crate::options::{Global, SpecArgs};
@@ -62,21 +62,18 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
     };
     let (spec, dialect) = (args.spec.spec.as_deref(), args.spec.dialect);
     if args.verify {
-        return Ok(render::emit(&gate::verify(spec, dialect, &options)?, global));
+        return Ok(render::emit(gate::verify(spec, dialect, &options)?, global));
     }
     if let Some(reason) = &args.override_reason {
-        return Ok(render::emit(
-            &gate::override_findings(spec, dialect, &options, reason)?,
-            global,
-        ));
+        return Ok(render::emit(gate::override_findings(spec, dialect, &options, reason)?, global));
     }
-    let handoff = args.handoff.as_deref().map(load::read_text).transpose()?;
+    let handoff = args.handoff.as_deref().map(files::read_text).transpose()?;
     args.start.start(Gate::new(spec, dialect, handoff.as_deref(), options)?, None, global)
 }
 
 impl Body for Detail {
     fn body(report: &RunReport<Self>, verbose: bool) -> Vec<Block<'_>> {
-        describe(&report.detail.own, &report.findings, report.status, verbose)
+        describe(&report.detail, &report.findings, report.status, verbose)
     }
 }
 

@@ -1,8 +1,8 @@
 //! `specrev init`.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use specrev_engine::init::{self, Action, Agent, Change, Detail, Detected, Options};
-use specrev_engine::{Failure, Report};
+use specrev_project::{Failure, Report};
+use specrev_workflows::init::{self, Action, Agent, Change, Detail, Detected, Options};
 
 use crate::options::Global;
 use crate::render::{self, Block, Outline, counted};
@@ -37,7 +37,7 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
         &running::current_folder()?,
         &Options { agents, dry_run, force, drift_hook, shared },
     )?;
-    Ok(render::emit(&report, global))
+    Ok(render::emit(report, global))
 }
 
 impl Outline for Report<Detail> {

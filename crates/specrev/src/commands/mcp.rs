@@ -2,18 +2,18 @@
 
 use std::path::PathBuf;
 
-use specrev_engine::Failure;
+use specrev_project::Failure;
 
 use crate::mcp::{self, Session};
 use crate::options::Global;
-use crate::running::TermsArgs;
+use crate::running::RunArgs;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     /// The project to serve; no tool reaches outside it [default: the one that holds the current folder]
     project: Option<PathBuf>,
     #[command(flatten)]
-    terms: TermsArgs,
+    terms: RunArgs,
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {

@@ -18,7 +18,7 @@ mod server;
 mod trace;
 
 use clap::Subcommand;
-use specrev_engine::Failure;
+use specrev_project::Failure;
 
 use crate::options::Global;
 

@@ -4,19 +4,19 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use specrev_engine::critique::Critique;
-use specrev_engine::eval::{Eval, Plant};
-use specrev_engine::gate::Gate;
-use specrev_engine::model::ANSWER_LIMIT_BYTES;
-use specrev_engine::review::Review;
-use specrev_engine::revise::Revise;
-use specrev_engine::run::{Frontend, Saved, Terms, Workflow};
-use specrev_engine::trace::Suggest;
-use specrev_engine::{Failure, Status, load};
+use specrev_project::{Failure, Status, files};
+use specrev_run::model::ANSWER_LIMIT_BYTES;
+use specrev_run::{Frontend, RunOptions, Saved, Workflow};
+use specrev_workflows::critique::Critique;
+use specrev_workflows::eval::{Eval, Plant};
+use specrev_workflows::gate::Gate;
+use specrev_workflows::review::Review;
+use specrev_workflows::revise::Revise;
+use specrev_workflows::suggest::Suggest;
 
 use crate::options::Global;
 use crate::render::AnyReport;
-use crate::running::{self, Body, TermsArgs};
+use crate::running::{self, Body, RunArgs};
 use crate::signals;
 use crate::terminal::Terminal;
 
@@ -31,7 +31,7 @@ pub(crate) struct Args {
     #[arg(long = "decline", value_name = "ID")]
     declined: Vec<String>,
     #[command(flatten)]
-    terms: TermsArgs,
+    terms: RunArgs,
     /// How much `revise` may lengthen the spec, in percent
     #[arg(long, value_name = "PERCENT", help_heading = "Budget", value_parser = running::percent)]
     max_growth: Option<u64>,
@@ -49,13 +49,13 @@ pub(crate) struct AnswerArgs {
     #[arg(value_name = "ID FILE")]
     more: Vec<PathBuf>,
     #[command(flatten)]
-    terms: TermsArgs,
+    terms: RunArgs,
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
     signals::stop_gracefully();
     let mut saved = Saved::open(&running::current_folder()?, args.run.as_deref())?;
-    let mut terms = args.terms.over(saved.terms())?;
+    let mut terms = args.terms.over(saved.options())?;
     terms.budget.growth_percent = args.max_growth.or(terms.budget.growth_percent);
     for (id, text) in &args.answers {
         saved.answer(id, &serde_json::json!({"answer": text}).to_string())?;
@@ -83,12 +83,12 @@ pub(crate) fn answer(args: AnswerArgs, global: &Global) -> Result<u8, Failure> {
     }
     signals::stop_gracefully();
     let mut saved = Saved::open(&running::current_folder()?, Some(&args.run))?;
-    let terms = args.terms.over(saved.terms())?;
+    let terms = args.terms.over(saved.options())?;
     answers.iter().try_for_each(|(id, text)| saved.answer(id, text))?;
     finish(saved, terms, global)
 }
 
-fn finish(saved: Saved, terms: Terms, global: &Global) -> Result<u8, Failure> {
+fn finish(saved: Saved, terms: RunOptions, global: &Global) -> Result<u8, Failure> {
     let report = carry_on(saved, terms, &Terminal::new(global))?;
     Ok(report.emit(global))
 }
@@ -96,7 +96,7 @@ fn finish(saved: Saved, terms: Terms, global: &Global) -> Result<u8, Failure> {
 /// Continues a run as the workflow that began it.
 pub(crate) fn carry_on(
     saved: Saved,
-    terms: Terms,
+    terms: RunOptions,
     frontend: &dyn Frontend,
 ) -> Result<Box<dyn AnyReport>, Failure> {
     match saved.command() {
@@ -116,7 +116,7 @@ pub(crate) fn carry_on(
 
 fn carry_on_as<W: Workflow<Detail: Body + 'static>>(
     saved: Saved,
-    terms: Terms,
+    terms: RunOptions,
     frontend: &dyn Frontend,
 ) -> Box<dyn AnyReport> {
     Box::new(saved.carry_on::<W>(terms, frontend))
@@ -135,7 +135,7 @@ fn read_answer(path: &Path) -> Result<String, Failure> {
         let message = "the answer is over the limit of 4 MB";
         return Err(Failure::new(Status::Error, message, "give a shorter one"));
     }
-    Ok(load::decode(path.display(), &bytes)?.0)
+    Ok(files::decode(path.display(), &bytes)?.0)
 }
 
 fn id_and_text(argument: &str) -> Result<(String, String), &'static str> {

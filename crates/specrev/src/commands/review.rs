@@ -1,11 +1,12 @@
 //! `specrev review`.
 
 use specrev_core::{Finding, Severity};
-use specrev_engine::review::{
+use specrev_project::{Failure, load};
+use specrev_run::RunReport;
+use specrev_workflows::Claim;
+use specrev_workflows::review::{
     Detail, Options, ReadingStatus, Review, SetAside, Since, StageReport,
 };
-use specrev_engine::run::RunReport;
-use specrev_engine::{Claim, Failure, load};
 
 use crate::options::{Global, SpecArgs};
 use crate::render::{self, Block, counted};
@@ -57,7 +58,7 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
 
 impl Body for Detail {
     fn body(report: &RunReport<Self>, verbose: bool) -> Vec<Block<'_>> {
-        let detail = &report.detail.own;
+        let detail = &report.detail;
         let mut blocks = vec![Block::Findings(&report.findings)];
         blocks.extend(unverified(&detail.unverified));
         let refuted = detail
@@ -175,7 +176,7 @@ fn readings(detail: &Detail) -> Vec<Block<'static>> {
 }
 
 fn tally(report: &RunReport<Detail>) -> String {
-    let detail = &report.detail.own;
+    let detail = &report.detail;
     let said = |counts: &[(usize, &str)]| {
         let counts = counts.iter().filter(|(count, _)| *count > 0);
         counts.map(|(count, what)| format!("{count} {what}")).collect::<Vec<_>>().join(", ")

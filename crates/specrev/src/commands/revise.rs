@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use specrev_core::{Finding, Severity};
-use specrev_engine::revise::{
+use specrev_project::{Failure, Status, files};
+use specrev_run::RunReport;
+use specrev_workflows::revise::{
     Detail, Entry, LoopKind, Options, QuestionEntry, QuestionStatus, Revise,
 };
-use specrev_engine::run::RunReport;
-use specrev_engine::{Failure, Status, load};
 
 use super::review::{list, unverified};
 use crate::options::{Global, SpecArgs};
@@ -73,14 +73,14 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
         dry_run: args.dry_run,
         commit: (args.commit || args.no_commit).then_some(args.commit),
         section: args.section,
-        reviewer_prompt: args.reviewer_prompt.as_deref().map(load::read_text).transpose()?,
+        reviewer_prompt: args.reviewer_prompt.as_deref().map(files::read_text).transpose()?,
     };
     args.start.start(Revise { target, options }, args.max_growth, global)
 }
 
 impl Body for Detail {
     fn body(report: &RunReport<Self>, _: bool) -> Vec<Block<'_>> {
-        let detail = &report.detail.own;
+        let detail = &report.detail;
         let mut blocks = Vec::new();
         blocks.extend(detail.diff.as_deref().filter(|diff| !diff.is_empty()).map(Block::Diff));
         blocks.extend(match detail.kind {
@@ -91,8 +91,7 @@ impl Body for Detail {
         blocks.extend(list("Questions", detail.questions.iter().map(question)));
         let has_open =
             detail.questions.iter().any(|question| question.status == QuestionStatus::Open);
-        if let Some(run) = report.detail.run.as_ref().filter(|_| has_open && report.error.is_none())
-        {
+        if let Some(run) = report.run.name.as_ref().filter(|_| has_open && report.error.is_none()) {
             blocks.push(Block::Paragraph(format!("To answer, run `specrev resume {run}` in a terminal, or add `--answer ID=TEXT` to it.")));
         }
         blocks.extend(list("Notes", detail.notes.iter().cloned()));
@@ -120,7 +119,7 @@ impl Body for Detail {
 }
 
 fn debate(report: &RunReport<Detail>) -> Vec<Block<'_>> {
-    let detail = &report.detail.own;
+    let detail = &report.detail;
     let mut blocks = vec![
         Block::Findings(&report.findings),
         Block::Field("Spec", detail.spec.clone()),
@@ -151,7 +150,7 @@ fn debate(report: &RunReport<Detail>) -> Vec<Block<'_>> {
 }
 
 fn passes(report: &RunReport<Detail>) -> Vec<Block<'_>> {
-    let detail = &report.detail.own;
+    let detail = &report.detail;
     let shown_in_full = |finding: &Finding| {
         finding.severity >= Severity::Medium || report.status == Status::NoModel
     };

@@ -1,6 +1,7 @@
 use serde::Serialize;
 use specrev_core::{ALL_RULES, Rule};
-use specrev_engine::{Failure, Report, Status, config};
+use specrev_project::paths::HasPaths;
+use specrev_project::{Failure, Report, Status, config};
 
 use crate::options::Global;
 use crate::render::{self, Block, Outline};
@@ -22,7 +23,7 @@ pub(crate) struct Rules {
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
-    Ok(render::emit(&report(args.name, args.all)?, global))
+    Ok(render::emit(report(args.name, args.all)?, global))
 }
 
 pub(crate) fn report(name: Option<String>, all: bool) -> Result<Report<Rules>, Failure> {
@@ -79,3 +80,5 @@ fn explanation(rule: &Rule) -> Vec<Block<'static>> {
         Block::Example(rule.good),
     ]
 }
+
+impl HasPaths for Rules {}

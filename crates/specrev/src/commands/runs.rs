@@ -1,8 +1,9 @@
 //! `specrev runs`: what has been run here, and how each run stands.
 
 use serde::Serialize;
-use specrev_engine::run::{self, Summary};
-use specrev_engine::{Failure, Report, Status};
+use specrev_project::paths::HasPaths;
+use specrev_project::{Failure, Report, Status};
+use specrev_run::Summary;
 
 use crate::options::Global;
 use crate::render::{self, Block, Outline};
@@ -20,8 +21,8 @@ struct Runs {
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
-    let runs = run::list(&running::current_folder()?, args.run.as_deref())?;
-    Ok(render::emit(&Report::new("runs", Status::Clean, Runs { runs }), global))
+    let runs = specrev_run::list(&running::current_folder()?, args.run.as_deref())?;
+    Ok(render::emit(Report::new("runs", Status::Clean, Runs { runs }), global))
 }
 
 impl Outline for Report<Runs> {
@@ -37,3 +38,5 @@ impl Outline for Report<Runs> {
         vec![Block::Table { header, rows: self.detail.runs.iter().map(row).collect() }]
     }
 }
+
+impl HasPaths for Runs {}

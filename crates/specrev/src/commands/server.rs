@@ -1,6 +1,6 @@
 //! `specrev server`.
 
-use specrev_engine::Failure;
+use specrev_project::Failure;
 
 use crate::lsp;
 use crate::options::Global;

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use specrev_engine::run::RunReport;
-use specrev_engine::trace::{
-    self, Counts, Coverage, Detail, Flags, Freshness, Listing, Options, Row, Suggest, Suggestions,
-    TestEvidence, TestResult,
+use specrev_project::{Failure, Report};
+use specrev_run::{Frontend, RunReport};
+use specrev_trace::{
+    Counts, Coverage, Detail, Flags, Freshness, Listing, Options, Row, TestEvidence, TestResult,
 };
-use specrev_engine::{Failure, Report};
+use specrev_workflows::suggest::{Suggest, Suggestions};
 
 use crate::options::{Global, SpecArgs};
 use crate::render::{self, Block, Outline};
@@ -91,12 +91,13 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
     }
     signals::stop_gracefully();
     let terminal = Terminal::new(global);
+    let announce = |line: &str| terminal.announce(line);
     Ok(if args.list {
-        render::emit(&trace::list(&options, &terminal)?, global)
+        render::emit(specrev_trace::list(&options, &announce)?, global)
     } else if args.verify {
-        render::emit(&trace::verify(&options, &terminal)?, global)
+        render::emit(specrev_trace::verify(&options, &announce)?, global)
     } else {
-        render::emit(&trace::run(&options, &terminal)?, global)
+        render::emit(specrev_trace::run(&options, &announce)?, global)
     })
 }
 
@@ -267,7 +268,7 @@ impl Outline for Report<Freshness> {
 
 impl Body for Suggestions {
     fn body(report: &RunReport<Self>, verbose: bool) -> Vec<Block<'_>> {
-        let Self { map, rejected, unmapped, .. } = &report.detail.own;
+        let Self { map, rejected, unmapped, .. } = &report.detail;
         let mut blocks = Vec::new();
         if !map.is_empty() {
             blocks.push(Block::Heading("Read these, then add them to specrev.map.toml".into()));

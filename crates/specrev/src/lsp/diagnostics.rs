@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 use specrev_core::{Finding, Location, Severity};
-use specrev_engine::Failure;
-use specrev_engine::editor::View;
+use specrev_project::Failure;
+use specrev_project::editor::View;
 
 use super::notify;
 use super::position::{Link, Range};

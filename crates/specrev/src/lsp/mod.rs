@@ -1,4 +1,4 @@
-//! The language server. It turns messages into calls on [`specrev_engine::editor`], and back.
+//! The language server. It turns messages into calls on [`specrev_project::editor`], and back.
 
 mod actions;
 mod diagnostics;
@@ -13,7 +13,7 @@ use std::sync::mpsc;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use specrev_engine::config::ConfigChoice;
+use specrev_project::config::ConfigChoice;
 
 use self::position::Encoding;
 use self::workspace::Workspace;

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use specrev_engine::editor::{Place, Symbol, View};
+use specrev_project::editor::{Place, Symbol, View};
 
 use super::REQUEST_FAILED;
 use super::position::Position;

@@ -6,9 +6,9 @@ use std::rc::Rc;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use specrev_core::{Source, Span, path};
-use specrev_engine::Failure;
-use specrev_engine::config::ConfigChoice;
-use specrev_engine::editor::{Edit, Editor, File, View};
+use specrev_project::Failure;
+use specrev_project::config::ConfigChoice;
+use specrev_project::editor::{Edit, Editor, File, View};
 use url::Url;
 
 use super::diagnostics::Diagnostic;

@@ -14,9 +14,10 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use specrev_engine::model::Usage;
-use specrev_engine::run::{Audience, Frontend};
-use specrev_engine::{Failure, Status, interrupt};
+use specrev_project::process::interrupt;
+use specrev_project::{Failure, Status};
+use specrev_run::model::Usage;
+use specrev_run::{Audience, Frontend};
 use tokio::sync::{Mutex, Notify, mpsc};
 
 pub(crate) use self::session::Session;

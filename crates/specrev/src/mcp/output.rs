@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use specrev_core::Severity;
-use specrev_engine::{Status, outbound};
+use specrev_project::{Status, outbound};
 
 /// The longest that any list may be, but for the requests.
 const MOST_LISTED: usize = 50;

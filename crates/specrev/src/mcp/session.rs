@@ -3,25 +3,25 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use specrev_engine::config::ConfigChoice;
-use specrev_engine::load::{self, Target};
-use specrev_engine::model::Model;
-use specrev_engine::run::{self, Frontend, RunReport, Saved, Terms, Workflow};
-use specrev_engine::{Failure, Status, outbound};
+use specrev_project::config::ConfigChoice;
+use specrev_project::load::{self, Target};
+use specrev_project::{Failure, Status, files, outbound};
+use specrev_run::model::Model;
+use specrev_run::{Frontend, RunOptions, RunReport, Saved, Workflow};
 
 use crate::commands::resume;
 use crate::render::AnyReport;
-use crate::running::{self, TermsArgs};
+use crate::running::{self, RunArgs};
 
 pub(crate) struct Session {
     cwd: PathBuf,
     root: PathBuf,
     pub(super) config: ConfigChoice,
-    flags: TermsArgs,
+    flags: RunArgs,
 }
 
 impl Session {
-    pub(crate) fn new(config: ConfigChoice, flags: TermsArgs) -> Result<Self, Failure> {
+    pub(crate) fn new(config: ConfigChoice, flags: RunArgs) -> Result<Self, Failure> {
         let cwd = running::current_folder()?;
         let root = load::project_root(&cwd);
         if root.parent().is_none() {
@@ -65,7 +65,7 @@ impl Session {
     pub(super) fn read(&self, file: Option<&str>) -> Result<Option<String>, Failure> {
         let Some(place) = self.optional(file)? else { return Ok(None) };
         outbound::refuse_secret_file(&place)?;
-        load::read_text(&place).map(Some)
+        files::read_text(&place).map(Some)
     }
 
     pub(super) fn target(&self, spec: &super::tools::SpecInput) -> Result<Target, Failure> {
@@ -74,11 +74,11 @@ impl Session {
 
     /// Whether no spec will be sent to a model other than the caller.
     pub(super) fn is_host_only(&self) -> bool {
-        self.terms().is_ok_and(|terms| terms.models.all().all(Model::is_host))
+        self.options().is_ok_and(|terms| terms.models.all().all(Model::is_host))
     }
 
-    fn terms(&self) -> Result<Terms, Failure> {
-        self.flags.for_new_run(Terms::default()).map(or_host)
+    fn options(&self) -> Result<RunOptions, Failure> {
+        self.flags.for_new_run(RunOptions::default()).map(or_host)
     }
 
     pub(super) fn start<W: Workflow>(
@@ -92,7 +92,12 @@ impl Session {
         if !site.root.starts_with(&self.root) {
             return Err(self.outside(site.subject));
         }
-        Ok(run::start(workflow, Terms { fresh, ..self.terms()? }, &self.cwd, frontend))
+        Ok(specrev_run::start(
+            workflow,
+            RunOptions { fresh, ..self.options()? },
+            &self.cwd,
+            frontend,
+        ))
     }
 
     /// The named run, or else the latest unfinished one.
@@ -114,12 +119,12 @@ impl Session {
         saved: Saved,
         frontend: &dyn Frontend,
     ) -> Result<Box<dyn AnyReport>, Failure> {
-        let terms = or_host(self.flags.over(saved.terms())?);
+        let terms = or_host(self.flags.over(saved.options())?);
         resume::carry_on(saved, terms, frontend)
     }
 }
 
-fn or_host(mut terms: Terms) -> Terms {
+fn or_host(mut terms: RunOptions) -> RunOptions {
     terms
         .models
         .default

@@ -1,27 +1,29 @@
 //! A report whose command is known only at run time.
 
-use serde::Serialize;
-use specrev_engine::Report;
+use specrev_project::Report;
 
-use super::Outline;
+use super::{Outline, Part};
 use crate::options::Global;
 
 pub(crate) trait AnyReport {
     /// As [`super::emit`].
-    fn emit(&self, global: &Global) -> u8;
-
-    fn json(&self) -> serde_json::Value;
+    fn emit(self: Box<Self>, global: &Global) -> u8;
+    fn json(self: Box<Self>) -> serde_json::Value;
 }
 
-impl<D: Serialize> AnyReport for Report<D>
+impl<D: Part, R: Part> AnyReport for Report<D, R>
 where
     Self: Outline,
 {
-    fn emit(&self, global: &Global) -> u8 {
-        super::emit(self, global)
+    fn emit(self: Box<Self>, global: &Global) -> u8 {
+        super::emit(*self, global)
     }
 
-    fn json(&self) -> serde_json::Value {
-        serde_json::json!(self)
+    fn json(self: Box<Self>) -> serde_json::Value {
+        to_json(*self)
     }
+}
+
+pub(crate) fn to_json<D: Part, R: Part>(report: Report<D, R>) -> serde_json::Value {
+    serde_json::json!(report.for_current_folder())
 }

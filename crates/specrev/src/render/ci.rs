@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 use specrev_core::{Finding, Severity};
-use specrev_engine::Report;
+use specrev_project::Report;
 
 use super::escape::{self, for_terminal, markup};
 
@@ -20,7 +20,7 @@ pub(super) fn full_text(finding: &Finding) -> String {
     text
 }
 
-pub(super) fn github<D>(report: &Report<D>) -> String {
+pub(super) fn github<D, R>(report: &Report<D, R>) -> String {
     let data = |text: &str| for_terminal(text).replace('%', "%25").replace('\n', "%0A");
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let mut out = String::new();
@@ -43,7 +43,7 @@ pub(super) fn github<D>(report: &Report<D>) -> String {
 }
 
 /// Why a run did not pass, where no finding says so.
-fn unexplained_failure<D>(report: &Report<D>) -> Option<String> {
+fn unexplained_failure<D, R>(report: &Report<D, R>) -> Option<String> {
     let is_silent = report.exit_code != 0 && report.findings.is_empty();
     report
         .error
@@ -71,7 +71,7 @@ pub(super) fn gitlab(findings: &[Finding]) -> String {
     escape::json(&findings.iter().map(entry).collect::<Value>())
 }
 
-pub(super) fn junit<D>(report: &Report<D>) -> String {
+pub(super) fn junit<D, R>(report: &Report<D, R>) -> String {
     let mut cases = String::new();
     for finding in &report.findings {
         let (file, line, rule) =

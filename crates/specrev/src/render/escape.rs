@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::Serialize;
-use specrev_engine::outbound;
+use specrev_project::outbound;
 
 /// Control characters, and the marks that reorder what a reader sees.
 fn is_unsafe(c: char) -> bool {

@@ -15,9 +15,10 @@ use std::io::{BufWriter, Write};
 
 use serde::Serialize;
 use specrev_core::{Finding, Location, Source};
-use specrev_engine::{Report, outbound};
+use specrev_project::paths::HasPaths;
+use specrev_project::{Report, outbound};
 
-pub(crate) use self::any::AnyReport;
+pub(crate) use self::any::{AnyReport, to_json};
 pub(crate) use self::escape::{for_terminal, json};
 pub(crate) use self::outline::{Block, Outline};
 pub(crate) use self::summary::{counted, particulars, what_was_found, what_was_read};
@@ -45,10 +46,15 @@ pub(crate) enum Format {
 /// The files that findings point into, by path.
 type Sources<'a> = HashMap<&'a str, &'a Source>;
 
+/// A report's detail, or what it says of its run.
+pub(crate) trait Part: Serialize + HasPaths {}
+
+impl<T: Serialize + HasPaths> Part for T {}
+
 /// Prints the report in the chosen format and returns its exit code.
-pub(crate) fn emit<D: Serialize>(report: &Report<D>, global: &Global) -> u8
+pub(crate) fn emit<D: Part, R: Part>(report: Report<D, R>, global: &Global) -> u8
 where
-    Report<D>: Outline,
+    Report<D, R>: Outline,
 {
     let mut stdout = anstream::stdout().lock();
     if stdout.current_choice() != anstream::ColorChoice::Never {
@@ -59,10 +65,15 @@ where
     emit_to(&mut anstream::StripStream::new(buffered), report, global)
 }
 
-pub(crate) fn emit_to<D: Serialize>(out: &mut dyn Write, report: &Report<D>, global: &Global) -> u8
+pub(crate) fn emit_to<D: Part, R: Part>(
+    out: &mut dyn Write,
+    report: Report<D, R>,
+    global: &Global,
+) -> u8
 where
-    Report<D>: Outline,
+    Report<D, R>: Outline,
 {
+    let report = &report.for_current_folder();
     let written = out
         .write_all(to_text(report, global.output_format, global.verbose).as_bytes())
         .and_then(|()| out.flush());
@@ -78,16 +89,20 @@ where
                 &format!("cannot print the report: {error}"),
                 Some("check where it is sent"),
             );
-            specrev_engine::Status::Error.exit_code()
+            specrev_project::Status::Error.exit_code()
         }
         _ => report.exit_code,
     }
 }
 
 /// The report as text. The terminal's formats hold colour codes.
-pub(crate) fn to_text<D: Serialize>(report: &Report<D>, format: Format, verbose: bool) -> String
+pub(crate) fn to_text<D: Part, R: Part>(
+    report: &Report<D, R>,
+    format: Format,
+    verbose: bool,
+) -> String
 where
-    Report<D>: Outline,
+    Report<D, R>: Outline,
 {
     let blanked = without_secrets(&report.sources);
     let sources: Sources<'_> =

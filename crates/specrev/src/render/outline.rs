@@ -1,8 +1,8 @@
 //! What a command has to say beside its findings, free of any output format.
 
 use specrev_core::Finding;
-use specrev_engine::Report;
-use specrev_engine::check::Coverage;
+use specrev_project::Report;
+use specrev_project::check::Coverage;
 
 /// Every string is plain, untrusted text; each renderer escapes it for its own format.
 #[derive(Debug, Clone)]

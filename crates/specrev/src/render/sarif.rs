@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 use specrev_core::{Finding, Location, Rule, Severity};
-use specrev_engine::Report;
+use specrev_project::Report;
 
 use super::{Sources, ci, escape};
 
@@ -51,7 +51,7 @@ fn rule(name: &str) -> Value {
     })
 }
 
-pub(super) fn render<D>(report: &Report<D>, sources: &Sources<'_>) -> String {
+pub(super) fn render<D, R>(report: &Report<D, R>, sources: &Sources<'_>) -> String {
     let rules: BTreeSet<&str> =
         report.findings.iter().map(|finding| finding.rule.as_str()).collect();
     let result = |finding: &Finding| {

@@ -1,8 +1,8 @@
 //! Counts in words.
 
 use specrev_core::{Finding, Severity};
-use specrev_engine::SpecSummary;
-use specrev_engine::check::Coverage;
+use specrev_project::SpecSummary;
+use specrev_project::check::Coverage;
 
 /// `1 spec`, `2 specs`.
 pub(crate) fn counted(count: usize, plural: &str) -> String {

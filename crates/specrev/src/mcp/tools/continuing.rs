@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
-use specrev_engine::run::Frontend;
-use specrev_engine::{Failure, Status};
+use specrev_project::{Failure, Status};
+use specrev_run::Frontend;
 
 use super::{Effects, Session, Tool};
 

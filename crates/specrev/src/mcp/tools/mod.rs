@@ -14,12 +14,12 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use specrev_core::Dialect;
-use specrev_engine::run::Frontend;
-use specrev_engine::{Failure, Report, Status};
+use specrev_project::{Failure, Report, Status};
+use specrev_run::Frontend;
 
 use super::Session;
 use super::output::{self, Output};
-use crate::render::AnyReport;
+use crate::render::to_json;
 
 pub(super) const ALL: &[Entry] = &[
     Entry::of::<offline::Check>(),
@@ -102,7 +102,10 @@ fn call<T: Tool>(arguments: Value, session: &Session, host: &dyn Frontend) -> Ca
     });
     let inline = input.as_ref().is_ok_and(T::is_inline);
     let report = input.and_then(|input| input.run(session, host));
-    output::result(report.unwrap_or_else(|failure| Report::failed(T::NAME, failure).json()), inline)
+    output::result(
+        report.unwrap_or_else(|failure| to_json(Report::failed(T::NAME, failure))),
+        inline,
+    )
 }
 
 /// Without references, nulls or Rust's number formats, each of which some client rejects.

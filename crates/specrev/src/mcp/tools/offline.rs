@@ -2,14 +2,14 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use specrev_core::Dialect;
-use specrev_engine::run::Frontend;
-use specrev_engine::{Failure, check};
+use specrev_project::{Failure, check};
+use specrev_run::Frontend;
 
 use super::{Effects, Session, Tool};
 use crate::commands::rule;
-use crate::render::AnyReport;
+use crate::render::to_json;
 
 /// Find what can be proved wrong in specs, offline and in milliseconds: undefined or duplicate IDs,
 /// broken links, placeholders, conflicting numbers. Changes nothing.
@@ -49,7 +49,7 @@ impl Tool for Check {
             base,
             ..check::Options::default()
         };
-        Ok(json!(check::run(&options)?))
+        Ok(to_json(check::run(&options)?))
     }
 }
 
@@ -66,7 +66,7 @@ impl Tool for Rule {
     const EFFECTS: Effects = Effects::None;
 
     fn run(self, _: &Session, _: &dyn Frontend) -> Result<Value, Failure> {
-        let mut report = rule::report(self.name.clone(), false)?.json();
+        let mut report = to_json(rule::report(self.name.clone(), false)?);
         let listed = report["rules"].as_array_mut().filter(|_| self.name.is_none());
         for rule in listed.into_iter().flatten().filter_map(Value::as_object_mut) {
             rule.retain(|field, _| !matches!(&**field, "explanation" | "bad" | "good"));

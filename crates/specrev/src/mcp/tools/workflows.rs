@@ -4,14 +4,17 @@ use std::num::{NonZeroU16, NonZeroU32};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use specrev_core::Dialect;
-use specrev_engine::critique::{self, Lang, Lens};
-use specrev_engine::revise::LoopKind;
-use specrev_engine::run::Frontend;
-use specrev_engine::{Failure, Status, gate, load, review, revise, trace};
+use specrev_project::{Failure, Status, load};
+use specrev_run::Frontend;
+use specrev_workflows::critique::{self, Lang, Lens};
+use specrev_workflows::revise::{self, LoopKind};
+use specrev_workflows::suggest::Suggest;
+use specrev_workflows::{gate, review};
 
 use super::{Effects, Session, SpecInput, Tool};
+use crate::render::to_json;
 
 /// Test whether a spec's parts agree and suffice. Never changes the spec. May return requests for
 /// you to answer.
@@ -47,7 +50,7 @@ impl Tool for Review {
         let config = session.config.clone();
         let options = review::Options { config, readings, thorough, base, ..Default::default() };
         let workflow = review::Review { target, options };
-        Ok(json!(session.start(workflow, fresh, host)?))
+        Ok(to_json(session.start(workflow, fresh, host)?))
     }
 }
 
@@ -90,7 +93,7 @@ impl Tool for Revise {
             section,
         };
         let workflow = revise::Revise { target: session.target(&spec)?, options };
-        Ok(json!(session.start(workflow, false, host)?))
+        Ok(to_json(session.start(workflow, false, host)?))
     }
 }
 
@@ -124,20 +127,20 @@ impl Tool for Trace {
     const EFFECTS: Effects = Effects::Runs;
 
     fn run(self, session: &Session, host: &dyn Frontend) -> Result<Value, Failure> {
-        let options = trace::Options {
+        let options = specrev_trace::Options {
             spec: session.optional(self.spec.spec.as_deref())?,
             dialect: self.spec.dialect,
             config: session.config.clone(),
             prove_against: self.prove_against,
-            ..trace::Options::default()
+            ..specrev_trace::Options::default()
         };
         Ok(match self.mode {
-            TraceMode::Run => json!(trace::run(&options, host)?),
-            TraceMode::List => json!(trace::list(&options, host)?),
-            TraceMode::Verify => json!(trace::verify(&options, host)?),
-            TraceMode::Suggest => {
-                json!(session.start(trace::Suggest::new(options)?, false, host)?)
+            TraceMode::Run => to_json(specrev_trace::run(&options, &|line| host.announce(line))?),
+            TraceMode::List => to_json(specrev_trace::list(&options, &|line| host.announce(line))?),
+            TraceMode::Verify => {
+                to_json(specrev_trace::verify(&options, &|line| host.announce(line))?)
             }
+            TraceMode::Suggest => to_json(session.start(Suggest::new(options)?, false, host)?),
         })
     }
 }
@@ -180,11 +183,11 @@ impl Tool for Gate {
         };
         let spec = session.optional(spec.as_deref())?;
         if verify {
-            return Ok(json!(gate::verify(spec.as_deref(), dialect, &options)?));
+            return Ok(to_json(gate::verify(spec.as_deref(), dialect, &options)?));
         }
         let handoff = session.read(handoff.as_deref())?;
         let workflow = gate::Gate::new(spec.as_deref(), dialect, handoff.as_deref(), options)?;
-        Ok(json!(session.start(workflow, false, host)?))
+        Ok(to_json(session.start(workflow, false, host)?))
     }
 }
 
@@ -232,8 +235,8 @@ impl Tool for Critique {
         let options =
             critique::Options { config, lenses, level, lang, no_web, ..Default::default() };
         Ok(match critique::Critique::of(scope, dialect, options)? {
-            Some(workflow) => json!(session.start(workflow, fresh, host)?),
-            None => json!(critique::nothing()),
+            Some(workflow) => to_json(session.start(workflow, fresh, host)?),
+            None => to_json(critique::nothing()),
         })
     }
 }

@@ -3,7 +3,7 @@
 mod source;
 
 use specrev_core::Finding;
-use specrev_engine::check::Coverage;
+use specrev_project::check::Coverage;
 
 use self::source::Anchors;
 use super::escape::{code_spans, markup};

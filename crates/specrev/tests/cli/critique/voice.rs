@@ -1,8 +1,8 @@
 //! Levels, and the consent that the highest need.
 
-use specrev_engine::critique::{Critique, Options};
-use specrev_engine::model::{Model, Models};
-use specrev_engine::run::{self, Audience, Frontend, Question, Response, Terms};
+use specrev_run::model::{Model, Models};
+use specrev_run::{Audience, Frontend, Question, Response, RunOptions};
+use specrev_workflows::critique::{Critique, Options};
 
 use super::*;
 
@@ -38,8 +38,9 @@ impl Person {
         let options = Options { level: Some(9), no_web: true, ..Options::default() };
         let critique = Critique::of(root.to_str(), None, options).unwrap().unwrap();
         let default = Some(Model { name: model.to_owned(), ..Model::default() });
-        let terms = Terms { models: Models { default, ..Models::default() }, ..Terms::default() };
-        json!(run::start(critique, terms, &root, self))
+        let terms =
+            RunOptions { models: Models { default, ..Models::default() }, ..RunOptions::default() };
+        json!(specrev_run::start(critique, terms, &root, self))
     }
 }
 

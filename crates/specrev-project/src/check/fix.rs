@@ -1,0 +1,102 @@
+//! `--fix` and `--diff`.
+
+use specrev_core::edit::{self, Splice};
+use specrev_core::{Checked, Settings, Severity, Source, Spec};
+
+use super::{Detail, FixMode, Options};
+use crate::files::{self, Rewrite};
+use crate::load::Target;
+
+pub(super) struct Fixed {
+    spec: Spec,
+    checked: Checked,
+    count: usize,
+}
+
+/// Fixes in memory and checks again, since one fix can uncover another. `None` if none was made.
+pub(super) fn repeatedly(
+    target: &Target,
+    settings: &Settings,
+    spec: &Spec,
+    checked: &Checked,
+    check: impl Fn(&Spec) -> Checked,
+) -> Option<Fixed> {
+    const MOST_ROUNDS: usize = 10;
+    let serious = |checked: &Checked| {
+        checked.findings.iter().filter(|f| f.severity >= Severity::High).count()
+    };
+    let mut latest: Option<Fixed> = None;
+    for _ in 0..MOST_ROUNDS {
+        let (spec, checked, done) =
+            latest.as_ref().map_or((spec, checked, 0), |f| (&f.spec, &f.checked, f.count));
+        let mut count = done;
+        let sources = spec.documents().iter().map(|document| {
+            let own = checked.fixes.iter().filter(|fix| fix.file == document.path());
+            let (source, made) = apply(document.source(), own.map(|fix| &fix.splice).collect());
+            count += made;
+            source
+        });
+        let sources = sources.collect();
+        let Some(next) = (count > done).then(|| target.parse(sources, settings).ok()).flatten()
+        else {
+            break;
+        };
+        let after = check(&next);
+        if next.items().len() < spec.items().len() || serious(&after) > serious(checked) {
+            break;
+        }
+        latest = Some(Fixed { spec: next, checked: after, count });
+    }
+    latest
+}
+
+/// The file after those splices that neither overlap nor are refused, and how many those were.
+fn apply(source: &Source, mut splices: Vec<&Splice>) -> (Source, usize) {
+    splices.sort_by_key(|splice| splice.span.start);
+    splices.dedup_by(|later, earlier| later.span.start < earlier.span.end);
+    edit::apply_all(source, &splices)
+}
+
+/// Saves the fixes, or describes them. Returns the spec that the report is then about, if a new one.
+pub(super) fn deliver(
+    target: &Target,
+    before: &Spec,
+    fixed: Option<Fixed>,
+    options: &Options,
+    detail: &mut Detail,
+) -> Option<(Spec, Checked)> {
+    let Fixed { spec, checked, count } = fixed?;
+    let pairs = before
+        .documents()
+        .iter()
+        .zip(spec.documents())
+        .map(|(old, new)| (old.source(), new.source()));
+    let changed: Vec<_> = pairs
+        .filter(|(old, new)| old != new)
+        .map(|(old, new)| (target.root.join(old.path()), old, new))
+        .collect();
+    if options.fix == FixMode::Diff {
+        for (_, old, new) in changed {
+            let name = target.shown(old.path());
+            let diff = crate::snapshot::diff::unified(&name, old.text(), new.text());
+            detail.diff.get_or_insert_default().push_str(&diff);
+        }
+        detail.fixed = count;
+        return None;
+    }
+    if options.input.is_some() {
+        detail.fixed_input = changed.first().map(|(_, _, new)| new.text().to_owned());
+    } else {
+        let rewrites = changed.iter().map(|(path, old, new)| Rewrite {
+            path,
+            before: old.text(),
+            after: new.text(),
+        });
+        if let Err(failure) = files::rewrite_all(&rewrites.collect::<Vec<_>>()) {
+            detail.errors.push(failure);
+            return None;
+        }
+    }
+    detail.fixed = count;
+    Some((spec, checked))
+}

@@ -1,0 +1,106 @@
+//! From the command line's paths to the specs to check, project by project.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use specrev_core::Settings;
+
+use super::{Detail, Options, Skipped};
+use crate::Failure;
+use crate::config::Config;
+use crate::load::{self, Disk, Filter, Target};
+use crate::snapshot::Change;
+
+/// One project's share of a run.
+pub(super) struct Plan {
+    pub disk: Disk,
+    pub config: Config,
+    pub settings: Settings,
+    pub jobs: Vec<Job>,
+    pub skipped: Vec<Skipped>,
+    /// What `--changed` and `--base` name.
+    pub changed: Option<Change>,
+    pub base: Option<Change>,
+}
+
+pub(super) struct Job {
+    pub target: Target,
+    /// The files to report on. The spec's others are only context.
+    pub focus: BTreeSet<String>,
+}
+
+pub(super) fn make(options: &Options, detail: &mut Detail) -> Result<Vec<Plan>, Failure> {
+    let mut projects: BTreeMap<PathBuf, Vec<String>> = BTreeMap::new();
+    let located: Vec<_> = match &options.input {
+        Some((name, _)) => vec![Ok(load::locate_unsaved(name))],
+        None => options.paths.iter().map(|path| load::locate(path)).collect(),
+    };
+    for place in located {
+        match place {
+            Ok((root, path)) => projects.entry(root).or_default().push(path),
+            Err(failure) => detail.errors.push(failure),
+        }
+    }
+    projects.iter().map(|(root, paths)| plan(root, paths, options, detail)).collect()
+}
+
+pub(super) fn plan(
+    root: &Path,
+    paths: &[String],
+    options: &Options,
+    detail: &mut Detail,
+) -> Result<Plan, Failure> {
+    let (disk, config) = (Disk::new(root), Config::load(root, &options.config)?);
+    let filter = Filter::new(&config)?;
+    let mut jobs: BTreeMap<String, Job> = BTreeMap::new();
+    let mut skipped = Vec::new();
+    for path in paths {
+        let mut found = Vec::new();
+        if options.input.is_none() && root.join(path).is_dir() {
+            let search = load::search(&disk, path, options.dialect, &filter);
+            skipped.extend(search.skipped);
+            detail.errors.extend(search.failures);
+            found.extend(
+                search.targets.into_iter().map(|target| {
+                    (target.files.clone(), target.whole(&disk, path, options.dialect))
+                }),
+            );
+        } else {
+            let target = load::target_of(&disk, path, options.dialect);
+            let reason = options
+                .force_exclude
+                .then(|| filter.reason_to_skip("", path, target.dialect, &target.path));
+            match reason.flatten() {
+                Some(reason) => skipped.push((path.clone(), reason)),
+                None => found.push((vec![path.clone()], target)),
+            }
+        }
+        for (files, target) in found {
+            let job = jobs
+                .entry(target.path.clone())
+                .or_insert_with(|| Job { target, focus: BTreeSet::new() });
+            job.focus.extend(files);
+        }
+    }
+    let skipped = skipped.into_iter().map(|(file, reason)| Skipped { file, reason }).collect();
+    let since = |revision: &Option<String>| {
+        revision.as_ref().map(|revision| Change::of_branch(root, revision)).transpose()
+    };
+    let (changed, base) = (since(&options.changed)?, since(&options.base)?);
+    let settings = settings(&config, options);
+    Ok(Plan { disk, config, settings, jobs: jobs.into_values().collect(), skipped, changed, base })
+}
+
+/// A rule that the command line selects runs even if the configuration ignores it.
+fn settings(config: &Config, options: &Options) -> Settings {
+    let mut settings = config.settings();
+    if let Some(select) = &options.select {
+        settings.select = Some(select.clone());
+        settings.extend_select.clear();
+        settings.ignore.clear();
+    }
+    settings.ignore.retain(|rule| !options.extend_select.contains(rule));
+    settings.extend_select.extend_from_slice(&options.extend_select);
+    settings.ignore.extend_from_slice(&options.ignore);
+    settings
+}

@@ -1,0 +1,57 @@
+//! `command:PROGRAM ARGS`: one request as JSON on stdin, the answer on stdout.
+
+use std::process::Command;
+
+use specrev_project::{Failure, Status};
+
+use super::child::Child;
+use super::context::Bounded;
+use super::{Provider, Takes};
+use crate::model::{Backend, Call, Model, Reply, Stop};
+
+pub(super) fn providers() -> Vec<Provider> {
+    vec![Provider {
+        name: "command",
+        takes: Takes::Program,
+        address_from_environment: || None,
+        connect: |line, model| Ok(Bounded::around(Program::new(line, model)?, model)),
+    }]
+}
+
+struct Program {
+    program: String,
+    args: Vec<String>,
+    child: Child,
+}
+
+impl Program {
+    fn new(line: &str, model: &Model) -> Result<Self, Failure> {
+        let mut words = shlex::split(line).unwrap_or_default().into_iter();
+        let program = words.next().ok_or_else(|| {
+            let message = format!("`{}` names no program, or leaves a quote open", model.name);
+            Failure::new(Status::NoModel, message, "write it as `command:PROGRAM ARGS`")
+        })?;
+        let when_missing = "check its path; it is split into words, and no shell runs it";
+        let child = Child::new(format!("the model command `{program}`"), when_missing, model);
+        Ok(Self { program, args: words.collect(), child })
+    }
+}
+
+impl Backend for Program {
+    fn complete(&self, call: Call) -> Result<Reply, Failure> {
+        let mut command = Command::new(&self.program);
+        command.args(&self.args);
+        let input = format!("{}\n", serde_json::json!(call.request));
+        match self.child.run(command, input, call.time_left)? {
+            None => Ok(Reply::oversized()),
+            Some(exit) if exit.status.success() => {
+                Ok(Reply::new(&exit.stdout, Stop::Complete, None))
+            }
+            Some(exit) => Err(self.child.failed(&exit, "run it by hand to see why")),
+        }
+    }
+
+    fn parallel_calls(&self) -> usize {
+        6
+    }
+}

@@ -1,0 +1,149 @@
+//! One module per way of reaching a model.
+
+/// Declares each module, and lists the item of one name from them all.
+macro_rules! register {
+    ($list:ident: $kind:ty = $item:ident in $($module:ident,)*) => {
+        $(mod $module;)*
+        const $list: &[$kind] = &[$($module::$item),*];
+    };
+}
+
+mod child;
+mod compatible;
+mod context;
+mod http;
+
+use specrev_project::{Failure, Status, outbound};
+
+pub(super) use self::http::Address;
+use super::{Backend, Model, Request};
+
+register! {
+    BACKENDS: fn() -> Vec<Provider> = providers in
+    hosted,
+    ollama,
+    coding_cli,
+    command,
+}
+
+/// One word before the colon in `--model`, and all that specrev must know of it.
+struct Provider {
+    name: &'static str,
+    takes: Takes,
+    /// The address that its own tools would take from the environment.
+    address_from_environment: fn() -> Option<String>,
+    /// Given what follows the colon.
+    connect: fn(&str, &Model) -> Connected,
+}
+
+type Connected = Result<Box<dyn Backend>, Failure>;
+
+/// What follows the colon.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Takes {
+    /// The name of a model on a server, whose address `--base-url` may give.
+    ServedModel,
+    OptionalModel,
+    Program,
+}
+
+fn providers() -> impl Iterator<Item = Provider> {
+    BACKENDS.iter().flat_map(|providers| providers())
+}
+
+fn named(name: &str) -> Option<Provider> {
+    providers().find(|provider| provider.name == name)
+}
+
+/// Checks the model's name and settings without calling it. `host` has no back end.
+pub(crate) fn connect(model: &Model) -> Connected {
+    let (provider, name) = model.provider_and_name();
+    let found = named(provider).ok_or_else(|| unknown(model))?;
+    if name.is_empty() && found.takes == Takes::ServedModel {
+        let message = format!("`{}` names a provider but no model", model.name);
+        return Err(Failure::new(Status::NoModel, message, format!("write `{provider}:NAME`")));
+    }
+    (found.connect)(name, model)
+}
+
+fn unknown(model: &Model) -> Failure {
+    let (servers, others): (Vec<_>, Vec<_>) =
+        providers().partition(|provider| provider.takes == Takes::ServedModel);
+    let servers: Vec<_> = servers.iter().map(|provider| provider.name).collect();
+    let usage = |Provider { name, takes, .. }: &Provider| {
+        format!("`{name}{}`, ", if *takes == Takes::Program { ":PROGRAM" } else { "" })
+    };
+    let help = format!(
+        "write PROVIDER:NAME with one of {}; or {}`host`, or a name from your user config",
+        servers.join(", "),
+        others.iter().map(usage).collect::<String>()
+    );
+    let message = format!("`{}` is not a model that specrev knows", model.name);
+    Failure::new(Status::NoModel, message, help)
+}
+
+/// Whether `--base-url` means anything to this provider.
+pub(super) fn is_server(provider: &str) -> bool {
+    named(provider).is_some_and(|provider| provider.takes == Takes::ServedModel)
+}
+
+pub(super) fn address_from_environment(provider: &str) -> Option<String> {
+    (named(provider)?.address_from_environment)()
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+/// The address that the user gave for a model, if any.
+fn address_of(model: &Model) -> Result<Option<Address>, Failure> {
+    model.base_url.as_deref().map(Address::parse).transpose()
+}
+
+/// The system text and the prompt, as chat endpoints take them.
+fn messages(request: &Request, prompt: &str) -> serde_json::Value {
+    serde_json::json!([
+        {"role": "system", "content": request.system},
+        {"role": "user", "content": prompt},
+    ])
+}
+
+/// The prompt for a model that may not be shown the schema. It goes last, after what is cached.
+fn prompt_with_schema(request: &Request) -> String {
+    let Request { prompt, schema, .. } = request;
+    if schema.is_null() {
+        return prompt.clone();
+    }
+    format!("{prompt}\n\nAnswer with one JSON object that fits this JSON Schema:\n{schema}\n")
+}
+
+/// What a server or program said, on one short line. Keys go first, so none is cut in half.
+fn excerpt(said: &str) -> String {
+    const LONGEST: usize = 400;
+    let line = outbound::mask(said).split_whitespace().collect::<Vec<_>>().join(" ");
+    let kept = line[..line.floor_char_boundary(LONGEST)].trim_end_matches('.');
+    if line.len() > LONGEST { format!("{kept}…") } else { kept.to_owned() }
+}
+
+fn refusal(model: &str, reason: &str) -> Failure {
+    let message = format!("`{model}` declined to answer: {}", excerpt(reason));
+    Failure::new(Status::DispatchError, message, "name another model with `--model`")
+}
+
+fn unknown_stop(model: &str, reason: Option<&str>) -> Failure {
+    let message = match reason {
+        Some(reason) => format!("`{model}` stopped before it had answered: {}", excerpt(reason)),
+        None => format!("`{model}` did not say that its answer is complete"),
+    };
+    Failure::new(Status::DispatchError, message, "try again, or name another model with `--model`")
+}
+
+fn interrupted() -> Failure {
+    let message = "interrupted while waiting for the model";
+    Failure::new(Status::Interrupted, message, "continue with `specrev resume`")
+}
+
+fn out_of_time() -> Failure {
+    let help = "continue with `specrev resume` and a higher `--max-time`";
+    Failure::new(Status::Budget, "the time budget ran out while waiting for the model", help)
+}

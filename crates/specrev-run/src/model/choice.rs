@@ -1,0 +1,123 @@
+//! The models that the user named. These are kept in the journal, so they never hold a key.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use specrev_project::{Failure, Status};
+
+/// The roles that may be given a model of their own. A workflow with a new role adds it here.
+pub(super) const ROLES: &[&str] = &[
+    "reviewer",
+    "skeptic",
+    "author",
+    "quoter",
+    "mapper",
+    "lens",
+    super::RESEARCHER,
+    "consolidator",
+    "polisher",
+    "security",
+    "performance",
+    "architecture",
+    "testing",
+    "simplifier",
+    "tester",
+    "strongest",
+    "interviewer",
+    "fixer",
+    "judge",
+    "planter",
+];
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Models {
+    pub default: Option<Model>,
+    pub by_role: BTreeMap<String, Model>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Model {
+    /// As `--model` takes it: `ollama:qwen3`, `command:./judge`, `host`.
+    pub name: String,
+    pub base_url: Option<String>,
+    /// The variable that holds the key, where it is not the provider's usual one.
+    pub key_variable: Option<String>,
+    pub context_tokens: Option<u64>,
+    pub max_output_tokens: Option<u64>,
+    pub effort: Option<Effort>,
+    pub parallel_calls: Option<usize>,
+    pub timeout_seconds: Option<u64>,
+    pub prices: Option<Prices>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Effort {
+    Low,
+    Medium,
+    High,
+}
+
+impl Effort {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Low => "low",
+            Self::Medium => "medium",
+            Self::High => "high",
+        }
+    }
+}
+
+/// Per million tokens, in the user's own currency.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Prices {
+    pub input: f64,
+    pub cached: Option<f64>,
+    pub output: f64,
+}
+
+impl Models {
+    pub fn for_role(&self, role: &str) -> Result<&Model, Failure> {
+        // Someone who names only a reviewer and an author has named the reviewer's aides too.
+        let reviewer =
+            self.by_role.get("reviewer").filter(|_| matches!(role, "skeptic" | "quoter"));
+        self.by_role.get(role).or(self.default.as_ref()).or(reviewer).ok_or_else(|| {
+            if self.by_role.is_empty() {
+                Self::none_named("no model is named, so only the offline checks ran")
+            } else {
+                Self::none_named(&format!("no model is named for the role `{role}`"))
+            }
+        })
+    }
+
+    pub(super) fn none_named(message: &str) -> Failure {
+        let help = "name one with `--model`, with SPECREV_MODEL or in your user config: \
+            `anthropic:NAME`, `openai:NAME`, `gemini:NAME`, `ollama:NAME`, `claude-cli`, \
+            `command:PROGRAM`, or `host` to let the calling agent answer";
+        Failure::new(Status::NoModel, message, help)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Model> {
+        self.default.iter().chain(self.by_role.values())
+    }
+}
+
+impl Model {
+    pub fn is_host(&self) -> bool {
+        self.name == "host"
+    }
+
+    /// The two sides of the first colon.
+    pub(super) fn provider_and_name(&self) -> (&str, &str) {
+        self.name.split_once(':').unwrap_or((&self.name, ""))
+    }
+
+    /// Equal for two models whose answers can stand in for each other.
+    pub(crate) fn identity(&self) -> String {
+        let effort = self.effort.map(|effort| effort as u8);
+        serde_json::json!([self.name, self.base_url, effort]).to_string()
+    }
+}

@@ -1,0 +1,334 @@
+//! One walk over a syntax tree. A language reports flat facts; their nesting is worked out here.
+
+use specrev_core::{Source, Span};
+use tree_sitter::{Node, Parser};
+
+use super::Language;
+
+/// Stands in a title for text that is only known when the test runs.
+pub(crate) const ANY: char = '\0';
+
+/// Assertions that show nothing when all they are given is constants.
+const COMPARISONS: [&str; 14] = [
+    "assert",
+    "asserteq",
+    "assertne",
+    "asserttrue",
+    "assertfalse",
+    "assertequal",
+    "assertequals",
+    "assertnotnull",
+    "equal",
+    "strictequal",
+    "deepequal",
+    "ok",
+    "true",
+    "is",
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Test,
+    /// A module, class or `describe`.
+    Group,
+    /// A function that tests may call.
+    Helper,
+}
+
+#[derive(Debug)]
+pub(super) struct Scope {
+    pub kind: Kind,
+    /// With its attributes or decorators.
+    pub span: Span,
+    pub name_span: Span,
+    pub name: String,
+    /// The name as a runner prints it.
+    pub title: String,
+    /// Other names for it: a display name, or the classes that inherit its tests.
+    pub aliases: Vec<String>,
+    /// Whether the runner reports cases below it.
+    pub has_cases: bool,
+    pub parent: Option<usize>,
+    pub asserts: bool,
+    pub calls: Vec<String>,
+    pub comments: Vec<Comment>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Comment {
+    pub span: Span,
+    /// Whether it describes the test or its group, as against a step in it or the whole file.
+    pub is_heading: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Outline {
+    /// In the order in which they start.
+    pub scopes: Vec<Scope>,
+    /// Comments before the first line of code that are on no test.
+    pub header: Vec<Comment>,
+    pub stray: Vec<Comment>,
+    /// Java's package.
+    pub package: String,
+    /// Rust's `#[path = "…"] mod name;`, as path and name.
+    pub moved_modules: Vec<(String, String)>,
+}
+
+pub(super) struct Scan<'a> {
+    text: &'a str,
+    /// The nodes around the one being visited, outermost first.
+    pub ancestors: Vec<Node<'a>>,
+    /// Rust's attributes since the last item.
+    pub attributes: Vec<Node<'a>>,
+    /// Go's names for a `*testing.T`.
+    pub reporters: Vec<&'a str>,
+    pub outline: Outline,
+    assertions: Vec<usize>,
+    calls: Vec<(usize, &'a str)>,
+    comments: Vec<Span>,
+    /// Comments that describe what they are in: doc strings and `//!`.
+    inner_docs: Vec<Span>,
+}
+
+pub(super) fn scan(source: &Source, language: Language) -> Outline {
+    let mut parser = Parser::new();
+    let grammar = parser.set_language(&language.grammar(source.path()));
+    let Some(tree) = grammar.ok().and_then(|()| parser.parse(source.text(), None)) else {
+        return Outline::default();
+    };
+    let mut scan = Scan {
+        text: source.text(),
+        ancestors: Vec::new(),
+        attributes: Vec::new(),
+        reporters: Vec::new(),
+        outline: Outline::default(),
+        assertions: Vec::new(),
+        calls: Vec::new(),
+        comments: Vec::new(),
+        inner_docs: Vec::new(),
+    };
+    let mut cursor = tree.walk();
+    loop {
+        let node = cursor.node();
+        let descend = node.is_named() && scan.visit(node, language);
+        if descend && cursor.goto_first_child() {
+            scan.ancestors.push(node);
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return scan.finish();
+            }
+            scan.ancestors.pop();
+        }
+    }
+}
+
+impl<'a> Scan<'a> {
+    /// Returns whether to look inside the node.
+    fn visit(&mut self, node: Node<'a>, language: Language) -> bool {
+        let kind = node.kind();
+        if !matches!(kind, "comment" | "line_comment" | "block_comment") {
+            return language.visit(node, kind, self);
+        }
+        let text = self.text(node).trim_end();
+        let span = node.start_byte()..node.start_byte() + text.len();
+        if language == Language::Rust && (text.starts_with("//!") || text.starts_with("/*!")) {
+            self.inner_docs.push(span);
+        } else {
+            self.comments.push(span);
+        }
+        false
+    }
+
+    pub(super) fn text(&self, node: Node) -> &'a str {
+        self.text.get(node.byte_range()).unwrap_or_default()
+    }
+
+    /// The text of a node's field, or nothing.
+    pub(super) fn field(&self, node: Node, field: &str) -> &'a str {
+        node.child_by_field_name(field).map_or("", |child| self.text(child))
+    }
+
+    /// The node `levels` above the one being visited.
+    pub(super) fn above(&self, levels: usize) -> Option<Node<'a>> {
+        self.ancestors.len().checked_sub(levels).map(|at| self.ancestors[at])
+    }
+
+    pub(super) fn kind_above(&self, levels: usize) -> &'a str {
+        self.above(levels).map_or("", |node| node.kind())
+    }
+
+    pub(super) fn scope(&mut self, kind: Kind, span: Span, name: Node) -> &mut Scope {
+        let text = self.text(name).to_owned();
+        self.outline.scopes.push_mut(Scope {
+            kind,
+            span,
+            name_span: name.byte_range(),
+            title: text.clone(),
+            name: text,
+            aliases: Vec::new(),
+            has_cases: false,
+            parent: None,
+            asserts: false,
+            calls: Vec::new(),
+            comments: Vec::new(),
+        })
+    }
+
+    pub(super) fn assertion(&mut self, node: Node) {
+        self.assertions.push(node.start_byte());
+    }
+
+    /// A call that asserts if its callee does.
+    pub(super) fn call(&mut self, node: Node, name: &'a str) {
+        self.calls.push((node.start_byte(), name));
+    }
+
+    pub(super) fn doc_string(&mut self, node: Node) {
+        self.inner_docs.push(node.byte_range());
+    }
+
+    fn finish(mut self) -> Outline {
+        let scopes = &mut self.outline.scopes;
+        scopes.sort_by_key(|scope| (scope.span.start, std::cmp::Reverse(scope.span.end)));
+        for index in 1..scopes.len() {
+            scopes[index].parent = around(scopes, Some(index - 1), scopes[index].span.start);
+        }
+        for &at in &self.assertions {
+            each_function_at(scopes, at, |scope| scope.asserts = true);
+        }
+        for &(at, name) in &self.calls {
+            each_function_at(scopes, at, |scope| scope.calls.push(name.to_owned()));
+        }
+        for span in std::mem::take(&mut self.inner_docs) {
+            let comment = Comment { span: span.clone(), is_heading: true };
+            match innermost(&self.outline.scopes, span.start) {
+                Some(index) => self.attach(index, comment),
+                None => self.outline.header.push(Comment { is_heading: false, ..comment }),
+            }
+        }
+        let mut header_end = 0;
+        for span in self.comment_blocks() {
+            let is_header = self.text[header_end..span.start].trim().is_empty();
+            if is_header {
+                header_end = span.end;
+            }
+            self.place(span, is_header);
+        }
+        self.outline
+    }
+
+    /// Comments on adjacent lines, joined.
+    fn comment_blocks(&self) -> Vec<Span> {
+        let mut blocks: Vec<Span> = Vec::new();
+        for span in &self.comments {
+            match blocks.last_mut() {
+                Some(last) if self.starts_line(last.start) && self.adjoin(last.end, span.start) => {
+                    last.end = span.end;
+                }
+                _ => blocks.push(span.clone()),
+            }
+        }
+        blocks
+    }
+
+    /// A blank line detaches a comment, so that the claim of a test that was commented out does not
+    /// pass to the next one.
+    fn place(&mut self, span: Span, is_header: bool) {
+        let scopes = &self.outline.scopes;
+        let next = scopes.partition_point(|scope| scope.span.start < span.end);
+        let heads_next = self.starts_line(span.start)
+            && scopes.get(next).is_some_and(|scope| self.adjoin(span.end, scope.span.start));
+        let line_start = self.text[..span.start].rfind('\n').map_or(0, |at| at + 1);
+        let code_end = line_start + self.text[line_start..span.start].trim_end().len();
+        let inside = innermost(scopes, span.start.min(code_end.max(line_start + 1) - 1));
+        let test = std::iter::successors(inside, |&index| scopes[index].parent)
+            .find(|&index| scopes[index].kind == Kind::Test);
+        if heads_next && scopes[next].kind != Kind::Helper {
+            self.attach(next, Comment { span, is_heading: true });
+        } else if let Some(test) = test {
+            let is_heading = span.start < scopes[test].name_span.start;
+            self.attach(test, Comment { span, is_heading });
+        } else if is_header && !self.is_code(&span) {
+            self.outline.header.push(Comment { span, is_heading: false });
+        } else {
+            self.outline.stray.push(Comment { span, is_heading: false });
+        }
+    }
+
+    fn attach(&mut self, index: usize, comment: Comment) {
+        if self.outline.scopes[index].kind == Kind::Helper || self.is_code(&comment.span) {
+            self.outline.stray.push(comment);
+        } else {
+            self.outline.scopes[index].comments.push(comment);
+        }
+    }
+
+    /// Whether the comment holds a test that was commented out.
+    fn is_code(&self, span: &Span) -> bool {
+        const STARTS: [&str; 6] = ["#[test]", "def test", "func Test", "@Test", "it(", "test("];
+        self.text[span.clone()].lines().any(|line| {
+            let line = line.trim_start_matches([' ', '\t', '/', '*']);
+            let line = line.strip_prefix("# ").unwrap_or(line).trim_start();
+            STARTS.iter().any(|start| line.starts_with(start))
+        })
+    }
+
+    fn starts_line(&self, at: usize) -> bool {
+        let before = self.text[..at].trim_end_matches([' ', '\t']);
+        before.is_empty() || before.ends_with(['\n', '\r'])
+    }
+
+    fn adjoin(&self, end: usize, start: usize) -> bool {
+        let gap = self.text.get(end..start).unwrap_or("-");
+        gap.trim_start().is_empty() && gap.matches('\n').count() <= 1
+    }
+}
+
+/// `from`, or the nearest scope around it, that holds the byte `at`.
+fn around(scopes: &[Scope], from: Option<usize>, at: usize) -> Option<usize> {
+    std::iter::successors(from, |&index| scopes[index].parent)
+        .find(|&index| scopes[index].span.contains(&at))
+}
+
+fn innermost(scopes: &[Scope], at: usize) -> Option<usize> {
+    around(scopes, scopes.partition_point(|scope| scope.span.start <= at).checked_sub(1), at)
+}
+
+fn each_function_at(scopes: &mut [Scope], at: usize, mut change: impl FnMut(&mut Scope)) {
+    let mut next = innermost(scopes, at);
+    while let Some(index) = next {
+        if scopes[index].kind != Kind::Group {
+            change(&mut scopes[index]);
+        }
+        next = scopes[index].parent;
+    }
+}
+
+pub(super) fn children(node: Node<'_>) -> Vec<Node<'_>> {
+    node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
+}
+
+pub(super) fn arguments(call: Node<'_>) -> Vec<Node<'_>> {
+    call.child_by_field_name("arguments").map(children).unwrap_or_default()
+}
+
+/// Whether the expression names nothing, so that no change to the code can change its value.
+pub(super) fn is_constant(node: Node) -> bool {
+    let mut pending = vec![node];
+    while let Some(node) = pending.pop() {
+        if node.kind().ends_with("identifier") || matches!(node.kind(), "self" | "this") {
+            return false;
+        }
+        pending.extend(node.named_children(&mut node.walk()));
+    }
+    true
+}
+
+/// Whether a call such as `assertTrue(true)` holds whatever the code does.
+pub(super) fn is_vacuous(name: &str, arguments: &[Node]) -> bool {
+    let name = name.replace('_', "");
+    COMPARISONS.iter().any(|known| known.eq_ignore_ascii_case(&name))
+        && arguments.iter().all(|&argument| is_constant(argument))
+}

@@ -1,0 +1,244 @@
+//! What is critiqued: the artifacts of a product tree, or the files of any other spec.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use specrev_core::product_tree::{self, Kind, Node, Tree, Yaml};
+use specrev_core::{Document, Finding, Source, hash, path};
+use specrev_project::config::Config;
+use specrev_project::load::Target;
+use specrev_project::{Failure, SpecSummary, check, files, outbound};
+
+use super::memory::Home;
+use super::voice::Lang;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Artifact {
+    /// What a citation names. Outside a tree, the file's path within the spec.
+    pub id: String,
+    pub kind: Kind,
+    pub title: String,
+    pub file: String,
+    pub parents: Vec<String>,
+    pub frontmatter: Value,
+    /// `None` for a goal.
+    pub body: Option<String>,
+    pub criteria: Vec<String>,
+    pub hashes: Hashes,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Hashes {
+    pub body: Option<String>,
+    pub content: String,
+    /// Of all its text. The format's two are blind to most of the frontmatter.
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Competitor {
+    pub id: String,
+    pub name: String,
+    pub url: Option<String>,
+    pub threat: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Subject {
+    pub is_tree: bool,
+    pub summary: SpecSummary,
+    /// In reading order, each ID once.
+    pub artifacts: Vec<Artifact>,
+    pub sources: Vec<Source>,
+    pub competitors: Vec<Competitor>,
+    /// What `check` reports.
+    pub structural: Vec<Finding>,
+    /// Each file that is left out, with the reason.
+    pub left_out: Vec<(String, String)>,
+}
+
+/// The files that can be read, and the reasons for the others.
+pub(super) fn documents(target: &Target) -> (Vec<Document>, Vec<(String, String)>) {
+    let (mut documents, mut left_out) = (Vec::new(), Vec::new());
+    let register = Home::of(target).decisions;
+    // Recording a decision must not count as a change to the spec.
+    for file in target.files.iter().filter(|file| **file != register || target.path == **file) {
+        match files::read(&target.root, file).and_then(|source| target.parse_file(source)) {
+            Ok(document) => documents.push(document),
+            Err(failure) => left_out.push((file.clone(), failure.message)),
+        }
+    }
+    (documents, left_out)
+}
+
+pub(super) fn is_tree(target: &Target) -> bool {
+    target.dialect.name() == product_tree::NAME
+}
+
+/// Each file or node that has an ID, in order. One that is repeated is there twice.
+pub(super) fn artifacts(target: &Target, documents: &[Document]) -> Vec<Artifact> {
+    if is_tree(target) {
+        return Tree::of(documents).artifacts.iter().filter_map(Artifact::of_node).collect();
+    }
+    let written = documents.iter().filter(|file| !file.source().text().trim().is_empty());
+    written.map(|file| Artifact::of_file(file, &target.path)).collect()
+}
+
+impl Artifact {
+    fn of_node(node: &Node<'_>) -> Option<Self> {
+        let id = node.id().or((node.kind == Kind::Brd).then_some("BRD"))?;
+        let words = |value: &Yaml| value.scalar().map(str::to_owned);
+        Some(Self {
+            id: id.to_owned(),
+            kind: node.kind,
+            title: node.title(),
+            file: node.file.path().to_owned(),
+            parents: node.links().iter().filter_map(words).collect(),
+            frontmatter: node.fields.to_json(),
+            body: node.body.map(str::to_owned),
+            criteria: node.criteria().filter_map(words).collect(),
+            hashes: Hashes {
+                body: node.body.map(product_tree::body_hash),
+                content: node.content_hash(),
+                text: product_tree::body_hash(&node.file.source().text()[node.span()]),
+            },
+        })
+    }
+
+    fn of_file(file: &Document, spec: &str) -> Self {
+        let text = file.source().text();
+        let id = if file.path() == spec {
+            path::name(spec)
+        } else {
+            path::below(file.path(), spec).unwrap_or(file.path())
+        };
+        let hash = product_tree::body_hash(text);
+        Self {
+            id: id.to_owned(),
+            kind: Kind::Other,
+            title: file.headings().first().map(|heading| heading.title.clone()).unwrap_or_default(),
+            file: file.path().to_owned(),
+            parents: Vec::new(),
+            frontmatter: file
+                .fields()
+                .map_or_else(|_| serde_json::json!({}), |front| front.fields.to_json()),
+            body: Some(text.to_owned()),
+            criteria: Vec::new(),
+            hashes: Hashes {
+                body: Some(hash.clone()),
+                content: product_tree::content_hash(text, Vec::new()),
+                text: hash,
+            },
+        }
+    }
+
+    pub(super) fn is_approved(&self) -> bool {
+        self.frontmatter["status"] == "approved"
+    }
+}
+
+impl Subject {
+    pub(super) fn read(target: &Target, config: &Config) -> Result<Self, Failure> {
+        let (written, mut left_out) = documents(target);
+        if written.is_empty() {
+            // A spec that cannot be read is an error, not an empty spec.
+            target.load(config)?;
+        }
+        let sources: Vec<Source> = written.iter().map(|file| file.source().clone()).collect();
+        // A scope reaches beyond the file that names it.
+        let whole = Target { named: None, ..target.clone() };
+        let check::Offline { spec, findings, summary } = check::offline(&whole, sources, config)?;
+        let sources: Vec<Source> =
+            spec.documents().iter().map(|file| file.source().clone()).collect();
+
+        let mut shown = artifacts(target, spec.documents());
+        let mut first_files = BTreeMap::new();
+        shown.retain(|Artifact { id, file, .. }| match first_files.get(id) {
+            Some(first) => {
+                left_out.push((file.clone(), format!("`{id}` is also the ID in `{first}`")));
+                false
+            }
+            None => first_files.insert(id.clone(), file.clone()).is_none(),
+        });
+
+        let tree = if is_tree(target) { Tree::of(spec.documents()) } else { Tree::default() };
+        for (document, unreadable) in &tree.unreadable {
+            left_out.push((sources[*document].path().to_owned(), unreadable.reason.clone()));
+        }
+        let unnamed = tree
+            .artifacts
+            .iter()
+            .filter(|node| node.id().is_none() && !matches!(node.kind, Kind::Brd | Kind::Goal));
+        left_out
+            .extend(unnamed.map(|node| (node.file.path().to_owned(), "it has no `id`".to_owned())));
+        let competitor = |(_, entry): (_, &Yaml)| {
+            let word = |key| entry.word(key).map(str::to_owned);
+            Some(Competitor {
+                name: word("name").or(word("id"))?,
+                id: word("id").unwrap_or_default(),
+                url: word("url").filter(|url| is_public(url)),
+                threat: word("threat"),
+            })
+        };
+        Ok(Self {
+            is_tree: is_tree(target),
+            summary,
+            artifacts: shown,
+            competitors: tree.competitors().filter_map(competitor).collect(),
+            sources,
+            structural: findings,
+            left_out,
+        })
+    }
+
+    pub(super) fn artifact(&self, id: &str) -> Option<&Artifact> {
+        self.artifacts.iter().find(|artifact| artifact.id == id)
+    }
+
+    pub(super) fn source(&self, artifact: &Artifact) -> Option<&Source> {
+        self.sources.iter().find(|source| source.path() == artifact.file)
+    }
+
+    /// The text with `<n>: ` before each line.
+    pub(super) fn numbered(&self, artifact: &Artifact) -> Vec<String> {
+        let Some(source) = self.source(artifact) else { return Vec::new() };
+        let lines = 1..=source.line_of(source.text().trim_end().len());
+        lines.map(|line| format!("{line}: {}", &source.text()[source.line_span(line)])).collect()
+    }
+}
+
+/// Whether an address may be shown and looked up.
+pub(super) fn is_public(url: &str) -> bool {
+    url.contains('.')
+        && !url.contains(char::is_whitespace)
+        && !url.to_lowercase().starts_with("private:")
+        && !outbound::mask(url).contains("withheld")
+}
+
+/// The language that most of these artifacts declare or, failing that, are written in.
+pub(super) fn language(artifacts: &[&Artifact]) -> Lang {
+    let is_vietnamese = |artifact: &&&Artifact| match artifact.frontmatter["lang"].as_str() {
+        Some(declared) => declared == "vi",
+        None => {
+            let text = artifact.body.as_ref().unwrap_or(&artifact.title);
+            let own_letters = text.chars().filter(|c| {
+                matches!(c, 'đ' | 'ơ' | 'ư' | '\u{1ea0}'..='\u{1ef9}' | '\u{31b}' | '\u{323}')
+            });
+            own_letters.count() * 30 > text.chars().filter(|c| c.is_alphabetic()).count()
+        }
+    };
+    if artifacts.iter().filter(is_vietnamese).count() * 2 > artifacts.len() {
+        Lang::Vi
+    } else {
+        Lang::En
+    }
+}
+
+/// The first 16 digits of the hash of compact JSON with sorted keys.
+pub(super) fn digest(value: &impl Serialize) -> String {
+    // It must be the same for what is stored, which is masked.
+    let mut value = outbound::mask_json(serde_json::json!(value));
+    value.sort_all_objects();
+    hash::of_bytes(value.to_string())[..16].to_owned()
+}

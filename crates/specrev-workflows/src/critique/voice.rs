@@ -1,0 +1,90 @@
+//! How the report speaks: its language, level and register.
+
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use specrev_run::Question;
+
+pub(super) const HIGHEST_LEVEL: u8 = 9;
+const FIRST_WITH_REGISTER: u8 = 7;
+
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Lang {
+    #[default]
+    En,
+    Vi,
+}
+
+impl Lang {
+    pub fn pick<T>(self, english: T, vietnamese: T) -> T {
+        if self == Self::En { english } else { vietnamese }
+    }
+}
+
+impl FromStr for Lang {
+    type Err = &'static str;
+
+    fn from_str(code: &str) -> Result<Self, Self::Err> {
+        match code {
+            "en" => Ok(Self::En),
+            "vi" => Ok(Self::Vi),
+            _ => Err("expected en or vi"),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Register {
+    pub gender: String,
+    pub dialect: String,
+    pub profanity: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Voice {
+    pub level: u8,
+    pub lang: Lang,
+    pub register: Option<Register>,
+    /// `concise`, `standard` or `verbose`.
+    pub detail: String,
+}
+
+impl Voice {
+    pub(super) fn new(
+        level: u8,
+        lang: Lang,
+        preferences: &super::preferences::Preferences,
+    ) -> Self {
+        let register = (level >= FIRST_WITH_REGISTER).then(|| preferences.register.clone());
+        Self { level, lang, register, detail: preferences.detail.clone() }
+    }
+}
+
+/// What each level sounds like, for a person who is choosing one.
+const LEVELS: [&str; HIGHEST_LEVEL as usize] = [
+    "encouraging",
+    "plain and dry",
+    "blunt, with some sarcasm",
+    "heavily sarcastic",
+    "harsh and theatrical, and may jab at the author",
+    "mockery of the author's effort",
+    "cold and confrontational about the author's competence",
+    "street talk about the author's competence and working habits",
+    "street talk about the author, with sustained swearing at the work",
+];
+
+pub(super) fn sound(level: u8) -> &'static str {
+    LEVELS[usize::from(level.clamp(1, HIGHEST_LEVEL)) - 1]
+}
+
+pub(super) fn question() -> Question {
+    Question {
+        id: "level".to_owned(),
+        question: "In what voice?".to_owned(),
+        reason: "The level changes the wording, never the findings.".to_owned(),
+        options: LEVELS.iter().zip(1..).map(|(sound, level)| format!("{level}: {sound}")).collect(),
+    }
+}

@@ -1,0 +1,241 @@
+//! Decides which findings are the labelled defects, and what a revision left and added.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use specrev_core::Location;
+use specrev_core::quote::Matcher;
+use specrev_project::paths::HasPaths;
+use specrev_project::{Failure, Report, Status, files};
+use specrev_run::prompt::{Prompt, enclose, enclose_files};
+use specrev_run::{Ask, Ending, Halt, Run, Site, Workflow};
+
+use super::attempt::Attempt;
+use super::case::{Case, Defect};
+use super::kind;
+use crate::judge::{Claim, Evidence, Shown, locate, render};
+
+pub(super) const ROLE: &str = "judge";
+/// Lines shown on each side of a labelled place.
+const CONTEXT: usize = 3;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Method {
+    Model,
+    RuleAndPlace,
+}
+
+/// What became of a defect under `revise`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Fate {
+    Fixed,
+    Asked,
+    Left,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Judging {
+    method: Method,
+    /// The case's.
+    folder: PathBuf,
+    defects: Vec<Defect>,
+    attempt: Attempt,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub(super) struct Verdict {
+    /// One for each defect, in their order.
+    pub rulings: Vec<Ruled>,
+    pub added: Vec<Added>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub(super) struct Ruled {
+    /// Indices into the findings, and past their end into those set aside.
+    pub matches: Vec<usize>,
+    pub reason: String,
+    pub fate: Option<Fate>,
+}
+
+/// A defect that a revision brought in.
+#[derive(Debug, Clone, Serialize)]
+pub struct Added {
+    pub problem: String,
+    /// In the revised text.
+    pub places: Vec<Location>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+struct Rulings {
+    defects: Vec<Ruling>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+struct Ruling {
+    defect: String,
+    #[serde(default)]
+    reason: String,
+    findings: Vec<String>,
+    #[serde(default)]
+    #[schemars(with = "Fate")]
+    fate: Option<Fate>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+struct RevisionRulings {
+    defects: Vec<Ruling>,
+    added: Vec<NewDefect>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+struct NewDefect {
+    #[serde(default)]
+    evidence: Vec<Evidence>,
+    problem: String,
+}
+
+impl Judging {
+    pub(super) fn new(method: Method, case: &Case, defects: Vec<Defect>, attempt: Attempt) -> Self {
+        Self { method, folder: case.folder.clone(), defects, attempt }
+    }
+
+    fn claims(&self) -> impl Iterator<Item = &Claim> {
+        self.attempt.findings.iter().chain(&self.attempt.set_aside)
+    }
+
+    fn by_rule_and_place(&self, defect: &Defect) -> Ruled {
+        let hits = self.claims().enumerate().filter(|(_, claim)| kind::reports(claim, defect));
+        Ruled { matches: hits.map(|(index, _)| index).collect(), ..Ruled::default() }
+    }
+
+    fn shown(&self, defect: &Defect, number: usize) -> Result<Value, Failure> {
+        let mut passages = String::new();
+        for (file, first, last) in defect.places() {
+            let source = files::read(&self.folder, file)?;
+            let start = source.line_span(first.saturating_sub(CONTEXT).max(1)).start;
+            let end = source.line_span(last.saturating_add(CONTEXT)).end;
+            let name = format!("{file}, around lines {first} to {last}");
+            passages += &enclose("spec", &name, &source.text()[start..end]);
+        }
+        Ok(
+            json!({"id": format!("d{number}"), "kind": defect.kind, "note": defect.note, "passages": passages}),
+        )
+    }
+
+    fn prompt(&self) -> Result<Prompt, Failure> {
+        let defects =
+            self.defects.iter().zip(1..).map(|(defect, number)| self.shown(defect, number));
+        let findings: Vec<Shown<'_>> =
+            self.claims().zip(1..).map(|(claim, number)| claim.shown(number)).collect();
+        let revision = self.attempt.revision.as_ref().map(|revision| {
+            json!({
+                "spec": enclose_files("revised", &revision.sources),
+                "diff": enclose("diff", "what the revision changed", &revision.diff),
+                "questions": revision.questions,
+            })
+        });
+        let defects = defects.collect::<Result<Vec<_>, _>>()?;
+        let facts = json!({"defects": defects, "findings": findings, "revision": revision});
+        let task = render(include_str!("../../prompts/eval/judge.md"), &facts)?;
+        Ok(Prompt::new(include_str!("../../prompts/eval/judge-system.md"), "", &task))
+    }
+
+    /// A defect that is passed over, or a finding that does not exist, goes back to the judge.
+    fn read(&self, rulings: &[Ruling]) -> Result<Vec<Ruled>, String> {
+        let ruled = |number: usize| {
+            let id = format!("d{number}");
+            let ruling =
+                rulings.iter().find(|ruling| ruling.defect.trim().eq_ignore_ascii_case(&id));
+            let ruling = ruling.ok_or(format!("there is no ruling on {id}"))?;
+            if self.attempt.revision.is_some() && ruling.fate.is_none() {
+                return Err(format!("{id} has no `fate`"));
+            }
+            let index = |finding: &String| {
+                let index = Shown::index_of(finding).filter(|&index| index < self.claims().count());
+                index.ok_or(format!("there is no finding `{finding}`"))
+            };
+            let mut matches = ruling.findings.iter().map(index).collect::<Result<Vec<_>, _>>()?;
+            matches.sort_unstable();
+            matches.dedup();
+            Ok(Ruled { matches, reason: ruling.reason.clone(), fate: ruling.fate })
+        };
+        (1..=self.defects.len()).map(ruled).collect()
+    }
+
+    fn by_model(&self, run: &mut Run<'_>) -> Result<Verdict, Halt> {
+        run.stage("judging");
+        let Some(revision) = &self.attempt.revision else {
+            let ask =
+                Ask::json("matches", ROLE, self.prompt()?).without_fields("defects", ["fate"]);
+            let rulings =
+                run.ask_one(ask.and_then(|answer: Rulings| self.read(&answer.defects)))?;
+            return Ok(Verdict { rulings, added: Vec::new() });
+        };
+        run.ask_one(Ask::json("matches", ROLE, self.prompt()?).and_then(
+            |answer: RevisionRulings| {
+                let mut rulings = self.read(&answer.defects)?;
+                let matcher = Matcher::new(&revision.sources);
+                let placed = |new: NewDefect| Added {
+                    problem: new.problem,
+                    places: locate(&matcher, &new.evidence),
+                };
+                let mut added: Vec<Added> = answer.added.into_iter().map(placed).collect();
+                // The program knows these things better than the judge.
+                for ruled in &mut rulings {
+                    if ruled.fate == Some(Fate::Fixed) && revision.diff.is_empty() {
+                        ruled.fate = Some(Fate::Left);
+                    }
+                }
+                added.retain(|_| !revision.diff.is_empty());
+                Ok(Verdict { rulings, added })
+            },
+        ))
+    }
+}
+
+impl Workflow for Judging {
+    const COMMAND: &'static str = ROLE;
+    const REUSES_ANSWERS: bool = true;
+    type Detail = Verdict;
+
+    fn site(&mut self) -> Site<'_> {
+        Site { root: &mut self.folder, subject: ROLE }
+    }
+
+    fn writes(&self) -> bool {
+        false
+    }
+
+    fn most_calls_after(&self, _: u64) -> u64 {
+        0
+    }
+
+    fn drive(&self, run: &mut Run<'_>) -> Ending<Verdict> {
+        let mut report = Report::new(Self::COMMAND, Status::Error, Verdict::default());
+        match self.fill(run, &mut report) {
+            Ok(()) => Ok(report),
+            Err(halt) => Err(halt.with(report)),
+        }
+    }
+}
+
+impl Judging {
+    fn fill(&self, run: &mut Run<'_>, report: &mut Report<Verdict>) -> Result<(), Halt> {
+        let has_changes = self.attempt.revision.as_ref().is_some_and(|new| !new.diff.is_empty());
+        let has_pairs = !self.defects.is_empty() && self.claims().next().is_some();
+        report.detail = if self.method == Method::Model && (has_pairs || has_changes) {
+            self.by_model(run)?
+        } else {
+            let rulings = self.defects.iter().map(|defect| self.by_rule_and_place(defect));
+            Verdict { rulings: rulings.collect(), added: Vec::new() }
+        };
+        report.set_status(Status::Measured);
+        Ok(())
+    }
+}
+
+impl HasPaths for Verdict {}

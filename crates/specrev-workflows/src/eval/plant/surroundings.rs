@@ -1,0 +1,84 @@
+//! As much of a spec's project as a case needs, so that its copy reads and checks as it does.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use specrev_core::{Dialect, Project, Source, path};
+use specrev_project::config::{self, Config};
+use specrev_project::load::{Disk, Target};
+use specrev_project::{Failure, files};
+
+/// A project that notes which of its paths are looked at.
+struct Watched {
+    disk: Disk,
+    /// Each with whether its text was read.
+    seen: Mutex<BTreeSet<(String, bool)>>,
+}
+
+impl Watched {
+    fn note(&self, path: &str, was_read: bool) {
+        self.seen
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert((path.to_owned(), was_read));
+    }
+}
+
+impl Project for Watched {
+    fn exists(&self, path: &str) -> bool {
+        self.note(path, false);
+        self.disk.exists(path)
+    }
+
+    fn source(&self, path: &str) -> Option<Source> {
+        self.note(path, true);
+        self.disk.source(path)
+    }
+
+    fn list(&self, folder: &str) -> Vec<String> {
+        self.disk.list(folder)
+    }
+
+    fn has_file_ending(&self, ending: &str) -> bool {
+        self.note(ending, false);
+        self.disk.has_file_ending(ending)
+    }
+
+    fn is_ignored(&self, path: &str) -> bool {
+        self.disk.is_ignored(path)
+    }
+}
+
+/// Copies the files that the offline pass reads. Those it only looks for, such as the code that a
+/// spec links to, become empty files.
+pub(super) fn copy(target: &Target, config: &Config, to: &Path) -> Result<(), Failure> {
+    let watched = Watched { disk: Disk::new(&target.root), seen: Mutex::default() };
+    for file in &target.files {
+        Dialect::detect(file, &watched);
+    }
+    specrev_core::check(&target.load(config)?, &watched, &config.settings());
+    for file in target.principles.iter().chain(config.review.readings.values()) {
+        watched.note(file, true);
+    }
+    watched.note(config::FILE, true);
+
+    let Watched { disk, seen } = watched;
+    for (file, was_read) in seen.into_inner().unwrap_or_else(PoisonError::into_inner) {
+        let Some(file) = path::resolve("", &file) else { continue };
+        let (from, copy) = (target.root.join(&file), to.join(&file));
+        if file.split('/').any(|part| part == ".git") || file == crate::eval::case::LABELS {
+            continue;
+        } else if from.is_dir() {
+            fs::create_dir_all(&copy).map_err(|error| Failure::io("create", &copy, &error))?;
+        } else if let Some(source) =
+            was_read.then(|| files::read(&target.root, &file).ok()).flatten()
+        {
+            files::write(&copy, source.text().as_bytes())?;
+        } else if disk.exists(&file) || !was_read && disk.has_file_ending(&file) {
+            files::write(&copy, b"")?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,189 @@
+//! What a model says is wrong, with the places where the program found its quotations.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use specrev_core::quote::{Match, Matcher};
+use specrev_core::{Finding, Location, Severity};
+use specrev_run::model::estimate_tokens;
+use specrev_run::prompt::one_line;
+
+use super::Remark;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Evidence {
+    #[serde(default)]
+    pub file: String,
+    pub quote: String,
+}
+
+/// Becomes a [`Finding`] once it has a place. Without one it is reported as `unverified`, and the
+/// quotation that was not found is never shown.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Claim {
+    pub rule: String,
+    pub severity: Severity,
+    pub message: String,
+    pub problem: String,
+    pub help: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub question: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) places: Vec<Location>,
+    /// The reviewer's mark, as written.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(crate) rebuts: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) from_change: bool,
+    /// In a Hora spec, the stage that the reader sends it to, and its question's category.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) stage: Option<u8>,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(crate) category: String,
+}
+
+/// A claim as the templates see it.
+#[derive(Debug, Serialize)]
+pub(crate) struct Shown<'a> {
+    id: String,
+    severity: Severity,
+    title: &'a str,
+    problem: &'a str,
+    fix: &'a str,
+    question: &'a str,
+    places: &'a [Location],
+    notes: &'a [String],
+}
+
+impl Claim {
+    pub(crate) fn new(rule: &str, remark: Remark, matcher: &Matcher<'_>) -> Self {
+        let has_title = remark.title.contains(char::is_alphanumeric);
+        Self {
+            rule: rule.to_owned(),
+            severity: remark.severity,
+            message: one_line(if has_title { &remark.title } else { &remark.problem }),
+            problem: remark.problem.trim().to_owned(),
+            help: remark.fix.trim().to_owned(),
+            question: one_line(&remark.question),
+            places: locate(matcher, &remark.evidence),
+            rebuts: one_line(&remark.rebuts),
+            from_change: remark.from_change,
+            stage: remark.stage,
+            category: one_line(&remark.category),
+        }
+    }
+
+    /// Whether it is medium or worse.
+    pub(crate) fn matters(&self) -> bool {
+        self.severity >= Severity::Medium
+    }
+
+    pub(crate) fn to_finding(&self) -> Option<Finding> {
+        let (place, related) = self.places.split_first()?;
+        let given = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
+        Some(Finding {
+            help: self.help.clone(),
+            related: related.to_vec(),
+            problem: given(&self.problem),
+            question: given(&self.question),
+            ..Finding::new(&self.rule, self.severity, place.clone(), &self.message)
+        })
+    }
+
+    /// Takes in a duplicate: its severity if that is higher, and the other side if only it has one.
+    pub(crate) fn absorb(&mut self, duplicate: Self) {
+        self.severity = self.severity.max(duplicate.severity);
+        self.from_change |= duplicate.from_change;
+        if self.places.len() == 1 {
+            let is_new = |place: &Location| !overlap(&self.places[0], place);
+            self.places.extend(duplicate.places.into_iter().filter(is_new).collect::<Vec<_>>());
+        }
+    }
+
+    pub(crate) fn evidence(&self) -> Vec<Evidence> {
+        let quoted =
+            |place: &Location| Evidence { file: place.file.clone(), quote: place.quote.clone() };
+        self.places.iter().map(quoted).collect()
+    }
+
+    /// The claim in a later text, with those of its places that still stand.
+    pub(crate) fn carried_into(&self, matcher: &Matcher<'_>) -> Self {
+        let nearest = |place: &Location| {
+            let hits = matcher.find(&place.file, &place.quote).into_iter();
+            let hit = hits.min_by_key(|hit| hit.span.start.abs_diff(place.span.start))?;
+            Some(hit.source.location(hit.span))
+        };
+        Self { places: self.places.iter().filter_map(nearest).collect(), ..self.clone() }
+    }
+
+    /// `number` counts from 1.
+    pub(crate) fn shown(&self, number: usize) -> Shown<'_> {
+        Shown {
+            id: format!("f{number}"),
+            severity: self.severity,
+            title: &self.message,
+            problem: &self.problem,
+            fix: &self.help,
+            question: &self.question,
+            places: &self.places,
+            notes: &[],
+        }
+    }
+}
+
+impl From<&Finding> for Claim {
+    fn from(finding: &Finding) -> Self {
+        Self {
+            rule: finding.rule.clone(),
+            severity: finding.severity,
+            message: finding.message.clone(),
+            problem: finding.problem.clone().unwrap_or_default(),
+            help: finding.help.clone(),
+            question: finding.question.clone().unwrap_or_default(),
+            places: finding.locations().cloned().collect(),
+            rebuts: String::new(),
+            from_change: false,
+            stage: None,
+            category: String::new(),
+        }
+    }
+}
+
+impl<'a> Shown<'a> {
+    pub(crate) fn with_notes(self, notes: &'a [String]) -> Self {
+        Self { notes, ..self }
+    }
+
+    /// The index, from 0, of the claim that a model names as `f3`.
+    pub(crate) fn index_of(id: &str) -> Option<usize> {
+        id.trim().trim_start_matches(['f', 'F']).parse::<usize>().ok()?.checked_sub(1)
+    }
+
+    /// At least what it takes in a prompt.
+    pub(crate) fn tokens(&self) -> u64 {
+        estimate_tokens(&serde_json::json!(self).to_string())
+    }
+
+    pub(super) fn places(&self) -> &[Location] {
+        self.places
+    }
+
+    pub(super) fn words(&self) -> String {
+        format!("{} {}", self.title, self.problem)
+    }
+}
+
+/// The places of the quotations that are in the text. The same words quoted twice mean two places.
+pub(crate) fn locate(matcher: &Matcher<'_>, evidence: &[Evidence]) -> Vec<Location> {
+    const MOST_PLACES: usize = 12;
+    let mut places: Vec<Location> = Vec::new();
+    for Evidence { file, quote } in evidence.iter().take(MOST_PLACES) {
+        let place = |hit: Match<'_>| hit.source.location(hit.span);
+        let mut found = matcher.find(file, quote).into_iter().map(place);
+        places.extend(found.find(|place| !places.iter().any(|taken| overlap(taken, place))));
+    }
+    places
+}
+
+pub(crate) fn overlap(one: &Location, other: &Location) -> bool {
+    one.file == other.file && one.span.start < other.span.end && other.span.start < one.span.end
+}

@@ -1,0 +1,235 @@
+//! A spec that is too long for the model, cut into parts. Each part comes with the statements
+//! from elsewhere that share its rarest terms, so that both sides of a conflict meet in one prompt.
+
+use std::collections::{BTreeSet, HashMap};
+
+use specrev_core::passage::{self, terms};
+use specrev_core::{Document, Source, Span};
+use specrev_run::model::estimate_tokens;
+use specrev_run::prompt::enclose;
+
+use super::Shown;
+
+const GAP: &str = "[…]\n";
+const GAP_TOKENS: u64 = 3;
+/// How many shared terms count towards a passage's bearing, so that length alone earns nothing.
+const TELLING_TERMS: usize = 4;
+
+pub(super) struct Passages<'a> {
+    sources: &'a [Source],
+    /// They cover every byte, in order.
+    all: Vec<Passage>,
+    /// High for a term that few passages have.
+    rarity: HashMap<String, f64>,
+    pub outline: String,
+}
+
+struct Passage {
+    file: usize,
+    span: Span,
+    tokens: u64,
+    terms: BTreeSet<String>,
+    /// The passage that heads its section; for a heading, itself.
+    heading: Option<usize>,
+}
+
+impl<'a> Passages<'a> {
+    pub(super) fn of(sources: &'a [Source], room: u64) -> Self {
+        let mut all: Vec<Passage> = Vec::new();
+        let mut headings = Vec::new();
+        for (file, source) in sources.iter().enumerate() {
+            let mut heading = None;
+            // A spec that could not be parsed was refused long before.
+            let Ok(document) = Document::parse(source.clone()) else { continue };
+            headings.extend(
+                document.headings().iter().map(|h| (usize::from(h.level), h.title.clone())),
+            );
+            for passage::Passage { span, is_heading } in document.passages() {
+                if is_heading {
+                    heading = Some(all.len());
+                }
+                for span in pieces(source.text(), span, room / 8) {
+                    let text = &source.text()[span.clone()];
+                    let tokens = estimate_tokens(text) + GAP_TOKENS;
+                    all.push(Passage { file, span, tokens, terms: terms(text), heading });
+                }
+            }
+        }
+        let mut rarity: HashMap<String, f64> = HashMap::new();
+        for term in all.iter().flat_map(|passage| &passage.terms) {
+            *rarity.entry(term.clone()).or_default() += 1.0;
+        }
+        rarity.values_mut().for_each(|count| *count = (all.len() as f64 / *count).ln());
+        Self { sources, all, rarity, outline: outline(&headings, room / 8) }
+    }
+
+    /// The passages of each part. Every passage is in one part as its own, and may be in others.
+    pub(super) fn parts(&self, room: u64) -> Vec<Vec<usize>> {
+        let own_room = room * 3 / 5;
+        let mut parts: Vec<Vec<usize>> = Vec::new();
+        let mut used = 0;
+        for (index, passage) in self.all.iter().enumerate() {
+            let tokens = passage.tokens + self.entry_tokens(index);
+            let is_good_break = passage.heading == Some(index) && used > own_room * 3 / 4;
+            match parts.last_mut() {
+                Some(part) if used + tokens <= own_room && !is_good_break => part.push(index),
+                _ => {
+                    parts.push(vec![index]);
+                    used = 0;
+                }
+            }
+            used += tokens;
+        }
+        let with_related = |own: Vec<usize>| {
+            let wanted = own.iter().flat_map(|&index| &self.all[index].terms).cloned().collect();
+            self.fill(&own, self.by_bearing(&wanted), room)
+        };
+        parts.into_iter().map(with_related).collect()
+    }
+
+    /// The passages that the claims quote, their neighbours, and whatever else bears on them.
+    pub(super) fn about(&self, claims: &[Shown<'_>], room: u64) -> Vec<usize> {
+        let is_quoted = |passage: &Passage| {
+            claims.iter().flat_map(Shown::places).any(|place| {
+                place.file == self.sources[passage.file].path()
+                    && place.span.start < passage.span.end
+                    && passage.span.start < place.span.end
+            })
+        };
+        let quoted: Vec<usize> =
+            (0..self.all.len()).filter(|&index| is_quoted(&self.all[index])).collect();
+        let mut wanted: BTreeSet<String> =
+            claims.iter().flat_map(|claim| terms(&claim.words())).collect();
+        wanted.extend(quoted.iter().flat_map(|&index| self.all[index].terms.clone()));
+        let last = self.all.len().saturating_sub(1);
+        let neighbours =
+            quoted.iter().flat_map(|&index| [index.saturating_sub(1), last.min(index + 1)]);
+        let order = quoted.iter().copied().chain(neighbours).chain(self.by_bearing(&wanted));
+        self.fill(&[], order.collect(), room)
+    }
+
+    pub(super) fn text(&self, chosen: &[usize]) -> String {
+        let same_file = |a: &usize, b: &usize| self.all[*a].file == self.all[*b].file;
+        let of_file = |chosen: &[usize]| {
+            let source = &self.sources[self.all[chosen[0]].file];
+            let (mut text, mut shown_to) = (String::new(), 0);
+            for span in chosen.iter().map(|&index| self.all[index].span.clone()) {
+                text.push_str(if span.start > shown_to { GAP } else { "" });
+                shown_to = span.end;
+                text.push_str(&source.text()[span]);
+            }
+            text.push_str(if shown_to < source.text().len() { GAP } else { "" });
+            enclose("spec", source.path(), &text)
+        };
+        chosen.chunk_by(same_file).map(of_file).collect()
+    }
+
+    /// `own`, and as many of `others` as fit, each under its heading.
+    fn fill(&self, own: &[usize], others: Vec<usize>, room: u64) -> Vec<usize> {
+        let mut chosen = BTreeSet::new();
+        let (mut files, mut used) = (BTreeSet::new(), 0);
+        for (position, index) in own.iter().copied().chain(others).enumerate() {
+            let passage = &self.all[index];
+            let adding: BTreeSet<usize> = passage
+                .heading
+                .into_iter()
+                .chain([index])
+                .filter(|new| !chosen.contains(new))
+                .collect();
+            let tags =
+                if files.contains(&passage.file) { 0 } else { self.tag_tokens(passage.file) };
+            let tokens = tags + adding.iter().map(|&new| self.all[new].tokens).sum::<u64>();
+            if position < own.len() || used + tokens <= room {
+                chosen.extend(adding);
+                files.insert(passage.file);
+                used += tokens;
+            }
+        }
+        chosen.into_iter().collect()
+    }
+
+    fn by_bearing(&self, wanted: &BTreeSet<String>) -> Vec<usize> {
+        let bearing = |passage: &Passage| {
+            let shared = passage.terms.iter().filter(|term| wanted.contains(*term));
+            let mut rarities: Vec<f64> = shared.map(|term| self.rarity[term]).collect();
+            rarities.sort_by(|a, b| b.total_cmp(a));
+            rarities.iter().take(TELLING_TERMS).map(|rarity| rarity * rarity).sum::<f64>()
+        };
+        let mut ranked: Vec<(usize, f64)> = self.all.iter().map(bearing).enumerate().collect();
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        ranked.into_iter().map(|(index, _)| index).collect()
+    }
+
+    /// What a passage costs beyond its text if it opens a file.
+    fn entry_tokens(&self, index: usize) -> u64 {
+        if self.all[index].span.start == 0 { self.tag_tokens(self.all[index].file) } else { 0 }
+    }
+
+    fn tag_tokens(&self, file: usize) -> u64 {
+        estimate_tokens(&enclose("spec", self.sources[file].path(), GAP))
+    }
+}
+
+/// `span` in pieces of at most `room` tokens, cut after a line or else a word where possible.
+fn pieces(text: &str, mut span: Span, room: u64) -> Vec<Span> {
+    // No character takes more than a token, and none of three bytes or more takes less.
+    let most_bytes = (room as usize).saturating_mul(2).max(16);
+    let mut pieces = Vec::new();
+    while span.len() > most_bytes {
+        let head = &text[span.start..text.floor_char_boundary(span.start + most_bytes)];
+        let cut = head.rfind('\n').or(head.rfind(' ')).map_or(head.len(), |at| at + 1);
+        pieces.push(span.start..span.start + cut);
+        span.start += cut;
+    }
+    pieces.push(span);
+    pieces
+}
+
+/// The headings down to the deepest level that fits.
+fn outline(headings: &[(usize, String)], room: u64) -> String {
+    let down_to = |deepest: usize| {
+        let shown = headings.iter().filter(|(level, _)| *level <= deepest);
+        shown
+            .map(|(level, title)| format!("{} {title}", "#".repeat(*level)))
+            .collect::<Vec<_>>()
+            .join("\n")
+    };
+    (0..=6).rev().map(down_to).find(|text| estimate_tokens(text) <= room).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn long_spec() -> Source {
+        let filler =
+            |n: usize| format!("\n## Shelf {n}\n\n- Shelf {n} holds the tools of aisle {n}.\n");
+        let middle: String = (0..300).map(filler).collect();
+        let first = "# Shed\n\nDeposits are refunded within 3 days.\n";
+        Source::new("a.md", format!("{first}{middle}\n## Money\n\nA deposit is never refunded.\n"))
+    }
+
+    #[test]
+    fn parts_fit_lose_nothing_and_bring_far_statements_together() {
+        let sources = [long_spec()];
+        let passages = Passages::of(&sources, 800);
+        let texts: Vec<String> =
+            passages.parts(800).iter().map(|part| passages.text(part)).collect();
+        assert!(texts.len() > 5 && texts.iter().all(|text| estimate_tokens(text) <= 800));
+        for line in sources[0].text().lines() {
+            assert!(texts.iter().any(|text| text.contains(line)), "{line}");
+        }
+        for text in [&texts[0], &texts[texts.len() - 1]] {
+            assert!(text.contains("within 3 days") && text.contains("never refunded"), "{text}");
+        }
+    }
+
+    #[test]
+    fn one_endless_line_is_cut_between_characters() {
+        let sources = [Source::new("a.md", "工具".repeat(3000))];
+        let passages = Passages::of(&sources, 400);
+        assert!(
+            passages.parts(400).iter().all(|part| estimate_tokens(&passages.text(part)) <= 400)
+        );
+    }
+}

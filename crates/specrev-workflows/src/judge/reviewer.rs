@@ -1,0 +1,98 @@
+//! A reviewer's answer.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use specrev_core::Severity;
+use specrev_run::Ask;
+use specrev_run::prompt::Prompt;
+
+use super::Evidence;
+
+pub(crate) const REVIEWER: &str = "reviewer";
+
+/// Fields that only some requests explain, and that the others leave out of the schema.
+const OPTIONAL_FIELDS: [&str; 4] = ["reading", "from_change", "stage", "category"];
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+pub(crate) struct Review {
+    pub findings: Vec<Remark>,
+    pub verdict: Verdict,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Verdict {
+    Clean,
+    Issues,
+}
+
+// The quotations come first and the grade last, as a model writes the fields in this order.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+pub(crate) struct Remark {
+    #[serde(default)]
+    pub evidence: Vec<Evidence>,
+    pub title: String,
+    #[serde(default)]
+    pub problem: String,
+    #[serde(default)]
+    pub fix: String,
+    #[serde(default)]
+    pub question: String,
+    pub severity: Severity,
+    #[serde(default)]
+    pub rebuts: String,
+    #[serde(default)]
+    pub reading: String,
+    #[serde(default)]
+    pub from_change: bool,
+    #[serde(default)]
+    #[schemars(with = "u8")]
+    pub stage: Option<u8>,
+    #[serde(default)]
+    pub category: String,
+}
+
+impl Review {
+    pub(crate) fn ask_each_part<'a>(
+        id: &str,
+        prompts: Vec<Prompt>,
+        extra_fields: &[&str],
+    ) -> Vec<Ask<'a, Self>> {
+        let ask = |(id, prompt)| {
+            let unused = OPTIONAL_FIELDS.into_iter().filter(|field| !extra_fields.contains(field));
+            Ask::json(id, REVIEWER, prompt)
+                .without_fields("findings", unused)
+                .and_then(Self::checked)
+        };
+        with_ids(id, prompts).map(ask).collect()
+    }
+
+    /// The findings decide the verdict: `clean` cannot hide one that matters.
+    pub(crate) fn checked(mut self) -> Result<Self, String> {
+        if self.verdict == Verdict::Issues && self.findings.is_empty() {
+            return Err(
+                "the verdict says that there are issues, but no finding is given".to_owned()
+            );
+        }
+        let says_nothing = |remark: &Remark| {
+            ![&remark.title, &remark.problem]
+                .iter()
+                .any(|text| text.contains(char::is_alphanumeric))
+        };
+        if self.findings.iter().any(says_nothing) {
+            return Err("a finding has neither a title nor a problem".to_owned());
+        }
+        if self.findings.iter().any(|remark| remark.severity >= Severity::Medium) {
+            self.verdict = Verdict::Issues;
+        }
+        Ok(self)
+    }
+}
+
+/// The prompts for the parts of a spec, each with its request's ID.
+pub(crate) fn with_ids(id: &str, prompts: Vec<Prompt>) -> impl Iterator<Item = (String, Prompt)> {
+    let is_whole = prompts.len() == 1;
+    let ids =
+        (1..).map(move |part| if is_whole { id.to_owned() } else { format!("{id}-part{part}") });
+    ids.zip(prompts)
+}

@@ -1,0 +1,18 @@
+//! The commands that ask a model, one folder each, and `judge`, which they share. Nothing here
+//! touches the terminal.
+//!
+//! This crate serves the `specrev` program; its items are not a stable API.
+
+pub mod critique;
+pub mod dismiss;
+pub mod eval;
+#[doc(hidden)]
+pub mod fuzzing;
+pub mod gate;
+pub mod init;
+mod judge;
+pub mod review;
+pub mod revise;
+pub mod suggest;
+
+pub use judge::Claim;
