@@ -80,10 +80,13 @@ fn a_rule_is_explained_and_a_mistyped_one_corrected() {
 #[test]
 fn the_rule_reference_is_up_to_date() {
     let generated = Sandbox::new().run(&["rule", "--all", "--output-format", "markdown"]).stdout;
-    let page = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/rules.md"))
-        .unwrap();
+    let page = std::fs::read_to_string(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../../docs/reference/rules.md"
+    ))
+    .unwrap();
     assert!(
         page == generated,
-        "run `cargo run -q -- rule --all --output-format markdown > docs/rules.md`"
+        "run `cargo run -q -- rule --all --output-format markdown > docs/reference/rules.md`"
     );
 }
