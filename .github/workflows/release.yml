@@ -27,7 +27,7 @@ jobs:
     runs-on: ${{ matrix.runner }}
     env:
       TARGET: ${{ matrix.target }}
-      PROGRAM: target/${{ matrix.target }}/release/specrev${{ matrix.suffix }}
+      PROGRAM: target/${{ matrix.target }}/dist/specrev${{ matrix.suffix }}
     steps:
       - uses: actions/checkout@v6
         with:
@@ -37,7 +37,7 @@ jobs:
         with:
           target: ${{ matrix.target }}
           manylinux: 2_28
-          args: --release --out wheels
+          args: --profile dist --out wheels
       - name: Match the tag to the version
         if: github.ref_type == 'tag'
         run: test "$("$PROGRAM" --version)" = "specrev ${GITHUB_REF_NAME#v}"
