@@ -13,7 +13,7 @@ die() {
 
 if [ ! -x "$tools/python/bin/maturin" ]; then
     python3 -m venv "$tools/python"
-    "$tools/python/bin/pip" install -q 'mcp>=2.4,<3' pre-commit uv pipx ruff mypy check-jsonschema maturin
+    "$tools/python/bin/pip" install -q 'mcp>=2.4,<3' pre-commit uv pipx check-jsonschema maturin
 fi
 if [ ! -x "$tools/conda/bin/nvim" ]; then
     conda=$(type -P micromamba || type -P mamba || type -P conda) || die "install micromamba, mamba or conda"
@@ -21,13 +21,13 @@ if [ ! -x "$tools/conda/bin/nvim" ]; then
 fi
 export PATH=$tools/python/bin:$PATH:$tools/conda/bin
 
-# snippet PAGE LANGUAGE WORD: prints the page's code block that holds WORD.
+# snippet GUIDE LANGUAGE WORD: prints the guide's code block that holds WORD.
 snippet() {
     awk -v fence="\`\`\`$2" -v word="$3" '
         $0 == fence { block = ""; inside = 1; next }
         inside && $0 == "```" { inside = 0; if (index(block, word)) { printf "%s", block; found = 1; exit } }
         inside { block = block $0 "\n" }
-        END { exit !found }' "$repository/docs/$1"
+        END { exit !found }' "$repository/docs/guides/$1"
 }
 
 # new_project NAME: makes an empty repository, and goes there.

@@ -4,6 +4,7 @@ on:
   push:
     branches: [main]
   pull_request:
+  workflow_dispatch:
 
 permissions:
   contents: read
@@ -17,7 +18,10 @@ jobs:
         with:
           persist-credentials: false
       - uses: mamba-org/setup-micromamba@v2
-      - run: .ci/run
+      - if: github.event_name == 'pull_request'
+        run: .ci/run
+      - if: github.event_name != 'pull_request'
+        run: .ci/full
 
   # The integration tests need a Unix shell, so these systems build the program and use it once.
   other-systems:

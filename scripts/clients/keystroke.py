@@ -14,7 +14,17 @@ from typing import IO, Any
 TYPED = "The desk shall refund a fee within 3 days, as FR-001 and FR-999 require. " * 4
 ACTORS = ["desk", "kiosk", "ledger", "mailer", "scheduler", "portal"]
 VERBS = ["record", "archive", "verify", "display", "export", "reserve", "release", "invoice"]
-THINGS = ["loan", "deposit", "reminder", "receipt", "repair", "renewal", "membership", "voucher", "refund"]
+THINGS = [
+    "loan",
+    "deposit",
+    "reminder",
+    "receipt",
+    "repair",
+    "renewal",
+    "membership",
+    "voucher",
+    "refund",
+]
 KINDS = ["overdue", "pending", "disputed", "weekend", "junior", "corporate", "damaged", "prepaid"]
 
 
@@ -28,13 +38,26 @@ def generated_spec() -> str:
     lines: list[str] = []
     for section in range(100):
         ids = [f"FR-{section * 6 + number:03}" for number in range(1, 7)]
-        lines += [f"## Area {section + 1}", "", f"Staff {deed()} by hand today, which {ids[0]} ends.", ""]
-        lines += [f"- **{id}**: The {choose(ACTORS)} shall {deed()} within {choose([2, 5, 30])} seconds." for id in ids]
+        lines += [
+            f"## Area {section + 1}",
+            "",
+            f"Staff {deed()} by hand today, which {ids[0]} ends.",
+            "",
+        ]
+        lines += [
+            f"- **{id}**: The {choose(ACTORS)} shall {deed()} within {choose([2, 5, 30])} seconds."
+            for id in ids
+        ]
         lines += ["", f"### Acceptance criteria of area {section + 1}", ""]
         for number in (1, 2):
-            lines.append(f"- AC-{section * 2 + number}: Given a member, when staff {deed()}, then {ids[number]} holds.")
+            lines.append(
+                f"- AC-{section * 2 + number}: Given a member, when staff {deed()}, then {ids[number]} holds."
+            )
         lines += ["", f"### Tasks of area {section + 1}"]
-        lines += [f"- [ ] T{section * 2 + number:03} Build code to {deed()} ({ids[0]} to {ids[5]})" for number in (1, 2)]
+        lines += [
+            f"- [ ] T{section * 2 + number:03} Build code to {deed()} ({ids[0]} to {ids[5]})"
+            for number in (1, 2)
+        ]
         lines.append("")
     return "\n".join(lines) + "\n"
 
@@ -58,11 +81,17 @@ def children_cpu_ms() -> float:
 def measure(program: str, file: Path) -> None:
     text, uri = file.read_text(), file.resolve().as_uri()
     lines, cpu_before = text.count("\n"), children_cpu_ms()
-    with subprocess.Popen([program, "server"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+    with subprocess.Popen(
+        [program, "server"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as server:
         assert server.stdin and server.stdout
         send(server.stdin, id=1, method="initialize", params={"capabilities": {}})
         receive(server.stdout)
-        send(server.stdin, method="textDocument/didOpen", params={"textDocument": {"uri": uri, "text": text}})
+        send(
+            server.stdin,
+            method="textDocument/didOpen",
+            params={"textDocument": {"uri": uri, "text": text}},
+        )
         receive(server.stdout)
         times = []
         for column, key in enumerate(TYPED):
