@@ -20,3 +20,4 @@ mod secrets;
 mod shed;
 mod stored;
 mod trace;
+mod tutorial;
