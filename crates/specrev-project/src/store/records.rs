@@ -1,9 +1,92 @@
-//! Records of what was found or decided. Their secrets are masked as they are written.
+//! Records of what was found or decided. Other tools and people may write them too, and they may
+//! have come with a clone. So no write follows a link, and only the secrets that it adds are masked.
 
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
+use serde::Serialize;
+use serde_json::Value;
+use specrev_core::{Source, path};
+
+use super::state::{self, State};
 use crate::files::{self, Rewrite};
-use crate::{Failure, outbound};
+use crate::{Failure, Status, outbound, paths};
+
+/// One folder of records. Files are named by their path below it.
+#[derive(Debug, Clone)]
+pub struct RecordFolder {
+    root: PathBuf,
+    folder: String,
+}
+
+impl RecordFolder {
+    /// `folder` is a path of the project at `root`, and need not exist yet.
+    pub fn new(root: &Path, folder: &str) -> Self {
+        Self { root: root.to_owned(), folder: folder.to_owned() }
+    }
+
+    /// A file's path in the project.
+    pub fn path(&self, name: &str) -> String {
+        path::join(&self.folder, name)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        fs::symlink_metadata(self.root.join(self.path(name))).is_ok()
+    }
+
+    /// The names in a folder below this one, sorted.
+    pub fn list(&self, folder: &str) -> Vec<String> {
+        let place = fs::canonicalize(self.root.join(self.path(folder)));
+        let inside = place.into_iter().filter(|place| place.starts_with(&self.root));
+        let entries = inside.flat_map(fs::read_dir).flatten().flatten();
+        let mut names: Vec<_> = entries.flat_map(|entry| entry.file_name().into_string()).collect();
+        names.sort();
+        names
+    }
+
+    pub fn read(&self, name: &str) -> Result<Source, Failure> {
+        files::read(&self.root, &self.path(name))
+    }
+
+    /// `None` if the file is missing or is not JSON.
+    pub fn read_json(&self, name: &str) -> Option<Value> {
+        serde_json::from_str(self.read(name).ok()?.text()).ok()
+    }
+
+    pub fn write(&self, name: &str, text: &str) -> Result<(), Failure> {
+        write(&self.writable(name)?, text)
+    }
+
+    pub fn write_json(&self, name: &str, value: &impl Serialize) -> Result<(), Failure> {
+        write_json(&self.writable(name)?, value)
+    }
+
+    /// Saves an edit in the file's own encoding, unless the file no longer holds `before`, which is
+    /// `None` if it was not there.
+    pub fn update(&self, name: &str, before: Option<&str>, after: &str) -> Result<(), Failure> {
+        update(&self.writable(name)?, before, after)
+    }
+
+    /// Moves a file that cannot be used out of the way.
+    pub fn set_aside(&self, name: &str, new_name: &str) -> Result<(), Failure> {
+        let from = self.writable(name)?;
+        fs::rename(&from, self.writable(new_name)?)
+            .map_err(|error| Failure::io("set aside", &from, &error))
+    }
+
+    fn writable(&self, name: &str) -> Result<PathBuf, Failure> {
+        let file = self.path(name);
+        if path::is_within(&file, state::FOLDER) {
+            State::open(&self.root)?;
+        }
+        let Some(link) = files::link_on_the_way(&self.root, &file) else {
+            return Ok(self.root.join(file));
+        };
+        let link = paths::shown(&self.root.join(link));
+        let message = format!("`{link}` is a link, so nothing is written there");
+        Err(Failure::new(Status::Error, message, "replace it with a plain folder"))
+    }
+}
 
 pub fn write(path: &Path, text: &str) -> Result<(), Failure> {
     files::write(path, outbound::mask_additions(&shared_text(path), text).as_bytes())
