@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use specrev_core::{Finding, Project, Rule, Settings, Source, fingerprints, path};
 
-use super::one::Outcome;
+use super::one::SpecResult;
 use super::plan::Plan;
 use super::{BaselineMode, Options};
 use crate::load::Disk;
@@ -121,13 +121,13 @@ impl Baseline {
     }
 
     /// Entries for files and rules that this run did not cover are kept.
-    pub(super) fn replace(&mut self, outcomes: &[Outcome], settings: &Settings) {
+    pub(super) fn replace(&mut self, outcomes: &[SpecResult], settings: &Settings) {
         for file in outcomes.iter().flat_map(|outcome| &outcome.files) {
             let was_not_run =
                 |rule: &str| Rule::named(rule).is_some_and(|rule| !settings.is_enabled(rule));
             self.files.entry(name(file)).or_default().retain(|(rule, _)| was_not_run(rule));
         }
-        for Outcome { findings, sources, .. } in outcomes {
+        for SpecResult { findings, sources, .. } in outcomes {
             for (finding, id) in findings.iter().zip(fingerprints(findings, sources)) {
                 let entries = self.files.entry(name(&finding.location.file)).or_default();
                 // A record beside a spec is not among the files that were cleared above.

@@ -37,10 +37,10 @@ pub(super) fn repeatedly(
             source
         });
         let sources = sources.collect();
-        let Some(next) = (count > done).then(|| target.parse(sources, settings).ok()).flatten()
-        else {
+        if count == done {
             break;
-        };
+        }
+        let Ok(next) = target.parse(sources, settings) else { break };
         let after = check(&next);
         if next.items().len() < spec.items().len() || serious(&after) > serious(checked) {
             break;

@@ -5,13 +5,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use specrev_core::{Checked, Document, Finding, Source, Spec, check_against};
 
-use super::plan::{Job, Plan};
+use super::plan::{Plan, SpecToCheck};
 use super::{Detail, FixMode, Options, Skipped, coverage, fix};
 use crate::load::{Overlay, Past};
 use crate::{Failure, SpecSummary, Status};
 
 #[derive(Default)]
-pub(super) struct Outcome {
+pub(super) struct SpecResult {
     /// `None` if none of its files could be read.
     pub summary: Option<SpecSummary>,
     /// The files that were checked in full and are in focus.
@@ -32,10 +32,10 @@ pub(super) struct Pasts<'a> {
 /// A fault in specrev itself fails the run, but does not take the other specs' findings with it.
 pub(super) fn check_or_explain(
     plan: &Plan,
-    job: &Job,
+    job: &SpecToCheck,
     options: &Options,
     pasts: &Pasts,
-) -> Outcome {
+) -> SpecResult {
     catch_unwind(AssertUnwindSafe(|| check(plan, job, options, pasts))).unwrap_or_else(|_| {
         let message =
             format!("specrev failed while checking `{}`", job.target.shown(&job.target.path));
@@ -44,15 +44,15 @@ pub(super) fn check_or_explain(
             message,
             "this is a bug; please report it, with the spec if you can",
         );
-        Outcome {
+        SpecResult {
             detail: Detail { errors: vec![failure], ..Detail::default() },
-            ..Outcome::default()
+            ..SpecResult::default()
         }
     })
 }
 
-fn check(plan: &Plan, job: &Job, options: &Options, pasts: &Pasts) -> Outcome {
-    let mut outcome = Outcome::default();
+fn check(plan: &Plan, job: &SpecToCheck, options: &Options, pasts: &Pasts) -> SpecResult {
+    let mut outcome = SpecResult::default();
     let spec = read(plan, job, options, &mut outcome.detail);
     // A spec that the change leaves alone is reported only for what the change breaks in it.
     let elsewhere = pasts.changed.as_ref().filter(|past| !past.touches(&job.target));
@@ -87,7 +87,8 @@ fn check(plan: &Plan, job: &Job, options: &Options, pasts: &Pasts) -> Outcome {
         if checked.findings.is_empty() {
             return outcome;
         }
-        (checked.fixes, checked.suppressed) = (Vec::new(), 0);
+        checked.fixes.clear();
+        checked.suppressed = 0;
     } else if options.fix != FixMode::Offer {
         let fixed = fix::repeatedly(&job.target, &plan.settings, &spec, &checked, run);
         if let Some(fixed) = fix::deliver(&job.target, &spec, fixed, options, &mut outcome.detail) {
@@ -114,17 +115,16 @@ fn check(plan: &Plan, job: &Job, options: &Options, pasts: &Pasts) -> Outcome {
         }
     }
     outcome.detail.suppressed = suppressed;
-    outcome
-        .detail
-        .coverage
-        .extend(options.coverage.then(|| coverage::of(&job.target, &spec)).flatten());
+    if options.coverage {
+        outcome.detail.coverage.extend(coverage::of(&job.target, &spec));
+    }
     let fixable = fixes.into_iter().map(|fix| fix.finding).collect();
     let summary = Some(SpecSummary { notes, milestones, ..job.target.summary(&spec) });
-    Outcome { summary, findings, fixable, ..outcome }
+    SpecResult { summary, findings, fixable, ..outcome }
 }
 
 /// As much of the spec as can be read.
-fn read(plan: &Plan, job: &Job, options: &Options, detail: &mut Detail) -> Option<Spec> {
+fn read(plan: &Plan, job: &SpecToCheck, options: &Options, detail: &mut Detail) -> Option<Spec> {
     let target = &job.target;
     let mut documents = Vec::new();
     for file in &target.files {

@@ -16,14 +16,14 @@ pub(super) struct Plan {
     pub disk: Disk,
     pub config: Config,
     pub settings: Settings,
-    pub jobs: Vec<Job>,
+    pub jobs: Vec<SpecToCheck>,
     pub skipped: Vec<Skipped>,
     /// What `--changed` and `--base` name.
     pub changed: Option<Change>,
     pub base: Option<Change>,
 }
 
-pub(super) struct Job {
+pub(super) struct SpecToCheck {
     pub target: Target,
     /// The files to report on. The spec's others are only context.
     pub focus: BTreeSet<String>,
@@ -52,7 +52,7 @@ pub(super) fn plan(
 ) -> Result<Plan, Failure> {
     let (disk, config) = (Disk::new(root), Config::load(root, &options.config)?);
     let filter = Filter::new(&config)?;
-    let mut jobs: BTreeMap<String, Job> = BTreeMap::new();
+    let mut jobs: BTreeMap<String, SpecToCheck> = BTreeMap::new();
     let mut skipped = Vec::new();
     for path in paths {
         let mut found = Vec::new();
@@ -78,7 +78,7 @@ pub(super) fn plan(
         for (files, target) in found {
             let job = jobs
                 .entry(target.path.clone())
-                .or_insert_with(|| Job { target, focus: BTreeSet::new() });
+                .or_insert_with(|| SpecToCheck { target, focus: BTreeSet::new() });
             job.focus.extend(files);
         }
     }

@@ -11,8 +11,8 @@ use specrev_core::{Dialect, Severity};
 
 use super::baseline::Baseline;
 use super::coverage::Coverage;
-use super::one::{self, Outcome, Pasts};
-use super::plan::{self, Job, Plan};
+use super::one::{self, Pasts, SpecResult};
+use super::plan::{self, Plan, SpecToCheck};
 use crate::config::{self, ConfigChoice};
 use crate::load::Past;
 use crate::paths::{HasPaths, Visit};
@@ -152,8 +152,8 @@ fn append(report: &mut Report<Detail>, mut part: Report<Detail>) {
 }
 
 /// Returns how many findings the baseline accepts.
-fn drop_accepted(baseline: &Baseline, outcomes: &mut [Outcome]) -> usize {
-    let sift = |outcome: &mut Outcome| {
+fn drop_accepted(baseline: &Baseline, outcomes: &mut [SpecResult]) -> usize {
+    let sift = |outcome: &mut SpecResult| {
         let accepted = baseline.sift(&mut outcome.findings, &outcome.sources);
         let reported: HashSet<&String> = outcome.findings.iter().map(|left| &left.id).collect();
         outcome.fixable.retain(|id| accepted == 0 || reported.contains(id));
@@ -167,7 +167,7 @@ fn drop_accepted(baseline: &Baseline, outcomes: &mut [Outcome]) -> usize {
 }
 
 /// In the order of the plan's jobs.
-fn check_all(plan: &Plan, options: &Options) -> Vec<Outcome> {
+fn check_all(plan: &Plan, options: &Options) -> Vec<SpecResult> {
     let [changed, base] =
         [&plan.changed, &plan.base].map(|change| Some(Past::new(&plan.disk, change.as_ref()?)));
     let pasts = Pasts { changed, base };
@@ -178,7 +178,7 @@ fn check_all(plan: &Plan, options: &Options) -> Vec<Outcome> {
     }
     // The largest go first, so that no thread is left alone with one at the end.
     let size = |file: &String| fs::metadata(plan.disk.root().join(file)).map_or(0, |it| it.len());
-    let sized = |(index, job): (usize, &Job)| {
+    let sized = |(index, job): (usize, &SpecToCheck)| {
         (Reverse(job.target.files.iter().map(size).sum::<u64>()), index)
     };
     let mut order: Vec<_> = plan.jobs.par_iter().enumerate().map(sized).collect();

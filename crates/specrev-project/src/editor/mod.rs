@@ -189,13 +189,13 @@ impl View {
 
     /// The file's index in [`Self::sources`], if it is part of this spec.
     pub fn document(&self, file: &File) -> Option<usize> {
-        self.documents.get(&file.path).copied().filter(|_| self.target.root == file.root)
+        if self.target.root == file.root { self.documents.get(&file.path).copied() } else { None }
     }
 
     /// The file as it was checked, unless it is another spec's, which this one may inherit.
     pub fn own(&self, file: &File) -> Option<&Source> {
         let is_own = path::is_within(&file.path, &self.target.path);
-        self.document(file).filter(|_| is_own).map(|document| self.source(document))
+        if is_own { Some(self.source(self.document(file)?)) } else { None }
     }
 
     /// The findings that touch a file. A README, or a file that the config excludes, has none.

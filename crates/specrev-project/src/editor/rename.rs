@@ -75,12 +75,12 @@ impl View {
             });
         }
         // The rules pass over an ID in a code span, but its readers do not.
-        let in_code = format!("`{old}`");
-        for (document, source) in
-            self.sources().enumerate().filter(|_| old.contains(char::is_alphabetic))
-        {
-            let found = source.text().match_indices(&in_code);
-            edits.extend(found.map(|(at, _)| edit(document, at + 1..at + 1 + old.len(), new)));
+        if old.contains(char::is_alphabetic) {
+            let in_code = format!("`{old}`");
+            for (document, source) in self.sources().enumerate() {
+                let found = source.text().match_indices(&in_code);
+                edits.extend(found.map(|(at, _)| edit(document, at + 1..at + 1 + old.len(), new)));
+            }
         }
         edits.sort_by_key(|edit| (edit.document, edit.splice.span.start));
         edits.dedup_by(|later, earlier| {

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use foldhash::HashMap;
 use specrev_core::{Changed, Document, Memo, Project, Since, Source, Spec, path};
 
-use super::listing::{Entry, Listing};
+use super::listing::{EntryKind, Listing};
 use super::search::is_vendored;
 use super::walk::Walk;
 use crate::Failure;
@@ -61,7 +61,7 @@ impl Disk {
 
     /// As [`files::read`], but what the listings show spares a look at each folder on the way.
     pub fn read(&self, file: &str) -> Result<Source, Failure> {
-        if self.entry(file) == Some(Entry::File) {
+        if self.entry(file) == Some(EntryKind::File) {
             let (text, encoding) = read_plain_file(&self.place(file))?;
             self.is_utf8.get_or(file, || encoding.is_utf8());
             Ok(Source::new(file, text))
@@ -88,12 +88,12 @@ impl Disk {
     }
 
     /// `None` where the listings cannot tell.
-    fn entry(&self, place: &str) -> Option<Entry> {
+    fn entry(&self, place: &str) -> Option<EntryKind> {
         // A link's text may name any number of folders, and each is a call deeper.
         const DEEPEST: usize = 64;
         let name = path::name(place);
         if place.is_empty() {
-            return Some(Entry::Folder);
+            return Some(EntryKind::Folder);
         } else if matches!(name, "" | "." | "..")
             || place.starts_with('/')
             || place.bytes().filter(|&byte| byte == b'/').count() > DEEPEST
@@ -101,9 +101,11 @@ impl Disk {
             return None;
         }
         let holder = self.listing(path::parent(place));
+        if !holder.is_complete {
+            return None;
+        }
         // A name with accents may be listed in another form.
-        let missing = name.is_ascii().then_some(Entry::Missing);
-        holder.names.get(name).copied().or(missing).filter(|_| holder.is_sure)
+        holder.names.get(name).copied().or(name.is_ascii().then_some(EntryKind::Missing))
     }
 
     pub(super) fn listing(&self, folder: &str) -> Arc<Listing> {
@@ -112,11 +114,11 @@ impl Disk {
             let is_inside =
                 || fs::canonicalize(&*place).is_ok_and(|real| real.starts_with(&self.root));
             Arc::new(match self.entry(folder) {
-                Some(Entry::Missing | Entry::File) => {
-                    Listing { is_sure: true, ..Listing::default() }
+                Some(EntryKind::Missing | EntryKind::File) => {
+                    Listing { is_complete: true, ..Listing::default() }
                 }
-                Some(Entry::Folder) => Listing::of(&place),
-                _ if is_inside() => Listing { is_sure: false, ..Listing::of(&place) },
+                Some(EntryKind::Folder) => Listing::of(&place),
+                _ if is_inside() => Listing { is_complete: false, ..Listing::of(&place) },
                 _ => Listing::default(),
             })
         })
@@ -124,7 +126,7 @@ impl Disk {
 
     fn all_files(&self) -> HashMap<String, Vec<String>> {
         // Outside a repository the root may be a home folder.
-        let walk = Walk { is_closed: is_vendored, most: 200_000, is_parallel: false };
+        let walk = Walk { is_passed_over: is_vendored, most: 200_000, is_parallel: false };
         let mut files: HashMap<String, Vec<String>> = HashMap::default();
         for (file, _) in walk.run(self, "").found {
             files.entry(path::name(&file).to_owned()).or_default().push(file);
@@ -143,7 +145,7 @@ impl Project for Disk {
     }
 
     fn source(&self, file: &str) -> Option<Source> {
-        self.exists(file).then(|| self.read(file).ok())?
+        if self.exists(file) { self.read(file).ok() } else { None }
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
@@ -179,7 +181,10 @@ impl Project for Disk {
         let verdict = |folder: &str| {
             let mut rules = ignore::gitignore::GitignoreBuilder::new("");
             let list = self.source(&path::join(folder, ".gitignore"))?;
-            list.text().lines().for_each(|line| drop(rules.add_line(None, line)));
+            for line in list.text().lines() {
+                // Like git, pass over a line that is no pattern.
+                let _ = rules.add_line(None, line);
+            }
             let rules = rules.build().ok()?;
             let found = rules.matched_path_or_any_parents(path::below(file, folder)?, false);
             (!found.is_none()).then(|| found.is_ignore())
@@ -197,8 +202,10 @@ pub(crate) struct Overlay<'a> {
 impl Overlay<'_> {
     fn own(&self, file: &str) -> Option<&Document> {
         // An inherited file is blanked in part, and is never a draft.
-        let own = self.spec.documents().iter().find(|document| document.path() == file);
-        own.filter(|_| path::is_within(file, self.spec.path()))
+        if !path::is_within(file, self.spec.path()) {
+            return None;
+        }
+        self.spec.documents().iter().find(|document| document.path() == file)
     }
 }
 

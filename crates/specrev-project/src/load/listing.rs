@@ -6,15 +6,15 @@ use std::path::Path;
 
 #[derive(Debug, Default)]
 pub(super) struct Listing {
-    pub names: BTreeMap<String, Entry>,
+    pub names: BTreeMap<String, EntryKind>,
     /// No symlink leads to the folder, and all of it could be read.
-    pub is_sure: bool,
+    pub is_complete: bool,
     /// Why it could not be read.
     pub error: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Entry {
+pub(super) enum EntryKind {
     File,
     Folder,
     /// A symlink, or something stranger.
@@ -30,12 +30,12 @@ impl Listing {
         };
         let names = entries.flatten().map(|entry| {
             let kind = match entry.file_type() {
-                Ok(kind) if kind.is_file() => Entry::File,
-                Ok(kind) if kind.is_dir() => Entry::Folder,
-                _ => Entry::Other,
+                Ok(kind) if kind.is_file() => EntryKind::File,
+                Ok(kind) if kind.is_dir() => EntryKind::Folder,
+                _ => EntryKind::Other,
             };
             (entry.file_name().to_string_lossy().into_owned(), kind)
         });
-        Self { names: names.collect(), is_sure: true, error: None }
+        Self { names: names.collect(), is_complete: true, error: None }
     }
 }

@@ -55,10 +55,13 @@ impl<'a> Past<'a> {
         target: &Target,
         now: impl Iterator<Item = &'s Source>,
     ) -> Vec<Source> {
-        let then = |source: &Source| match self.change.has(source.path()) {
-            true => self.source(source.path()),
-            // A file that git ignores is in no commit.
-            false => self.change.before.get(source.path()).map(|_| source.clone()),
+        let then = |source: &Source| {
+            if self.change.has(source.path()) {
+                self.source(source.path())
+            } else {
+                // A file that git ignores is in no commit.
+                self.change.before.get(source.path()).map(|_| source.clone())
+            }
         };
         let mut sources: Vec<Source> = now.filter_map(then).collect();
         sources.extend(self.deleted(target).iter().filter_map(|file| self.source(file)));
@@ -82,16 +85,18 @@ impl<'a> Past<'a> {
 
 impl Project for Past<'_> {
     fn exists(&self, path: &str) -> bool {
-        match self.change.touches(path) {
-            true => self.change.before.holds(path),
-            false => self.disk.exists(path),
+        if self.change.touches(path) {
+            self.change.before.holds(path)
+        } else {
+            self.disk.exists(path)
         }
     }
 
     fn source(&self, file: &str) -> Option<Source> {
-        match self.change.has(file) {
-            true => Some(Source::new(file, self.change.before.get(file)?.text()?)),
-            false => self.disk.source(file),
+        if self.change.has(file) {
+            Some(Source::new(file, self.change.before.get(file)?.text()?))
+        } else {
+            self.disk.source(file)
         }
     }
 
@@ -103,17 +108,19 @@ impl Project for Past<'_> {
     }
 
     fn document(&self, file: &str) -> Option<Arc<Document>> {
-        match self.change.has(file) {
-            true => Document::parse(self.source(file)?).ok().map(Arc::new),
-            false => self.disk.document(file),
+        if self.change.has(file) {
+            Document::parse(self.source(file)?).ok().map(Arc::new)
+        } else {
+            self.disk.document(file)
         }
     }
 
     fn has_file_ending(&self, ending: &str) -> bool {
         let is_it = |file: &str| path::ends_with(file, ending);
-        match self.change.files().any(is_it) {
-            true => self.change.before.files().any(|(file, _)| is_it(file)),
-            false => self.disk.has_file_ending(ending),
+        if self.change.files().any(is_it) {
+            self.change.before.files().any(|(file, _)| is_it(file))
+        } else {
+            self.disk.has_file_ending(ending)
         }
     }
 

@@ -114,15 +114,19 @@ fn name_one_of(targets: &[Target]) -> String {
 
 /// The root of the project that holds a typed path, and the path within it.
 pub fn locate(argument: &Path) -> Result<(PathBuf, String), Failure> {
-    let trimmed = argument.to_str().filter(|_| !argument.exists()).map(str::trim);
-    let argument = trimmed.map_or(argument, Path::new);
+    // A pasted path may have come with spaces around it.
+    let argument = match argument.to_str() {
+        Some(text) if !argument.exists() => Path::new(text.trim()),
+        _ => argument,
+    };
     let typed = argument.display().to_string();
     if typed.contains("://") {
         let help =
             "save the page as Markdown, as with `pandoc URL -t gfm -o spec.md`, and name that file";
         return Err(unresolved(format!("`{typed}` is a URL, and specrev reads only files"), help));
     }
-    let conversion = match path::extension(&typed.to_lowercase()).filter(|_| !argument.is_dir()) {
+    let conversion = match path::extension(&typed.to_lowercase()) {
+        _ if argument.is_dir() => None,
         Some("docx" | "odt" | "rtf" | "epub") => {
             Some(format!("pandoc \"{typed}\" -t gfm -o spec.md"))
         }

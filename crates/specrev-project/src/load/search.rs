@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use specrev_core::{Dialect, path};
 
-use super::listing::Entry;
+use super::listing::EntryKind;
 use super::resolve::assign;
 use super::walk::{Walk, map_each};
 use super::{Chosen, Disk, Target};
@@ -45,7 +45,7 @@ pub(super) fn is_vendored(folder: &str) -> bool {
 }
 
 /// Whether a search stays out of a folder.
-fn is_closed(name: &str) -> bool {
+fn is_passed_over(name: &str) -> bool {
     name.starts_with('.') && !Dialect::uses_hidden_folder(name) || is_vendored(name)
 }
 
@@ -83,7 +83,7 @@ impl Filter {
         match self.takes(file) {
             _ if !path::is_markdown(file) => Some("not Markdown"),
             Some(is_taken) => (!is_taken).then_some("left out by the configuration"),
-            None if folders.any(is_closed) => Some("in a hidden or vendored folder"),
+            None if folders.any(is_passed_over) => Some("in a hidden or vendored folder"),
             None => usual_reason_to_skip(folder, file, dialect, spec),
         }
     }
@@ -113,13 +113,13 @@ pub(super) fn markdown_below(
     folder: &str,
     failures: &mut Vec<Failure>,
 ) -> Vec<String> {
-    let mut walked = Walk { is_closed, most: usize::MAX, is_parallel: true }.run(disk, folder);
+    let mut walked = Walk { is_passed_over, most: usize::MAX, is_parallel: true }.run(disk, folder);
     walked.unreadable.sort_unstable();
     failures.extend(walked.unreadable.iter().map(|(folder, cause)| {
         let message = format!("cannot search `{}`: {cause}", shown(&disk.root().join(folder)));
         Failure::new(Status::Error, message, "check the folder's permissions")
     }));
-    walked.found.retain(|(file, entry)| *entry != Entry::Folder && path::is_markdown(file));
+    walked.found.retain(|(file, entry)| *entry != EntryKind::Folder && path::is_markdown(file));
     let mut files: Vec<String> = walked.found.into_iter().map(|(file, _)| file).collect();
     files.sort_unstable();
     files
@@ -142,7 +142,7 @@ pub fn search(disk: &Disk, folder: &str, dialect: Option<Dialect>, filter: &Filt
     }
     let gather = |(path, (dialect, mut files)): (String, (Dialect, Vec<String>))| {
         let is_named = path::is_within(folder, &path);
-        if let Some(reason) = dialect.reason_to_skip(&path, disk).filter(|_| !is_named) {
+        if !is_named && let Some(reason) = dialect.reason_to_skip(&path, disk) {
             return Err((files, reason));
         } else if is_named && path != folder {
             dialect.sort_files(&path, &mut files);

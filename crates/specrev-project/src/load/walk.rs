@@ -10,11 +10,11 @@ use rayon::prelude::*;
 use specrev_core::path;
 
 use super::Disk;
-use super::listing::Entry;
+use super::listing::EntryKind;
 
 pub(super) struct Walk {
     /// Whether to stay out of a folder, or pass over a file, of this name.
-    pub is_closed: fn(&str) -> bool,
+    pub is_passed_over: fn(&str) -> bool,
     /// It goes no deeper once it has found this many.
     pub most: usize,
     /// Not while other threads may wait for the result: one of them could be given the work.
@@ -24,7 +24,7 @@ pub(super) struct Walk {
 #[derive(Debug, Default)]
 pub(super) struct Walked {
     /// Relative to the project's root, in no order.
-    pub found: Vec<(String, Entry)>,
+    pub found: Vec<(String, EntryKind)>,
     /// The folders that could not be read, each with the cause.
     pub unreadable: Vec<(String, String)>,
 }
@@ -43,7 +43,7 @@ impl Walk {
             };
             level = Vec::new();
             for (mut inside, ignored) in visited {
-                let folders = inside.found.iter().filter(|(_, entry)| *entry == Entry::Folder);
+                let folders = inside.found.iter().filter(|(_, entry)| *entry == EntryKind::Folder);
                 level.extend(folders.map(|(folder, _)| (folder.clone(), ignored.clone())));
                 walked.found.append(&mut inside.found);
                 walked.unreadable.append(&mut inside.unreadable);
@@ -56,7 +56,8 @@ impl Walk {
         let (listing, place) = (disk.listing(&folder), disk.place(&folder));
         let ignored = ignored.entering(&place, |name| listing.names.contains_key(name));
         let kept = listing.names.iter().filter(|&(name, &entry)| {
-            !(self.is_closed)(name) && !ignored.covers(&place, name, entry == Entry::Folder)
+            !(self.is_passed_over)(name)
+                && !ignored.covers(&place, name, entry == EntryKind::Folder)
         });
         let found = kept.map(|(name, &entry)| (path::join(&folder, name), entry)).collect();
         let unreadable = listing.error.clone().map(|cause| (folder, cause)).into_iter().collect();

@@ -1,6 +1,6 @@
 //! Paths as the user sees them. A report holds the project's own paths until it is rendered.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use specrev_core::{Finding, Source};
 
@@ -49,21 +49,14 @@ pub fn current_folder() -> PathBuf {
 }
 
 pub(crate) fn with_slashes(path: &Path) -> String {
-    joined(path.components())
-}
-
-fn joined<'a>(parts: impl Iterator<Item = Component<'a>>) -> String {
-    parts.map(|part| part.as_os_str().to_string_lossy()).collect::<Vec<_>>().join("/")
+    path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
 }
 
 /// An absolute path, relative to the current folder.
 pub fn shown(path: &Path) -> String {
-    let current = current_folder();
-    let shared = path.components().zip(current.components()).take_while(|(a, b)| a == b).count();
-    if shared == 0 {
-        return path.display().to_string();
+    match pathdiff::diff_paths(path, current_folder()) {
+        Some(relative) if relative.as_os_str().is_empty() => ".".to_owned(),
+        Some(relative) if path.is_absolute() && relative.is_relative() => with_slashes(&relative),
+        _ => path.display().to_string(),
     }
-    let up = current.components().skip(shared).map(|_| Component::ParentDir);
-    let relative = joined(up.chain(path.components().skip(shared)));
-    if relative.is_empty() { ".".to_owned() } else { relative }
 }

@@ -26,8 +26,10 @@ pub(crate) struct Header {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "kebab-case")]
 pub(crate) enum Event {
-    Terms {
-        terms: RunOptions,
+    #[serde(rename = "terms")]
+    Options {
+        #[serde(rename = "terms")]
+        options: RunOptions,
         root: PathBuf,
     },
     /// An effect is about to happen.
@@ -40,7 +42,7 @@ pub(crate) enum Event {
         key: String,
         value: Value,
     },
-    Request(Asked),
+    Request(RecordedRequest),
     Answer {
         id: String,
         reply: Reply,
@@ -60,7 +62,7 @@ pub(crate) enum Event {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Asked {
+pub(crate) struct RecordedRequest {
     pub request: Request,
     /// Equal for requests that one answer serves. A retry has that of the first attempt.
     pub fingerprint: String,

@@ -22,7 +22,7 @@ use specrev_project::store::version;
 use specrev_project::{Failure, Status, files, outbound};
 
 pub use self::budget::Budget;
-pub(crate) use self::event::{Asked, Event, Origin};
+pub(crate) use self::event::{Event, Origin, RecordedRequest};
 use self::event::{Header, VERSION};
 pub use self::options::RunOptions;
 use self::sink::Sink;
@@ -35,13 +35,13 @@ pub(crate) struct Journal {
     pub header: Header,
     /// Where the project stands now.
     pub root: PathBuf,
-    pub terms: RunOptions,
-    /// Where it stood when the terms were set.
-    pub terms_root: PathBuf,
+    pub options: RunOptions,
+    /// Where it stood when the options were set.
+    pub options_root: PathBuf,
     pub usage: Usage,
     /// `None` while a process is at work, or if it was killed.
     pub status: Option<Status>,
-    pub requests: Vec<Asked>,
+    pub requests: Vec<RecordedRequest>,
     pub replies: HashMap<String, Reply>,
     pub skipped: HashMap<String, Failure>,
     /// Each answer's ID, origin and cost.
@@ -58,7 +58,7 @@ impl Journal {
         root: PathBuf,
         subject: String,
         inputs: &impl Serialize,
-        terms: RunOptions,
+        options: RunOptions,
     ) -> Result<Self, Failure> {
         let now = Timestamp::now();
         let salt = RandomState::new().hash_one(now) as u16;
@@ -75,7 +75,7 @@ impl Journal {
         };
         let first_line = line(&outbound::mask_json(to_value(&header)?));
         let mut journal = Self::empty(header, &root, first_line);
-        journal.record_terms(terms)?;
+        journal.record_options(options)?;
         Ok(journal)
     }
 
@@ -122,10 +122,10 @@ impl Journal {
 
     fn empty(header: Header, root: &Path, written: Vec<u8>) -> Self {
         Self {
-            terms_root: header.root.clone(),
+            options_root: header.root.clone(),
             header,
             root: root.to_owned(),
-            terms: RunOptions::default(),
+            options: RunOptions::default(),
             usage: Usage::default(),
             status: None,
             requests: Vec::new(),
@@ -169,9 +169,9 @@ impl Journal {
         Ok(())
     }
 
-    pub(crate) fn record_terms(&mut self, terms: RunOptions) -> Result<(), Failure> {
-        outbound::remember_json(&to_value(&terms)?);
-        self.record(Event::Terms { terms, root: self.root.clone() })
+    pub(crate) fn record_options(&mut self, options: RunOptions) -> Result<(), Failure> {
+        outbound::remember_json(&to_value(&options)?);
+        self.record(Event::Options { options, root: self.root.clone() })
     }
 
     pub(crate) fn record_intent(&mut self, key: &str, of: &impl Serialize) -> Result<(), Failure> {
@@ -183,7 +183,7 @@ impl Journal {
     }
 
     /// A request is recorded once, and then stands as it was first worded.
-    pub(crate) fn record_request(&mut self, asked: Asked) -> Result<Request, Failure> {
+    pub(crate) fn record_request(&mut self, asked: RecordedRequest) -> Result<Request, Failure> {
         if let Some(recorded) = self.request(&asked.request.id) {
             // It may have been recorded by a specrev that knew fewer secrets.
             return Ok(Request { prompt: outbound::mask(&recorded.prompt), ..recorded.clone() });
@@ -199,9 +199,12 @@ impl Journal {
         origin: Origin,
         seconds: f64,
     ) -> Result<(), Failure> {
-        let model = self.request(id).and_then(|asked| self.terms.models.for_role(&asked.role).ok());
-        let prices = model.and_then(|model| model.prices).filter(|_| origin == Origin::Model);
-        let cost = prices.map(|prices| prices.of(self.tokens(id, &reply)));
+        let model =
+            self.request(id).and_then(|asked| self.options.models.for_role(&asked.role).ok());
+        let cost = match (origin, model.and_then(|model| model.prices)) {
+            (Origin::Model, Some(prices)) => Some(prices.of(self.tokens(id, &reply))),
+            _ => None,
+        };
         self.record(Event::Answer { id: id.to_owned(), reply, origin, cost, seconds })
     }
 
@@ -224,10 +227,10 @@ impl Journal {
     fn apply(&mut self, event: Event) {
         self.status = None;
         match event {
-            Event::Terms { terms, root } => {
-                let restored = outbound::restore_json(serde_json::json!(terms));
-                self.terms = RunOptions::deserialize(restored).unwrap_or(terms);
-                self.terms_root = root;
+            Event::Options { options, root } => {
+                let restored = outbound::restore_json(serde_json::json!(options));
+                self.options = RunOptions::deserialize(restored).unwrap_or(options);
+                self.options_root = root;
             }
             Event::Intent { key, .. } => _ = self.intents.insert(key),
             Event::Result { key, value } => _ = self.results.insert(key, value),
@@ -240,7 +243,8 @@ impl Journal {
             }
             Event::Skipped { id, failure } => _ = self.skipped.insert(id, failure),
             Event::Stopped { status, seconds } => {
-                (self.status, self.usage.seconds) = (Some(status), seconds);
+                self.status = Some(status);
+                self.usage.seconds = seconds;
             }
         }
     }

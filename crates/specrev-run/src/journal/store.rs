@@ -16,7 +16,7 @@ use crate::model::Usage;
 const RUNS_REMEMBERED: usize = 20;
 
 /// One line of `specrev runs`.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct Summary {
     pub run: String,
     pub command: String,
@@ -134,32 +134,33 @@ fn ids(root: &Path) -> Vec<String> {
 }
 
 fn summarise(root: &Path, id: &str) -> Summary {
-    let mut summary = Summary {
-        run: id.to_owned(),
-        command: String::new(),
-        spec: String::new(),
-        started: String::new(),
-        status: "unreadable".to_owned(),
-        resumable: false,
-        usage: Usage::default(),
-        unanswered: Vec::new(),
+    let run = id.to_owned();
+    let Ok(journal) = Journal::read(root, id) else {
+        return Summary { run, status: "unreadable".to_owned(), ..Summary::default() };
     };
-    let Ok(journal) = Journal::read(root, id) else { return summary };
     let is_running = matches!(Lock::attempt(&journal.folder().join("turn")), Ok(None));
     let is_open =
         |id: &String| !journal.replies.contains_key(id) && !journal.skipped.contains_key(id);
     let asked = journal.requests.iter().map(|asked| asked.request.id.clone());
-    summary.unanswered = asked.filter(is_open).collect();
-    (summary.status, summary.resumable) = match journal.status {
+    let unanswered: Vec<String> = asked.filter(is_open).collect();
+    let (status, resumable) = match journal.status {
         _ if is_running => ("running".to_owned(), false),
         None => ("killed".to_owned(), true),
         Some(status) => {
-            let awaits_user = status == Status::NeedsInput && !summary.unanswered.is_empty();
+            let awaits_user = status == Status::NeedsInput && !unanswered.is_empty();
             let is_unfinished = status.is_resumable() || status == Status::Waiting;
             (status.to_string(), is_unfinished || awaits_user)
         }
     };
-    summary.usage = journal.usage;
     let Header { command, subject, started, .. } = journal.header;
-    Summary { command, spec: subject, started, ..summary }
+    Summary {
+        run,
+        command,
+        spec: subject,
+        started,
+        status,
+        resumable,
+        usage: journal.usage,
+        unanswered,
+    }
 }

@@ -10,7 +10,7 @@ use specrev_project::{Failure, Status, outbound};
 
 use super::dispatch::Pending;
 use super::{Halt, Run};
-use crate::journal::{Asked, Event, Origin};
+use crate::journal::{Event, Origin, RecordedRequest};
 use crate::model::{Effort, Model, Reply, Request, Stop, answer, schema};
 use crate::prompt::{self, Prompt};
 
@@ -80,7 +80,9 @@ impl<'a, T: 'a> Ask<'a, T> {
     ) -> Self {
         let item = &mut self.request.schema["properties"][list]["items"];
         if let Some(properties) = item["properties"].as_object_mut() {
-            fields.into_iter().for_each(|field| drop(properties.shift_remove(field)));
+            for field in fields {
+                properties.shift_remove(field);
+            }
             item["required"] = properties.keys().cloned().collect();
         }
         self
@@ -184,7 +186,7 @@ impl Run<'_> {
                         request.id = self.scoped(&request.id);
                         let model = self.model_for(&request.role)?;
                         let fingerprint = fingerprint(&ask.request, &model);
-                        let asked = Asked { request, fingerprint };
+                        let asked = RecordedRequest { request, fingerprint };
                         let (shared_prefix, effort) = (ask.shared_prefix, ask.effort);
                         match self.reuse(ask, &asked)? {
                             Some(answer) => settled.push(Ok(answer)),
@@ -239,7 +241,11 @@ impl Run<'_> {
     }
 
     /// Takes the newest valid answer that an earlier run got to the same request.
-    fn reuse<T>(&mut self, ask: &Ask<'_, T>, asked: &Asked) -> Result<Option<T>, Failure> {
+    fn reuse<T>(
+        &mut self,
+        ask: &Ask<'_, T>,
+        asked: &RecordedRequest,
+    ) -> Result<Option<T>, Failure> {
         if !self.reuses_answers || self.journal.request(&self.scoped(&ask.request.id)).is_some() {
             return Ok(None);
         }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use specrev_project::{Failure, Status};
 
 use super::{Audience, Halt, Run, stop_if_interrupted};
-use crate::journal::{Asked, Origin};
+use crate::journal::{Origin, RecordedRequest};
 use crate::model::{Model, Reply, Request, Stop, answer, schema};
 use crate::prompt;
 
@@ -64,7 +64,7 @@ impl Run<'_> {
                 responses.push(response);
                 continue;
             }
-            let request = self.put(question, true)?;
+            let request = self.pose(question, true)?;
             match self.response(question) {
                 Response::Unanswered if self.audience() == Audience::Host => waiting.push(request),
                 response => responses.push(self.step(&key, || Ok(response))?),
@@ -108,7 +108,7 @@ impl Run<'_> {
         }
         let mut responses = Vec::new();
         for question in questions {
-            self.put(question, self.is_continued())?;
+            self.pose(question, self.is_continued())?;
             responses.push((question.id.clone(), self.response(question)));
         }
         responses.retain(|(_, response)| *response != Response::Unanswered);
@@ -119,7 +119,7 @@ impl Run<'_> {
     }
 
     /// Records the question and, in a terminal, asks it.
-    fn put(&mut self, question: &Question, may_ask: bool) -> Result<Request, Failure> {
+    fn pose(&mut self, question: &Question, may_ask: bool) -> Result<Request, Failure> {
         let request = Request {
             id: question.id.clone(),
             role: ROLE.to_owned(),
@@ -128,7 +128,8 @@ impl Run<'_> {
             schema: schema::of::<UserAnswer>(),
         };
         self.keep()?;
-        let request = self.journal.record_request(Asked { request, fingerprint: String::new() })?;
+        let request =
+            self.journal.record_request(RecordedRequest { request, fingerprint: String::new() })?;
         let is_open = may_ask && !self.journal.replies.contains_key(&question.id);
         if is_open
             && self.audience() == Audience::Terminal
@@ -155,9 +156,12 @@ impl Run<'_> {
             Some(Response::Answered(answer)) => {
                 // An option's number stands for it, unless an option is that very number.
                 let number = answer.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
-                let option = number.and_then(|index| question.options.get(index));
-                let option = option.filter(|_| !question.options.contains(&answer));
-                Response::Answered(option.cloned().unwrap_or(answer))
+                match number.and_then(|index| question.options.get(index)) {
+                    Some(option) if !question.options.contains(&answer) => {
+                        Response::Answered(option.clone())
+                    }
+                    _ => Response::Answered(answer),
+                }
             }
             response => response.unwrap_or(Response::Unanswered),
         }

@@ -7,11 +7,11 @@ use std::thread;
 use specrev_project::{Failure, Status};
 
 use super::{Halt, Run, stop_if_interrupted};
-use crate::journal::{Asked, Origin};
+use crate::journal::{Origin, RecordedRequest};
 use crate::model::{self, Backend, Call, Effort, Model, Reply, Tokens, Usage};
 
 pub(super) struct Pending {
-    pub asked: Asked,
+    pub asked: RecordedRequest,
     pub model: Model,
     pub shared_prefix: usize,
     pub effort: Option<Effort>,
@@ -39,7 +39,7 @@ impl Run<'_> {
         let is_told_late = recorded == Some(None)
             && self.journal.replies.is_empty()
             && self.model_for(role)?.context_tokens.is_some();
-        if let Some(limit) = recorded.filter(|_| !is_told_late) {
+        if !is_told_late && let Some(limit) = recorded {
             return Ok(limit);
         }
         let model = self.model_for(role)?;
@@ -88,7 +88,7 @@ impl Run<'_> {
         Err(Halt::Waiting(waiting))
     }
 
-    fn admit(&self, planned: &mut Usage, asked: &Asked) -> Result<(), Failure> {
+    fn admit(&self, planned: &mut Usage, asked: &RecordedRequest) -> Result<(), Failure> {
         let input = asked.request.tokens();
         self.options().budget.admit(planned, input)?;
         planned.add_call(Tokens { input, ..Tokens::default() }, None);
@@ -116,7 +116,7 @@ impl Run<'_> {
         let (total, mut answered) = (queue.len(), 0);
         let mut failures = Failures::new();
         let mut stop: Option<Failure> = None;
-        let mut in_flight: Vec<Asked> = Vec::new();
+        let mut in_flight: Vec<RecordedRequest> = Vec::new();
         thread::scope(|scope| {
             let (sender, receiver) = mpsc::channel();
             loop {
@@ -176,9 +176,9 @@ impl Run<'_> {
 
     fn launch(
         &mut self,
-        in_flight: &[Asked],
-        asked: Asked,
-    ) -> Result<(Asked, std::time::Duration), Failure> {
+        in_flight: &[RecordedRequest],
+        asked: RecordedRequest,
+    ) -> Result<(RecordedRequest, std::time::Duration), Failure> {
         stop_if_interrupted()?;
         let mut planned = self.usage();
         for call in in_flight.iter().chain([&asked]) {
@@ -186,7 +186,7 @@ impl Run<'_> {
         }
         let time_left = self.options().budget.time_left(&planned)?;
         let request = self.journal.record_request(asked.clone())?;
-        Ok((Asked { request, ..asked }, time_left))
+        Ok((RecordedRequest { request, ..asked }, time_left))
     }
 
     fn show_progress(&self, answered: usize, total: usize) {

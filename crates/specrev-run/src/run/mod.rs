@@ -42,33 +42,33 @@ use crate::model::{Backend, Usage};
 /// Starts a run and takes it as far as it can go. `cwd` is absolute.
 pub fn start<W: Workflow>(
     workflow: W,
-    terms: RunOptions,
+    options: RunOptions,
     cwd: &Path,
     frontend: &dyn Frontend,
 ) -> RunReport<W::Detail> {
-    begin(workflow, terms, Mode::New, cwd, frontend)
+    begin(workflow, options, Mode::New, cwd, frontend)
 }
 
 /// What a run would cost. It calls nothing and keeps nothing.
 pub fn estimate<W: Workflow>(
     workflow: W,
-    terms: RunOptions,
+    options: RunOptions,
     cwd: &Path,
     frontend: &dyn Frontend,
 ) -> RunReport<W::Detail> {
-    begin(workflow, terms, Mode::Estimate, cwd, frontend)
+    begin(workflow, options, Mode::Estimate, cwd, frontend)
 }
 
 fn begin<W: Workflow>(
     mut workflow: W,
-    terms: RunOptions,
+    options: RunOptions,
     mode: Mode,
     cwd: &Path,
     frontend: &dyn Frontend,
 ) -> RunReport<W::Detail> {
     let site = workflow.site();
     let (root, subject) = (site.root.clone(), site.subject.to_owned());
-    match Journal::begin(W::COMMAND, root, subject, &workflow, terms) {
+    match Journal::begin(W::COMMAND, root, subject, &workflow, options) {
         Ok(journal) => Run::new(&workflow, journal, mode, cwd, frontend).drive(&workflow),
         Err(failure) => failed::<W>(failure),
     }
@@ -87,7 +87,7 @@ enum Mode {
     Estimate,
 }
 
-type Guard = Box<dyn Fn() -> Result<(), Failure>>;
+type Precondition = Box<dyn Fn() -> Result<(), Failure>>;
 
 pub struct Run<'a> {
     // First, so that the tree is free before the next process gets its turn at the journal.
@@ -98,7 +98,7 @@ pub struct Run<'a> {
     frontend: &'a dyn Frontend,
     writes: bool,
     reuses_answers: bool,
-    guard: Option<Guard>,
+    precondition: Option<Precondition>,
     backends: HashMap<String, Arc<dyn Backend>>,
     /// Earlier runs on the same subject, newest first, once they have been needed.
     earlier: Option<Vec<Journal>>,
@@ -123,13 +123,13 @@ impl<'a> Run<'a> {
         Self {
             tree_lock: None,
             clock: Clock::after(journal.usage.seconds),
-            reuses_answers: W::REUSES_ANSWERS && !journal.terms.fresh,
+            reuses_answers: W::REUSES_ANSWERS && !journal.options.fresh,
             journal,
             mode,
             cwd,
             frontend,
             writes: workflow.writes(),
-            guard: None,
+            precondition: None,
             backends: HashMap::new(),
             earlier: None,
             passed_over: Vec::new(),
@@ -231,8 +231,8 @@ impl<'a> Run<'a> {
     }
 
     /// Sets what must still hold before anything is asked, such as that the spec is unchanged.
-    pub fn require(&mut self, guard: impl Fn() -> Result<(), Failure> + 'static) {
-        self.guard = Some(Box::new(guard));
+    pub fn require(&mut self, precondition: impl Fn() -> Result<(), Failure> + 'static) {
+        self.precondition = Some(Box::new(precondition));
     }
 
     /// Has the report name these files as kept from the model.
@@ -261,7 +261,7 @@ impl<'a> Run<'a> {
     }
 
     pub fn options(&self) -> &RunOptions {
-        &self.journal.terms
+        &self.journal.options
     }
 
     /// Where the run may keep files of its own.
@@ -290,7 +290,7 @@ impl<'a> Run<'a> {
     fn before_asking(&mut self) -> Result<(), Failure> {
         stop_if_interrupted()?;
         self.keep()?;
-        self.guard.as_ref().map_or(Ok(()), |guard| guard())
+        self.precondition.as_ref().map_or(Ok(()), |precondition| precondition())
     }
 
     fn earlier_runs(&mut self) -> &[Journal] {

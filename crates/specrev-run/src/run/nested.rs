@@ -33,11 +33,11 @@ impl Run<'_> {
     ) -> Result<Nested<W::Detail>, Halt> {
         let scope = self.scoped(&format!("{name}-"));
         let outer_scope = std::mem::replace(&mut self.scope, scope);
-        let (outer_guard, outer_reuse) = (self.guard.take(), self.reuses_answers);
+        let (outer_precondition, outer_reuse) = (self.precondition.take(), self.reuses_answers);
         self.reuses_answers &= W::REUSES_ANSWERS;
         let (mut report, halt) = super::workflow::drive(workflow, self);
         self.scope = outer_scope;
-        self.guard = outer_guard;
+        self.precondition = outer_precondition;
         self.reuses_answers = outer_reuse;
 
         let is_out_of_budget = std::mem::take(&mut self.paused.is_out_of_budget);

@@ -34,15 +34,15 @@ impl Saved {
         &self.journal.root
     }
 
-    /// The terms in force. A journal that was made in another place may have come from someone
+    /// The options in force. A journal that was made in another place may have come from someone
     /// else, so it does not get to name a model's command or address.
     pub fn options(&self) -> RunOptions {
-        let mut terms = self.journal.terms.clone();
-        if self.journal.terms_root != self.journal.root {
-            terms.models.default.take_if(|model| !model.is_host());
-            terms.models.by_role.retain(|_, model| model.is_host());
+        let mut options = self.journal.options.clone();
+        if self.journal.options_root != self.journal.root {
+            options.models.default.take_if(|model| !model.is_host());
+            options.models.by_role.retain(|_, model| model.is_host());
         }
-        terms
+        options
     }
 
     /// Records the answer to a request. Giving the same one again changes nothing.
@@ -75,17 +75,17 @@ impl Saved {
     /// Replays the run, and takes it on as far as it can go.
     pub fn carry_on<W: Workflow>(
         mut self,
-        terms: RunOptions,
+        options: RunOptions,
         frontend: &dyn Frontend,
     ) -> RunReport<W::Detail> {
-        match self.workflow::<W>(terms) {
+        match self.workflow::<W>(options) {
             Ok(workflow) => Run::new(&workflow, self.journal, Mode::Continued, &self.cwd, frontend)
                 .drive(&workflow),
             Err(failure) => failed::<W>(failure),
         }
     }
 
-    fn workflow<W: Workflow>(&mut self, terms: RunOptions) -> Result<W, Failure> {
+    fn workflow<W: Workflow>(&mut self, options: RunOptions) -> Result<W, Failure> {
         let (header, root) = (&self.journal.header, self.journal.root.clone());
         let mut inputs = outbound::restore_json(header.inputs.clone());
         outbound::remember_json(&inputs);
@@ -97,8 +97,8 @@ impl Saved {
             Failure::new(Status::Error, message, "start a new run")
         })?;
         workflow.site().root.clone_from(&root);
-        if terms != self.journal.terms {
-            self.journal.record_terms(terms)?;
+        if options != self.journal.options {
+            self.journal.record_options(options)?;
         }
         Ok(workflow)
     }

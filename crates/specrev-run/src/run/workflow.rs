@@ -1,4 +1,4 @@
-//! What a model command is to a run: its inputs, its terms, and how it can end.
+//! What a model command is to a run: its inputs, its options, and how it can end.
 
 use std::path::PathBuf;
 
