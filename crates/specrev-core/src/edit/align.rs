@@ -4,9 +4,9 @@
 //! between them keeps the file's own marks and wrapping around the change.
 
 use super::Splice;
-use crate::Span;
-use crate::quote::fold::{Folded, is_word};
-use crate::quote::{Match, Step};
+use crate::text::Span;
+use crate::text::quote::fold::{Folded, is_word};
+use crate::text::quote::{Match, Step};
 
 /// Ways to make the edit, best first. Later ones also take in marks that the edit would orphan.
 pub(super) fn candidates(hit: &Match, old: &str, new: &str) -> Vec<Splice> {

@@ -7,8 +7,8 @@ mod tests;
 
 use thiserror::Error;
 
-use crate::quote::Matcher;
-use crate::{Source, Span, mask};
+use crate::text::quote::Matcher;
+use crate::text::{Source, Span, mask};
 
 /// Puts `text` in place of `span`, and touches no other byte.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -1,8 +1,8 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::quote::normalise;
-use crate::seeded;
+use crate::testing::seeded;
+use crate::text::quote::normalise;
 
 fn edit(text: &str, old: &str, new: &str) -> Result<String, Refusal> {
     let source = Source::new("docs/spec.md", text);

@@ -1,0 +1,216 @@
+//! A Kiro feature: `requirements.md` or `bugfix.md`, `design.md` and `tasks.md` in one folder.
+
+pub(crate) mod rules;
+
+use std::ops::Range;
+
+use crate::spec::index::{Index, Key, entries, number_after};
+use crate::spec::{Grammar, ItemKind, Project};
+use crate::syntax::{Block, BlockKind, Heading};
+use crate::text::{self, path, words};
+
+pub(crate) const GRAMMAR: Grammar = Grammar {
+    name: "kiro",
+    claim,
+    is_folder: true,
+    main_files: &["requirements.md", "bugfix.md", "design.md", "tasks.md"],
+    principles: &[".kiro/steering"],
+    hidden_folders: &[".kiro"],
+    is_by_product: |file| file.split('/').any(|part| part == ".kiro"),
+    read,
+    ..Grammar::BASE
+};
+
+/// Requirements and their criteria share one family: `2` and `2.1`.
+const REQUIREMENT: &str = "requirement";
+const PROPERTY: &str = "property";
+
+fn claim(file: &str, project: &dyn Project) -> Option<String> {
+    let folder = path::parent(file);
+    let has = |name| project.exists(&path::join(folder, name));
+    let is_in_place = path::ancestors(folder).any(|above| above.ends_with(".kiro/specs"));
+    // Fix notes and summaries pile up beside the three files; they are no part of the spec.
+    let is_member = GRAMMAR.main_files.contains(&path::name(file));
+    let has_shape =
+        || has(".config.kiro") || has("requirements.md") && has("tasks.md") && has("design.md");
+    (is_member && (is_in_place || has_shape())).then(|| folder.to_owned())
+}
+
+fn read(index: &mut Index<'_>) {
+    let mut unnumbered = None;
+    for document in 0..index.documents.len() {
+        match index.name_of(document) {
+            "bugfix.md" => {
+                _ = read_numbered_lines(
+                    index,
+                    document,
+                    0..index.documents[document].blocks.len(),
+                    None,
+                )
+            }
+            "design.md" => read_properties(index, document),
+            "tasks.md" if index.read_numbered_tasks(document) > 0 => {}
+            "tasks.md" => unnumbered = Some(document),
+            _ => read_requirements(index, document),
+        }
+    }
+    for document in 0..index.documents.len() {
+        read_citations(index, document);
+    }
+    index.read_definitions(0..index.documents.len());
+    if let Some(document) = unnumbered {
+        index.read_unnumbered_tasks(document);
+    }
+    if let Some(document) = index.named("requirements.md") {
+        index.read_criteria(document, 0..index.documents[document].blocks.len());
+    }
+    index.read_mentions();
+}
+
+fn read_requirements(index: &mut Index<'_>, document: usize) {
+    let file = &index.documents[document];
+    let named = |heading: &Heading| number_after(words::list("requirement"), &heading.title);
+    let has_named = file.headings().iter().any(|heading| named(heading).is_some());
+    for (position, heading) in file.headings().iter().enumerate() {
+        // Some write `### 2. Hold expiry`, and only the criteria show that it is a requirement.
+        let bare = || {
+            let has_criteria = file
+                .children(position)
+                .any(|(_, child)| words::list("criteria").has(&text::label(&child.title)));
+            text::dotted_number(&heading.title)
+                .filter(|_| has_criteria)
+                .map(|number| 0..number.len())
+        };
+        let Some(range) = (if has_named { named(heading) } else { bare() }) else { continue };
+        let number = &heading.title[range.clone()];
+        let requirement = index.items.len();
+        index.define(
+            ItemKind::Requirement,
+            (document, heading.blocks.start),
+            range,
+            Key::numbered(REQUIREMENT, number),
+        );
+        if file.children(position).any(|(_, child)| named(child).is_some())
+            || read_numbered_lines(index, document, heading.blocks.clone(), Some(number))
+        {
+            continue;
+        }
+        let mut criteria = index.read_criteria(document, heading.blocks.clone());
+        if criteria.is_empty() {
+            let listed = entries(file, heading.blocks.start + 1..heading.blocks.end).into_iter();
+            let is_criterion = |&block: &usize| {
+                let block = &file.blocks[block];
+                block.number().is_some()
+                    || !matches!(block.kind, BlockKind::Paragraph)
+                        && text::has_word(file.lower_of(block), "shall")
+            };
+            for block in listed.filter(is_criterion) {
+                criteria.push(index.items.len());
+                index.add(ItemKind::Criterion, document, block, 0);
+            }
+        }
+        index.items[requirement].owes_criteria = !file.blocks[heading.blocks.clone()]
+            .iter()
+            .any(|block| block.kind == BlockKind::Code || block.is_row());
+        // People cite the number that they see in the source, where that is not always `1.`.
+        let written: Option<Vec<u32>> = criteria
+            .iter()
+            .map(|&item| file.blocks[index.items[item].blocks.start].number())
+            .collect();
+        let numbers = written
+            .filter(|numbers| numbers.is_sorted_by(|a, b| a < b))
+            .unwrap_or_else(|| (1..).take(criteria.len()).collect());
+        for (position, criterion) in numbers.into_iter().zip(criteria) {
+            let (id, item) = (format!("{number}.{position}"), &mut index.items[criterion]);
+            if item.key.is_none() {
+                (item.key, item.id) = (Some(Key::numbered(REQUIREMENT, &id)), Some(id));
+            }
+        }
+    }
+}
+
+/// Reads statements that start a line with their own number, and says whether there were any.
+/// Without a `requirement` this is a bugfix, whose section 1 describes the bug and obliges nothing.
+fn read_numbered_lines(
+    index: &mut Index<'_>,
+    document: usize,
+    blocks: Range<usize>,
+    requirement: Option<&str>,
+) -> bool {
+    let (file, before) = (&index.documents[document], index.items.len());
+    for block in file.blocks[blocks]
+        .iter()
+        .filter(|block| block.kind == BlockKind::Paragraph || block.is_item())
+    {
+        let numbered = file.lines(block).filter_map(|line| {
+            let number = text::dotted_number(&file.all_prose()[line.clone()])?;
+            let words = file.all_prose()[line.start + number.len()..block.text.end].trim_start();
+            let is_own = number
+                .rsplit_once('.')
+                .is_some_and(|(stem, _)| requirement.is_none_or(|own| own == stem));
+            (is_own && !words.starts_with(char::is_lowercase)).then_some((line.start, number))
+        });
+        let starts: Vec<_> = numbered.collect();
+        for (position, &(start, number)) in starts.iter().enumerate() {
+            let end = starts.get(position + 1).map_or(block.text.end, |next| next.0);
+            let kind = if requirement.is_none() && number.starts_with("1.") {
+                ItemKind::Other
+            } else {
+                ItemKind::Criterion
+            };
+            index.define_lines(
+                kind,
+                document,
+                start..end,
+                (number, Key::numbered(REQUIREMENT, number)),
+            );
+        }
+    }
+    index.items.len() > before
+}
+
+fn read_properties(index: &mut Index<'_>, document: usize) {
+    let file = &index.documents[document];
+    let property = words::list("property");
+    let place = |block: &Block| {
+        (
+            block.kind,
+            file.headings_over(block).find(|over| over.level <= 2).map(|over| over.span.start),
+        )
+    };
+    let mut shape = None;
+    for (at, block) in file.blocks.iter().enumerate() {
+        let title = file.prose(block);
+        if matches!(block.kind, BlockKind::Heading | BlockKind::Paragraph)
+            && let Some(range) = number_after(property, title)
+            && title[range.end..].starts_with(':')
+            // A test plan lists the properties again, in another section or shape.
+            && *shape.get_or_insert(place(block)) == place(block)
+        {
+            let (id, key) = (
+                format!("Property {}", &title[range.clone()]),
+                Key::numbered(PROPERTY, &title[range.clone()]),
+            );
+            index.define(ItemKind::Property, (document, at), range, key).id = Some(id);
+        }
+    }
+}
+
+/// Task and criterion numbers look alike, so only a label makes a number a citation.
+fn read_citations(index: &mut Index<'_>, document: usize) {
+    let file = &index.documents[document];
+    let (prose, lower, requirement) = (file.all_prose(), file.lower(), words::list("requirement"));
+    index.read_labelled(document, "requirement", REQUIREMENT);
+    // In a traceability table the label is the column's heading.
+    for (at, block) in file.blocks.iter().enumerate() {
+        let BlockKind::Row { header } = block.kind else { continue };
+        let cells =
+            file.cells(&file.blocks[header]).zip(file.cells(block)).filter(|_| header != at);
+        for (_, cell) in cells.filter(|(title, _)| requirement.has(&lower[title.clone()])) {
+            if text::dotted_number(&prose[cell.clone()]).is_some_and(|number| number.contains('.'))
+            {
+                index.read_numbers(document, cell.start, REQUIREMENT);
+            }
+        }
+    }
+}

@@ -1,0 +1,65 @@
+use crate::lint::{Context, Rule};
+use crate::spec::ItemKind;
+use crate::text;
+use crate::text::words::Language;
+
+pub(super) const RULE: Rule = Rule {
+    name: "openspec-wording",
+    dialect: Some("openspec"),
+    summary: "An English requirement without SHALL or MUST",
+    explanation: "Without one of these words, in capitals, it is unclear whether the statement obliges, \
+        and `openspec validate --strict` fails. A spec in another language is left alone.",
+    bad: "=== openspec/specs/holds/spec.md\n### Requirement: Expiry\nA hold should expire after 5 days.\n",
+    good: "=== openspec/specs/holds/spec.md\n### Requirement: Expiry\nA hold SHALL expire after 5 days.\n",
+    run,
+    ..Rule::BASE
+};
+
+fn run(context: &mut Context<'_>) {
+    let spec = context.spec;
+    for (_, item) in spec
+        .of_kind(ItemKind::Requirement)
+        .filter(|(_, item)| item.owes_criteria && !item.statement.is_empty())
+    {
+        let is_english = || {
+            let is_foreign =
+                item.statement.chars().filter(|c| c.is_alphabetic() && !c.is_ascii()).count() > 1;
+            !is_foreign && spec.documents()[item.document].language() == Language::ENGLISH
+        };
+        if !["SHALL", "MUST"].iter().any(|word| text::has_word(&item.statement, word))
+            && is_english()
+        {
+            context
+                .report(
+                    item.document,
+                    spec.head(item),
+                    "this requirement's statement has no SHALL or MUST",
+                )
+                .help("say what the system SHALL do");
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::check;
+
+    #[test]
+    fn reads_the_whole_statement_and_only_english() {
+        let file = "=== openspec/specs/a/spec.md\n";
+        check(
+            &RULE,
+            &format!(
+                "{file}### Requirement: A\n**ID**: R-1\n\nWhen it is late the desk\nSHALL charge.\n«### Requirement: It MUST»\nIt is SHALLOW.\n"
+            ),
+        );
+        check(&RULE, &format!("{file}### Requirement: 预约\n系统必须在五天后取消预约。\n"));
+        check(
+            &RULE,
+            &format!(
+                "{file}### Requirement: Reserva\nEl sistema debe cancelar la reserva de los socios.\n"
+            ),
+        );
+    }
+}

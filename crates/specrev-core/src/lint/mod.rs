@@ -1,0 +1,18 @@
+//! Findings, how rules run, and the rules that serve every dialect.
+
+mod check;
+mod context;
+mod finding;
+mod fingerprint;
+pub(crate) mod paths;
+mod rule;
+pub(crate) mod rules;
+mod settings;
+
+pub(crate) use self::check::check;
+pub use self::check::{Checked, Fix};
+pub(crate) use self::context::{Context, Draft};
+pub use self::finding::{Finding, Milestone, Severity, assign_ids};
+pub use self::fingerprint::fingerprints;
+pub use self::rule::Rule;
+pub use self::settings::{ALL_RULES, Settings};

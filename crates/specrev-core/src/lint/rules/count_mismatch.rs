@@ -1,0 +1,345 @@
+use crate::lint::{Context, Rule};
+use crate::syntax::{Block, BlockKind, Document, Number, TextRange};
+use crate::text::{self, Span, is_unspaced};
+
+pub(super) const RULE: Rule = Rule {
+    name: "count-mismatch",
+    summary: "A count that differs from the list that follows it",
+    explanation: "Either an entry is missing, or one was added and the count was not. The list may be \
+        bullets, a table, subsections, or words after a colon or in brackets. A list that is marked \
+        as partial, or whose entries may each hold several things, is left alone.",
+    bad: "A loan has three states: open, renewed, overdue and closed.\n",
+    good: "A loan has four states: open, renewed, overdue and closed.\n",
+    run,
+    ..Rule::BASE
+};
+
+/// What follows a count. A list can often be read in more than one way.
+struct Listed {
+    counts: Vec<usize>,
+    /// The first entry, if it is a block of its own.
+    first: Option<Span>,
+}
+
+fn run(context: &mut Context<'_>) {
+    const LARGEST: f64 = 30.0;
+    for (index, file) in context.documents() {
+        let is_count = |number: &&Number| {
+            number.dimension.is_none()
+                && (2.0..=LARGEST).contains(&number.value)
+                && number.value.fract() == 0.0
+        };
+        for number in file.numbers().iter().filter(is_count).filter(|_| file.has_known_language()) {
+            let Some((phrase, listed)) = announcement(file, number) else { continue };
+            let (stated, found) = (number.value as usize, listed.counts[0]);
+            // A count far from the list's length is of something else.
+            if !listed.counts.contains(&stated)
+                && found >= 2
+                && found.abs_diff(stated) <= (stated / 3).max(2)
+            {
+                let related = listed.first.map(|span| context.location(index, span));
+                context
+                    .report(
+                        index,
+                        file.span_of(phrase.clone()),
+                        format!("this says \"{}\", but {found} follow", &file.all_text()[phrase]),
+                    )
+                    .help("correct the count, or the list")
+                    .related(related);
+            }
+        }
+    }
+}
+
+fn announcement(file: &Document, number: &Number) -> Option<(TextRange, Listed)> {
+    const MOST_WORDS_BETWEEN: usize = 5;
+    let (lower, at) = (file.lower(), file.block_at(number.text.start));
+    let counter = || {
+        let rest = file.words("counter").strip(lower[number.text.end..].trim_start_matches(' '))?;
+        Some(lower.len() - rest.len())
+    };
+    let end = number.counted(file).map(|things| things.end).or_else(counter)?;
+    let (block, sentence) = (&file.blocks[at], file.sentence_at(number.text.start..end));
+    let (before, after) =
+        (lower[sentence.start..number.text.start].trim_end(), &file.all_prose()[end..sentence.end]);
+    let opening = after.find([':', '(']).unwrap_or(after.len());
+    let gap = &lower[end..end + opening];
+    let is_near = gap.split_whitespace().nth(MOST_WORDS_BETWEEN).is_none()
+        && gap.chars().filter(|&c| is_unspaced(c)).count() <= 12;
+    if !is_near {
+        return None;
+    }
+    let is_label = number.text.start > sentence.start
+        && !number.is_spelt
+        && file.all_prose()[..number.text.start].trim_end().rsplit(' ').next().is_some_and(
+            |word| {
+                word.starts_with(char::is_uppercase)
+                    && word.ends_with(char::is_alphabetic)
+                    && !matches!(word, "The" | "All" | "These")
+            },
+        );
+    let is_one_of = before.ends_with("one of")
+        || before.ends_with("one of the")
+        || before.ends_with("consists of");
+    let is_inexact = file.words("inexact").strip_end(before.trim_end_matches(" the")).is_some()
+        && !is_one_of
+        || before.ends_with(['+', '~', '>', '<', '=', '≥', '≤', '×']);
+    let is_more = ["more ", "other ", "additional "]
+        .iter()
+        .any(|word| lower[number.text.end..].trim_start().starts_with(word))
+        && !after.starts_with(':');
+    if is_label
+        || is_inexact
+        || is_more
+        || block.is_row() && !after.contains(['(', ':'])
+        || file.is_cited_text(number.text.start)
+    {
+        return None;
+    }
+    // Another noun or number after the count may be what the list is of.
+    let is_turned = [
+        " with ", " each", " per ", " that ", " which ", " for ", " across ", " from ", " and ",
+        " using ", " by ", " into ", ",",
+    ]
+    .iter()
+    .any(|word| gap.contains(word));
+    let has_rival = file.numbers()
+        [file.numbers().partition_point(|other| other.text.start < sentence.start)..]
+        .iter()
+        .take_while(|other| other.text.start < end + opening)
+        .any(|other| {
+            other.text != number.text
+                && (other.text.start > end || other.counted(file).is_some())
+                && after[opening..].starts_with(':')
+        });
+    if is_turned || has_rival || file.words("partial").occurs_in(gap) {
+        return None;
+    }
+    let is_last = !file.all_text()[(end + opening).min(block.text.end)..block.text.end]
+        .contains(char::is_alphanumeric);
+    let points_on = after[opening..].starts_with(':')
+        || ["following", "以下", "次の"].iter().any(|word| before.ends_with(word))
+        || gap.contains("below");
+    let listed = match after.as_bytes().get(opening) {
+        _ if block.kind == BlockKind::Heading
+            && is_last
+            && gap.is_empty()
+            && !before.contains(char::is_alphabetic) | before.ends_with("the") =>
+        {
+            following(file, at, number)?
+        }
+        _ if is_last && points_on => following(file, at, number)?,
+        // "There are two roles." announces a list only if that is one of names.
+        _ if is_last
+            && gap.is_empty()
+            && ["there are", " has", " have"].iter().any(|verb| before.ends_with(verb)) =>
+        {
+            let is_name = |block: &&Block| {
+                block.is_item()
+                    && file
+                        .text(block)
+                        .split(':')
+                        .next()
+                        .is_some_and(|name| name.split(' ').count() <= 3)
+            };
+            file.blocks.get(at + 1).filter(is_name).and_then(|_| following(file, at, number))?
+        }
+        Some(b'(') if gap.split_whitespace().count() <= 1 => {
+            // After a figure, a short list in brackets is more often examples or attributes.
+            inline(file, end + opening + 1, true)
+                .filter(|listed| number.is_spelt || listed.counts[0] as f64 > number.value)?
+        }
+        Some(b':') => inline(file, end + opening + 1, false)?,
+        _ => return None,
+    };
+    Some((number.text.start..end, listed))
+}
+
+/// The list, table or subsections after the block at `at`.
+fn following(file: &Document, at: usize, number: &Number) -> Option<Listed> {
+    let (lead, first) = (&file.blocks[at], file.blocks.get(at + 1)?);
+    let rest = || file.blocks.iter().enumerate().skip(at + 1);
+    let entries: Vec<usize> = match first.kind {
+        BlockKind::Item { list, .. }
+            if list == at + 1 && (!lead.is_item() || first.parent == Some(at)) =>
+        {
+            let inside = rest().take_while(|(_, block)| {
+                block.parent > first.parent
+                    || matches!(block.kind, BlockKind::Item { list: same, .. } if same == list)
+            });
+            inside
+                .filter(|(_, block)| block.parent == first.parent)
+                .map(|(index, _)| index)
+                .collect()
+        }
+        BlockKind::Row { .. } => rest()
+            .take_while(|(_, block)| block.kind == first.kind)
+            .skip(1)
+            .map(|(index, _)| index)
+            .collect(),
+        BlockKind::Heading => {
+            file.children(lead.heading?).map(|(_, heading)| heading.blocks.start).collect()
+        }
+        _ => return None,
+    };
+    let (stated, texts) =
+        (number.value as usize, entries.iter().map(|&entry| file.lower_of(&file.blocks[entry])));
+    let end = file.extent(*entries.last()?).end;
+    let mut counts = vec![entries.len()];
+    if first.is_row() {
+        let columns = file.cells(first).count();
+        counts.extend([
+            columns,
+            columns - 1,
+            text::sorted_set(texts.clone().map(|row| row.split('\t').next()).collect()).len(),
+        ]);
+        counts.extend(
+            texts
+                .clone()
+                .any(|row| row.starts_with("total") || row.starts_with('\t'))
+                .then_some(stated),
+        );
+    } else if first.kind == BlockKind::Heading {
+        // Subsections may go on to other matters; their numbers show where the list ends.
+        let numbered = entries
+            .iter()
+            .filter(|&&entry| file.text(&file.blocks[entry]).contains(|c: char| c.is_ascii_digit()))
+            .count();
+        counts.extend([
+            numbered,
+            if numbered < entries.len() && entries.len() > stated { stated } else { 0 },
+        ]);
+    } else {
+        counts.push(end - at - 1 - entries.len());
+    }
+    // An entry may name several things, and an interrupted list may go on.
+    let names_several = |entry: &str| {
+        let name = entry.split([':', '\t', '—']).next().unwrap_or(entry);
+        name.contains([',', '/', '&', '+', '、'])
+            || name.contains(" and ")
+            || name.contains(" or ")
+            || !first.is_row()
+                && first.kind != BlockKind::Heading
+                && entry.contains(|c: char| c.is_ascii_digit())
+                && entry.contains('(')
+    };
+    let next_item = file.blocks[end..]
+        .iter()
+        .take_while(|block| block.kind != BlockKind::Heading)
+        .take(4)
+        .find(|block| block.is_item());
+    let goes_on = next_item.is_some_and(|item| {
+        first.is_item()
+            && item.parent == first.parent
+            && item.number().is_none_or(|number| number > 1)
+    });
+    let is_partial =
+        texts.clone().next_back().is_some_and(|last| matches!(last, "..." | "…" | "etc." | "etc"));
+    if is_partial || entries.len() < stated && (goes_on || texts.clone().any(names_several)) {
+        return None;
+    }
+    Some(Listed { counts, first: Some(file.own_span(&file.blocks[entries[0]])) })
+}
+
+/// The entries that start at `start`, up to the closing bracket or the end of the sentence.
+fn inline(file: &Document, start: usize, is_bracketed: bool) -> Option<Listed> {
+    const LONGEST_ENTRY: usize = 4;
+    const REACH: usize = 600;
+    let prose = file.all_prose();
+    let rest = &prose[start..prose.floor_char_boundary(start + REACH)];
+    let (mut depth, mut outer, mut end) = (0, String::new(), None);
+    for (at, c) in rest.char_indices() {
+        let is_stop = matches!(c, '\n' | '\t' | '。')
+            || c == '.' && rest[at + 1..].starts_with([' ', '\n', '\t']);
+        match c {
+            ')' | ']' if depth > 0 => depth -= 1,
+            '(' | '[' => depth += 1,
+            _ if depth > 0 && c != '\n' => {}
+            _ if c == ')' || is_stop => {
+                end = (c == ')' || !is_bracketed).then_some(at);
+                break;
+            }
+            _ => outer.push(c),
+        }
+    }
+    let whole = &file.lower()[start..start + end.filter(|_| depth == 0)?];
+    if file.words("partial").occurs_in(whole)
+        || outer.contains([';', ':', '—', '→', '/', '+', '*', '–'])
+        || outer.contains(|c: char| c.is_ascii_digit())
+    {
+        return None;
+    }
+    let entries: Vec<&str> = outer.split([',', '、']).map(str::trim).collect();
+    let joints = [" and ", " or ", " y ", " e ", " o ", " ou ", " và ", "和", "と"];
+    let inner =
+        |entry: &str| joints.iter().map(|joint| entry.matches(joint).count()).sum::<usize>();
+    let (last, all) =
+        (inner(entries.last()?).min(1), entries.iter().map(|entry| inner(entry)).sum::<usize>());
+    let is_short = |entry: &&str| {
+        !entry.is_empty()
+            && entry.split(' ').count() <= LONGEST_ENTRY * (1 + inner(entry).min(1))
+            && entry.chars().filter(|&c| is_unspaced(c)).count() <= 12
+    };
+    let is_remark = |entry: &&str| {
+        [
+            "each ", "all ", "both ", "which ", "with ", "plus ", "see ", "one ", "but ", "so ",
+            "not ", "no ", "in ",
+        ]
+        .iter()
+        .any(|word| entry.starts_with(word))
+    };
+    (entries.len() >= 2 && entries.iter().all(is_short) && !entries.iter().any(is_remark)).then(
+        || Listed {
+            counts: vec![
+                entries.len() + last,
+                entries.len() + all,
+                if is_bracketed { entries.len() } else { 0 },
+            ],
+            first: None,
+        },
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::check;
+
+    #[test]
+    fn counts_every_form_of_list() {
+        check(
+            &RULE,
+            "There are «three states»:\n\n- Open\n  - New\n- Renewed\n- Overdue\n- Closed\n",
+        );
+        check(&RULE, "There are «two roles».\n\n- Clerk\n- Member\n- Guest\n");
+        check(&RULE, "We edit «2 source files» (`a.rs`, `b.rs`, `c.rs`) and 1 test.");
+        check(
+            &RULE,
+            "The desk has «two roles»:\n\n| Role | Does | Where | When |\n|-|-|-|-|\n| A | a | x | y |\n| B | b | x | y |\n| C | c | x | y |\n",
+        );
+        check(&RULE, "## Plan\nIt has «three phases»:\n### Phase 1\nA.\n### Phase 2\nB.\n");
+        check(&RULE, "状態は«3つ»ある：\n\n- 貸出中\n- 延滞\n- 返却済\n- 紛失\n");
+        check(&RULE, "借阅有«三种»状态：借出、逾期、归还、丢失。");
+        check(
+            &RULE,
+            "El préstamo de un libro tiene «tres estados»: abierto, renovado, vencido y cerrado.",
+        );
+    }
+
+    #[test]
+    fn a_list_that_may_be_right_is_left_alone() {
+        check(
+            &RULE,
+            "It has three states: open, lost and found, and closed. At least two roles: a, b, c. Five kinds, such as: a, b, c.",
+        );
+        check(
+            &RULE,
+            "Four files:\n\n- `a.rs` and `b.rs`\n- `c.rs`\n- `d.rs`\n\nThree branches with these limits:\n\n- a\n- b\n",
+        );
+        check(&RULE, "Seed 4 members (`name`, `card`, `branch`).");
+        check(
+            &RULE,
+            "Phase 2 changes:\n\n- a\n- b\n- c\n\nTwo ways:\n\n1. a\n\n```\nx\n```\n\n2. b\n",
+        );
+    }
+}

@@ -1,0 +1,317 @@
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::lint::{Context, Rule, Severity};
+use crate::spec::index::{Key, Written};
+use crate::spec::{Item, ItemKind, Mention, Spec};
+use crate::syntax::Document;
+use crate::text::{self, path, words};
+
+pub(super) const RULE: Rule = Rule {
+    name: "dangling-reference",
+    severity: Severity::High,
+    summary: "A mention of an ID that the spec does not define",
+    explanation: "Whoever builds from the spec has to guess what was meant. Only the families that \
+        the spec itself defines are checked. Ranges (`FR-001–009`) and shorthand (`FR-011/012`) are \
+        understood. An ID that the sentence assigns to another feature is looked for there, and one \
+        that it calls removed is left alone. An ID of which only the parts exist (`T010` beside \
+        `T010a`) is `medium`.",
+    bad: "- FR-1: Retry as FR-9 describes.\n- FR-2: Wait 5 seconds between tries.\n",
+    good: "- FR-1: Retry as FR-2 describes.\n- FR-2: Wait 5 seconds between tries.\n",
+    run,
+    ..Rule::BASE
+};
+
+/// The items of one family, by the parts of their numbers.
+#[derive(Default)]
+struct Family<'a> {
+    items: BTreeMap<(Vec<u32>, &'a str), &'a Item>,
+    undefined: HashSet<&'a Key>,
+    has_letters: bool,
+}
+
+/// `2.10a` is `([2, 10], "a")`.
+fn parts(key: &Key) -> (Vec<u32>, &str) {
+    let digits = key.number().trim_end_matches(char::is_alphabetic);
+    (digits.split('.').map_while(|part| part.parse().ok()).collect(), &key.number()[digits.len()..])
+}
+
+impl Family<'_> {
+    /// A design that has a heading for three of a product's requirements does not define them all.
+    fn is_defined_here(&self, name: &str) -> bool {
+        let (Some(((first, _), item)), Some(((last, _), _))) =
+            (self.items.first_key_value(), self.items.last_key_value())
+        else {
+            return false;
+        };
+        let (first, last) = (
+            first.first().copied().unwrap_or(0) as usize,
+            last.first().copied().unwrap_or(0) as usize,
+        );
+        let (count, is_from_start) = (self.items.len(), first <= 1 || first % 100 == 1);
+        if item.kind != ItemKind::Other {
+            return is_from_start
+                || count >= 3
+                    && count * 3 >= (last - first + 1) * 2
+                    && self.undefined.len() < count;
+        }
+        // P1 is also a priority, Q3 a quarter and S3 a service; a decision record is a file of its own.
+        let is_word = item.id.as_ref().is_some_and(|id| !id.contains(['-', '0']))
+            && "ABCFHLMPQS".contains(name);
+        is_from_start
+            && count >= 2
+            && self.undefined.len() * 2 <= count
+            && !is_word
+            && name != "ADR"
+    }
+
+    fn nearest(&self, key: &Key) -> Option<&str> {
+        let wanted = parts(key);
+        let before = self.items.range(..&wanted).next_back();
+        let after = self.items.range(&wanted..).next();
+        before.or(after)?.1.id.as_deref()
+    }
+}
+
+fn run(context: &mut Context<'_>) {
+    let spec = context.spec;
+    check_other_features(context);
+    let undefined: Vec<&Mention> =
+        spec.mentions().iter().filter(|mention| mention.target.is_none()).collect();
+    let mut families: HashMap<&str, Family<'_>> = HashMap::default();
+    for mention in &undefined {
+        families.entry(mention.key.family()).or_default().undefined.insert(&mention.key);
+    }
+    for (item, key) in spec.items().iter().filter_map(|item| Some((item, item.key.as_ref()?))) {
+        if let Some(family) = families.get_mut(key.family()) {
+            family.has_letters |= !parts(key).1.is_empty();
+            family.items.insert(parts(key), item);
+        }
+    }
+    let (mut reported, mut is_part) = (HashSet::default(), HashMap::default());
+    for mention in undefined {
+        let (file, name) = (&spec.documents()[mention.document], mention.key.family());
+        let family = &families[name];
+        let is_checked = context.settings.id_families.contains_key(name)
+            && !family.items.is_empty()
+            || family.is_defined_here(name);
+        if !is_checked
+            || is_excused(file, mention)
+            || *is_part
+                .entry(&mention.key)
+                .or_insert_with(|| is_part_of_an_item(spec, family, mention))
+        {
+            continue;
+        }
+        let (numbers, letter) = parts(&mention.key);
+        let next = family.items.range((numbers.clone(), letter)..).next();
+        let first_part =
+            next.filter(|((next, _), _)| letter.is_empty() && next.starts_with(&numbers));
+        let is_range_end = file.all_prose()[..mention.text.start].ends_with(['-', '–'])
+            || file.all_prose()[mention.text.end..].starts_with(['-', '–']);
+        // `NFR-2` stands for `NFR-2.1` and the rest of that group.
+        let is_group =
+            first_part.is_some_and(|((next, _), _)| next.len() > numbers.len() || is_range_end);
+        if is_group
+            || !reported.insert((mention.document, file.block_at(mention.text.start), &mention.key))
+        {
+            continue;
+        }
+        let label = if mention.id.starts_with(char::is_alphabetic) {
+            ""
+        } else if name == "US" {
+            "story "
+        } else {
+            &format!("{name} ")
+        };
+        let draft = context.report(
+            mention.document,
+            mention.span.clone(),
+            format!("{label}`{}` is not defined", mention.id),
+        );
+        match (first_part.and_then(|(_, item)| item.id.as_ref()), family.nearest(&mention.key)) {
+            (Some(part), _) => draft.severity(Severity::Medium).help(format!(
+                "only its parts exist, from `{part}` on; name the one that is meant"
+            )),
+            (None, Some(nearest)) => draft.help(format!(
+                "define it, or point to what replaced it; the nearest is `{nearest}`"
+            )),
+            (None, None) => draft.help("define it, or point to what replaced it"),
+        };
+    }
+}
+
+/// The text itself says that the ID is gone, or is only an example.
+fn is_excused(file: &Document, mention: &Mention) -> bool {
+    const REACH: usize = 40;
+    let (lower, sentence) = (file.lower(), file.sentence_at(mention.text.clone()));
+    let from =
+        lower.floor_char_boundary(mention.text.start.saturating_sub(REACH)).max(sentence.start);
+    let to = lower.floor_char_boundary(mention.text.end + REACH).min(sentence.end);
+    let last_words = |count| {
+        lower[from..mention.text.start].rsplitn(count + 1, ' ').take(count).collect::<Vec<_>>()
+    };
+    let before = lower[from..mention.text.start].trim_end_matches([' ', ',', '(', ':']);
+    let after = lower[mention.text.end..to].trim_start_matches([' ', ':', '(', '-', '—']);
+    let after = ["was ", "were ", "is ", "are ", "has been ", "have been ", "は", "已"]
+        .iter()
+        .find_map(|verb| after.strip_prefix(verb))
+        .unwrap_or(after);
+    let gone = words::list("gone");
+    file.is_struck(mention.text.start)
+        || gone.strip(after.trim_start_matches("intentionally ")).is_some()
+        || gone.strip_end(before).is_some()
+        || last_words(3).iter().any(|word| {
+            matches!(
+                word.trim_start_matches('('),
+                "was" | "old" | "former" | "formerly" | "renumbered"
+            )
+        })
+        || words::list("example").strip_end(before).is_some() && !before.ends_with("like")
+        || file.is_under(file.block_at(mention.text.start), words::list("past"))
+}
+
+/// `FR-006a` may be clause (a) of `FR-006`, and `2.3` a criterion in a form that was not read.
+fn is_part_of_an_item(spec: &Spec, family: &Family<'_>, mention: &Mention) -> bool {
+    let (mut numbers, letter) = parts(&mention.key);
+    if letter.is_empty() {
+        numbers.pop();
+    }
+    let key = (numbers, "");
+    let Some(whole) = family.items.get(&key) else { return false };
+    let has_parts =
+        family.items.range(&key..).nth(1).is_some_and(|((next, _), _)| next.starts_with(&key.0));
+    let text = &spec.documents()[whole.document].source().text()[whole.span.clone()];
+    match letter {
+        "" => !has_parts && (whole.blocks.len() > 1 || whole.kind == ItemKind::Other),
+        _ => {
+            text.contains(&format!("{letter})"))
+                || !family.has_letters && (whole.blocks.len() > 1 || whole.kind == ItemKind::Other)
+        }
+    }
+}
+
+/// The folders beside a spec, by what their names have before the first hyphen.
+struct Features(HashMap<String, Vec<String>>);
+
+impl Features {
+    fn of(folders: Vec<String>) -> Self {
+        let mut by_number: HashMap<String, Vec<String>> = HashMap::default();
+        for folder in folders {
+            if let Some((number, _)) = folder.split_once('-') {
+                by_number.entry(number.to_owned()).or_default().push(folder);
+            }
+        }
+        Self(by_number)
+    }
+}
+
+/// In `003-loans FR-009`, whether that feature has the ID anywhere.
+fn check_other_features(context: &mut Context<'_>) {
+    let spec = context.spec;
+    let (beside, mut known) = (path::parent(spec.path()), HashMap::default());
+    for (mention, home) in
+        spec.foreign.iter().filter(|(mention, home)| !mention.is_implied && text::digits(home) >= 3)
+    {
+        let feature = known.entry(&home[..text::digits(home)]).or_insert_with_key(|number| {
+            let features = context.once(beside, |project| Features::of(project.list(beside)));
+            let [folder] = &features.0.get(*number)?[..] else { return None };
+            let files = spec.dialect().main_files().iter().filter_map(|name| {
+                context.project.source(&path::join(&path::join(beside, folder), name))
+            });
+            let texts: Vec<_> = files.collect();
+            let words = texts.iter().flat_map(|file| {
+                file.text().split(|c: char| !c.is_ascii_alphanumeric() && c != '-')
+            });
+            let keys: HashSet<Key> = words.filter_map(Written::read).map(|id| id.key()).collect();
+            let families: HashSet<&str> = keys.iter().map(Key::family).collect();
+            let families: HashSet<String> = families.into_iter().map(str::to_owned).collect();
+            Some((folder.clone(), keys, families))
+        });
+        let Some((folder, keys, families)) = feature else { continue };
+        if mention.id.contains('-')
+            && !keys.contains(&mention.key)
+            && families.contains(mention.key.family())
+            && spec.find(&mention.key).is_none()
+        {
+            let message = format!("`{}` is not defined in `{folder}`", mention.id);
+            context
+                .report(mention.document, mention.span.clone(), message)
+                .help("check the ID and the feature that it belongs to");
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::check;
+
+    const THREE: &str = "- **FR-001**: Lend.\n- **FR-002**: Renew.\n- **FR-003**: Hold.\n\n";
+
+    fn after_three(text: &str) {
+        check(&RULE, &format!("{THREE}{text}"));
+    }
+
+    #[test]
+    fn reads_ranges_shorthand_and_inserted_ids() {
+        after_three("See FR-001–003, FR-001/002, FR-1 through FR-3 and FR-001..FR-003.");
+        after_three("See FR-001–«009» and FR-002/«012».");
+        after_three("- **FR-003a**: Queue.\n\nSee FR-003a and «FR-003b».");
+        after_three("- **FR-004**: Fine (a) members or (b) guests.\n\nSee FR-004b.");
+    }
+
+    #[test]
+    fn leaves_alone_what_is_no_live_reference() {
+        after_three("IDs look like `FR-009`.\n\n```\nFR-009\n```\n<!-- FR-009 -->\n~~FR-009~~");
+        after_three(
+            "FR-007 was removed. This replaces FR-008 (formerly FR-009). Ticket OPS-12, SHA-256.",
+        );
+        after_three("«FR-009» lists the books that were removed.");
+        check(&RULE, "### FR-12: Lend\n### FR-31: Renew\nAs FR-14 says.");
+        check(&RULE, "- **P1**: Must.\n- **P2**: Should.\n- **P3**: May.\n\nThe P99 latency.");
+        check(
+            &RULE,
+            "## Speed (NFR-1)\n- NFR-1.1: Fast.\n## Size\n- NFR-2.1: Small.\n\nSee NFR-1, NFR-2 and «NFR-3».",
+        );
+    }
+
+    #[test]
+    fn another_features_id_is_looked_for_there() {
+        let other = "=== specs/001-loans/spec.md\n- **FR-001**: A.\n- **FR-020**: B.\n";
+        let this = |text: &str| {
+            check(&RULE, &format!("=== specs/002-holds/spec.md\n{THREE}{text}\n{other}"))
+        };
+        this("As in 001-loans FR-020, feature 001's FR-020 and FR-020 of spec 001.");
+        this("As in `specs/009-*` FR-044 and [FR-045](../009-fines/spec.md). FR-044 applies.");
+        this("As in 001-loans «FR-021». Our own feature 002 «FR-030».");
+    }
+
+    #[test]
+    fn an_id_with_only_parts_is_medium() {
+        let found = check(
+            &RULE,
+            "- [ ] T001a Draw\n- [ ] T001b Paint\n- [ ] T002 Hang\n\nWait for «T001», not T001–T002.",
+        );
+        assert_eq!(found[0].severity, Severity::Medium);
+    }
+
+    #[test]
+    fn knows_implied_ids() {
+        let kiro = "=== .kiro/specs/a/requirements.md\n### 需求 1：借阅\n#### 验收标准\n1. 甲\n2. 乙\n=== .kiro/specs/a/tasks.md\n";
+        check(
+            &RULE,
+            &format!(
+                "{kiro}- [ ] 1. 做\n- [ ] 1.7 做\n  - _需求: 1.1-1.2, «1.3», «4»_\n  - _Requirements: All_\n  - _Depends: 1, «2.1»_\n\nTotal tasks: 24\n"
+            ),
+        );
+        let kit = "=== specs/001-a/spec.md\n### User Story 1 - Lend\n1. **Given** a, **Then** b\n=== specs/001-a/tasks.md\n";
+        check(
+            &RULE,
+            &format!(
+                "{kit}## User Story «3»\n- [ ] T001 [US1] US1/AC1, «US1/AC2»\n- [ ] T002 [«US2»] x\n"
+            ),
+        );
+    }
+}

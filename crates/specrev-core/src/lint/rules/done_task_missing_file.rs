@@ -1,0 +1,91 @@
+use foldhash::{HashMap, HashSet};
+
+use crate::lint::{Context, Rule, paths};
+use crate::spec::{Item, ItemKind};
+use crate::text::{self, path, words};
+
+pub(super) const RULE: Rule = Rule {
+    name: "done-task-missing-file",
+    summary: "A ticked task that creates a file which does not exist",
+    explanation: "The tick claims work that is not there. A file of that name anywhere in the project \
+        will do, since files move. Where the tasks name several files and none exists, the code is \
+        taken to live in another repository.",
+    bad: "- [x] T001 Create src/hold.rs\n",
+    good: "=== tasks.md\n- [x] T001 Create src/hold.rs\n=== src/hold.rs\n",
+    run,
+    ..Rule::BASE
+};
+
+fn run(context: &mut Context<'_>) {
+    const CODE_ELSEWHERE: usize = 3;
+    let spec = context.spec;
+    let tasks = || spec.of_kind(ItemKind::Task).map(|(_, task)| task);
+    let created: Vec<_> = tasks()
+        .filter(|task| task.is_done)
+        .filter_map(|task| Some((task, created_file(&task.statement)?)))
+        .collect();
+    let is_undoing = |statement: &&String| {
+        let lower = text::lower(statement);
+        ["remove", "delete", "rename", "move"].iter().any(|verb| text::has_word(&lower, verb))
+    };
+    let exists = |task: &Item, file: &str| {
+        paths::exists_near(context.project, &spec.documents()[task.document], file)
+            || context.project.has_file_ending(path::name(file))
+    };
+    let missing: Vec<_> = created.iter().filter(|(task, file)| !exists(task, file)).collect();
+    let named = tasks()
+        .filter(|task| task.is_done && !missing.is_empty())
+        .flat_map(|task| paths::named_in(&task.statement).map(move |file| (file, task)));
+    let code: HashMap<&str, &Item> = named.filter(|(file, _)| !path::is_markdown(file)).collect();
+    if code.len() >= CODE_ELSEWHERE && !code.iter().any(|(file, task)| exists(task, file)) {
+        return;
+    }
+    let undoing =
+        tasks().filter(|_| !missing.is_empty()).map(|task| &task.statement).filter(is_undoing);
+    let undone: HashSet<&str> = undoing.flat_map(|statement| paths::named_in(statement)).collect();
+    let mut reported = HashSet::default();
+    for (task, file) in
+        missing.into_iter().filter(|(_, file)| !undone.contains(file) && reported.insert(*file))
+    {
+        context
+            .report(
+                task.document,
+                spec.head(task),
+                format!("this task is ticked, but `{file}` does not exist"),
+            )
+            .help("untick it, or correct the path");
+    }
+}
+
+/// The file in "Create src/a.rs" or "Add the record in src/a.rs".
+fn created_file(statement: &str) -> Option<&str> {
+    let mut rest = statement.trim_start_matches("(P)").trim_start();
+    while let Some((_, after)) = rest.strip_prefix('[').and_then(|tag| tag.split_once(']')) {
+        rest = after.trim_start();
+    }
+    let rest = words::list("create").strip(rest)?;
+    let file = paths::named_in(rest)
+        .next()
+        .filter(|file| file.contains('/') && !file.starts_with(['/', '~']))?;
+    let before = rest[..rest.find(file)?].trim_end_matches([' ', '`']);
+    let is_place =
+        [" in", " at", " file", " new", " en", " em"].iter().any(|word| before.ends_with(word));
+    (before.is_empty() || is_place && !before.contains(['(', ';'])).then_some(file)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::check;
+
+    #[test]
+    fn only_a_ticked_task_that_makes_a_file_counts() {
+        let tasks = "«- [x] T001 [P] [US1] Add the record in `src/a.rs`»\n- [ ] T002 Create src/b.rs\n- [x] T003 Create src/c.rs\n\
+            - [x] T004 Add a test like src/d.rs\n- [x] T005 Create src/e.rs\n- [x] T006 Delete src/e.rs\n";
+        check(&RULE, &format!("=== tasks.md\n{tasks}=== lib/c.rs\n"));
+        check(
+            &RULE,
+            "- [x] T001 Create src/a.rs\n- [x] T002 Create src/b.rs\n- [x] T003 Create src/c.rs\n",
+        );
+    }
+}

@@ -1,0 +1,156 @@
+use foldhash::HashMap;
+
+use crate::lint::{Context, Rule, Severity};
+use crate::spec::ItemKind;
+use crate::syntax::{Document, numbered};
+use crate::text::{self, words};
+
+pub(super) const RULE: Rule = Rule {
+    name: "duplicate-id",
+    severity: Severity::High,
+    summary: "An ID, requirement name, task number or section number defined twice",
+    explanation: "A reference to it could mean either, and one of the two is likely to be \
+        forgotten. A table or summary that lists IDs again does not define them, and numbers \
+        restart in each spec. Four or more repeats in a row are one finding.",
+    bad: "- FR-1: Members can place a hold.\n- FR-1: Holds expire after 5 days.\n",
+    good: "- FR-1: Members can place a hold.\n- FR-2: Holds expire after 5 days.\n",
+    run,
+    ..Rule::BASE
+};
+
+/// So many repeats in a row are one fault: a pasted block, or numbering that starts again.
+const PASTED: usize = 4;
+
+fn run(context: &mut Context<'_>) {
+    let spec = context.spec;
+    let is_struck = |item: &crate::spec::Item| {
+        let file = &spec.documents()[item.document];
+        file.is_struck(file.blocks[item.blocks.start].text.start)
+    };
+    for (index, file) in context.documents() {
+        check_sections(context, index, file);
+    }
+    let named = spec.items().iter().enumerate().filter_map(|(index, item)| {
+        let is_implied = item.id_span.is_none() && item.kind == ItemKind::Criterion;
+        let (key, id) = item.key.as_ref().zip(item.id.as_ref()).filter(|_| !is_implied)?;
+        let first =
+            spec.find(key).filter(|&first| first != index).map(|first| &spec.items()[first]);
+        Some((item, id, first.filter(|first| !is_struck(item) && !is_struck(first))))
+    });
+    let named: Vec<_> = named.collect();
+    let runs =
+        named.chunk_by(|a, b| a.2.is_some() && b.2.is_some() && a.0.document == b.0.document);
+    for run in runs.flat_map(|run| run.chunks(if run.len() < PASTED { 1 } else { run.len() })) {
+        let ((item, id, Some(first)), (last, last_id, _)) = (run[0], run[run.len() - 1]) else {
+            continue;
+        };
+        let mut related = vec![context.location(first.document, spec.head(first))];
+        let (message, help) = if run.len() == 1 {
+            (format!("`{id}` is defined twice"), "give one of them a new ID, or merge them")
+        } else {
+            related.push(context.location(last.document, spec.head(last)));
+            let message =
+                format!("the {} IDs from `{id}` to `{last_id}` are defined twice", run.len());
+            (message, "remove the copy, or renumber from here")
+        };
+        context.report(item.document, spec.head(item), message).help(help).related(related);
+    }
+}
+
+fn check_sections(context: &mut Context<'_>, index: usize, file: &Document) {
+    for run in numbered::runs(file) {
+        // All `1.` leaves the counting to a renderer.
+        let is_lazy = run.len() > 2 && run.iter().all(|section| section.number == run[0].number);
+        let mut firsts = HashMap::default();
+        for section in run.iter().filter(|_| !is_lazy) {
+            if section.follows_a_break && section.number == run[0].number {
+                firsts.clear();
+            }
+            let (heading, first) =
+                (section.heading, *firsts.entry(section.number).or_insert(section.heading));
+            let is_item = context
+                .spec
+                .item_at(index, heading.span.start)
+                .is_some_and(|item| item.blocks.start == heading.blocks.start);
+            if first.span == heading.span
+                || is_item
+                || words::list("continued").occurs_in(&text::lower(&heading.title))
+            {
+                continue;
+            }
+            let name = if section.word.is_empty() { "section" } else { section.word };
+            let related = context.location(index, first.span.clone());
+            context
+                .report(
+                    index,
+                    heading.span.clone(),
+                    format!("there are two of {name} `{}`", section.number),
+                )
+                .help("renumber one of them, and whatever cites it")
+                .severity(if section.word.is_empty() { Severity::High } else { Severity::Medium })
+                .related([related]);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::check;
+
+    #[test]
+    fn finds_repeated_section_numbers_among_siblings() {
+        check(&RULE, "## Questions\n### 1. Who\n«### 1. When»\n## Answers\n### 1. Us\n");
+        check(
+            &RULE,
+            "## Phase 1: Draw\n«## Phase 1: Paint»\n## Phase 1: Draw (continued)\n## Phase 2: Hang",
+        );
+        check(
+            &RULE,
+            "## 1. A\n## 1. B\n## 1. C\n# Codes\n## 404 errors\n## 404 pages\n## 3 ways\n## 3 more",
+        );
+    }
+
+    #[test]
+    fn listing_an_id_again_does_not_define_it() {
+        let two = "- **FR-001**: Lend.\n- **FR-002**: Renew.\n";
+        check(
+            &RULE,
+            &format!(
+                "{two}\n## Traceability\n| ID | Test |\n|-|-|\n| FR-001 | a |\n| FR-002 | b |\n"
+            ),
+        );
+        check(&RULE, &format!("{two}\n```\n{two}```\n<!--\n{two}-->\n"));
+        check(&RULE, &format!("- ~~**FR-001**: Sell.~~\n{two}- **FR-002a**: Twice.\n"));
+        check(
+            &RULE,
+            &format!(
+                "=== specs/001-a/spec.md\n{two}=== specs/001-a/plan.md\n{two}=== specs/002-b/spec.md\n{two}"
+            ),
+        );
+        check(
+            &RULE,
+            "=== specs/001-a/spec.md\n### User Story 1 - Lend\n=== specs/001-a/tasks.md\n- **US1 (P1)**: First.\n- **US1 (P1)**: Again.\n",
+        );
+    }
+
+    #[test]
+    fn a_long_run_of_repeats_is_one_finding() {
+        let four = "- FR-1: Lend.\n- FR-2: Renew.\n- FR-3: Hold.\n- FR-4: Fine.\n";
+        let copy = four.replacen("- FR-1: Lend.", "«- FR-1: Lend.»", 1);
+        let found =
+            check(&RULE, &format!("{four}{copy}- FR-5: Waive.\n«- FR-2: Sell.»\n«- FR-3: Buy.»\n"));
+        assert_eq!(found[0].message, "the 4 IDs from `FR-1` to `FR-4` are defined twice");
+    }
+
+    #[test]
+    fn finds_repeats_in_bullets_headings_and_rows() {
+        check(&RULE, "- **FR-001**: Lend.\n«- **FR-1**: Renew.»\n");
+        check(
+            &RULE,
+            "=== openspec/specs/a/spec.md\n## Requirements\n### Requirement: Lend\n## ADDED Requirements\n«### Requirement: lend»\n",
+        );
+        check(&RULE, "## REQ-7 Lend\n«## REQ-7 Renew»\n");
+        check(&RULE, "| ID | Text |\n|-|-|\n| R-1 | Lend |\n«| R-1 | Renew |»\n");
+    }
+}

@@ -1,0 +1,142 @@
+use std::cell::LazyCell;
+
+use foldhash::HashSet;
+
+use crate::lint::{Context, Rule, Severity, paths};
+use crate::spec::{ItemKind, Project};
+use crate::syntax::{Document, TextRange, linked_file};
+use crate::text::{path, scan, words};
+
+pub(super) const RULE: Rule = Rule {
+    name: "missing-file",
+    severity: Severity::High,
+    summary: "A link, or the stated path of a spec, that leads to no file",
+    explanation: "The reader cannot get to what the spec relies on. Specs describe the future, so \
+        a missing file that is not a document, or that a task will create, is `low`.",
+    bad: "=== holds.md\nSee the [loan rules](loan.md).\n=== loans.md\n# Loans\n",
+    good: "=== holds.md\nSee the [loan rules](loans.md).\n=== loans.md\n# Loans\n",
+    run,
+    ..Rule::BASE
+};
+
+fn run(context: &mut Context<'_>) {
+    let tasks = context.spec.of_kind(ItemKind::Task).filter(|(_, task)| !task.is_done);
+    let to_come: LazyCell<HashSet<&str>, _> = LazyCell::new(|| {
+        tasks.flat_map(|(_, task)| paths::named_in(&task.statement)).map(path::name).collect()
+    });
+    for (index, document) in context.documents() {
+        let mut reported = HashSet::default();
+        for link in &document.links {
+            let Some(file) = linked_file(document, &link.target) else { continue };
+            if is_served(context.project, document, &link.target, &file)
+                || !reported.insert(file.clone())
+            {
+                continue;
+            }
+            let is_due =
+                path::is_markdown(&file) && !link.is_image && !to_come.contains(path::name(&file));
+            let typed = link.target.split(['#', '?']).next().unwrap_or_default();
+            let help = match path::ancestors(document.path()).find_map(|folder| {
+                path::resolve(folder, typed).filter(|file| context.project.exists(file))
+            }) {
+                Some(found) => format!(
+                    "a link starts from its own file's folder; did you mean the one at `{found}`?"
+                ),
+                None => "correct the path, or add the file".to_owned(),
+            };
+            context
+                .report(index, link.span.clone(), format!("`{typed}` does not exist"))
+                .help(help)
+                .severity(if is_due { Severity::High } else { Severity::Low });
+        }
+        for (range, file) in stated_paths(document) {
+            let parts: Vec<&str> = file.rsplitn(3, '/').collect();
+            let is_there = paths::exists_near(context.project, document, file)
+                || context.project.has_file_ending(&format!("{}/{}", parts[1], parts[0]));
+            if !is_there && !to_come.contains(parts[0]) && reported.insert(file.to_owned()) {
+                context
+                    .report(index, document.span_of(range), format!("`{file}` does not exist"))
+                    .help("correct the path, or add the file");
+            }
+        }
+    }
+}
+
+/// A site generator serves `/guide/` and `guide.html` from files with other names and places.
+fn is_served(project: &dyn Project, document: &Document, target: &str, file: &str) -> bool {
+    let is_route = matches!(path::extension(file), None | Some("html"));
+    let page = file.strip_suffix(".html").unwrap_or(file);
+    project.exists(file)
+        || target.starts_with('/')
+            && (!path::is_markdown(file) || paths::exists_near(project, document, file))
+        || is_route && (target.starts_with("../") || project.exists(&format!("{page}.md")))
+}
+
+/// The paths in such words as "Spec: `specs/001-holds/spec.md`" or "see `docs/design.md`".
+fn stated_paths(document: &Document) -> impl Iterator<Item = (TextRange, &str)> {
+    const LABELS: [&str; 8] = [
+        "spec",
+        "specification from",
+        "design",
+        "design doc",
+        "plan",
+        "prd",
+        "requirements",
+        "related spec",
+    ];
+    let text = document.all_text();
+    scan::occurrences(text, scan::needle!(".md`")).map(|found| found.start).filter_map(move |at| {
+        let sentence = document.sentence_at(at..at);
+        let start = sentence.start + text[sentence.start..at].rfind('`')? + 1;
+        let (file, before) =
+            (&text[start..at + 3], document.lower()[sentence.start..start - 1].trim_end());
+        let is_label = |label: &&str| {
+            before.trim_end_matches(':').ends_with(label)
+                && (before.ends_with(':') || label.ends_with("from"))
+        };
+        let is_stated = LABELS.iter().any(is_label)
+            || words::list("see").strip_end(before).is_some() && file.contains("specs/");
+        let is_path = file.trim_start_matches(['.', '/']).contains('/')
+            && paths::named_in(file).next() == Some(file);
+        (is_stated && is_path && document.link_at(at).is_none()).then_some((start..at + 3, file))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::check;
+
+    #[test]
+    fn only_a_document_that_is_due_is_high() {
+        let found = check(
+            &RULE,
+            "«[a](a.md)» [again](a.md) «![b](b.png)» «[c](c.md)»\n\n- [ ] T001 Write docs/c.md\n",
+        );
+        let severities: Vec<_> = found.iter().map(|finding| finding.severity).collect();
+        assert_eq!(severities, [Severity::High, Severity::Low, Severity::Low]);
+    }
+
+    #[test]
+    fn says_how_to_put_it_right() {
+        let found = check(&RULE, "«[a](a.md)»\n\nSpec: `«specs/holds/spec.md»`\n");
+        let helps: Vec<_> = found.iter().map(|finding| &finding.help).collect();
+        assert_eq!(helps, ["correct the path, or add the file"; 2]);
+    }
+
+    #[test]
+    fn leaves_alone_what_is_not_a_file_of_the_project() {
+        check(
+            &RULE,
+            "=== d/a.md\n[a](https://x.example/a.md) [b](/guide/) [c](b.html) [d](../../x.md) [e]({{x}}.md) [f](my%20b.md)\n=== d/b.md\n=== d/my b.md\n",
+        );
+    }
+
+    #[test]
+    fn follows_a_stated_spec_path() {
+        check(
+            &RULE,
+            "=== docs/plan.md\n**Spec:** `«specs/holds/spec.md»`\n\nSpec: `/home/me/specs/loans/spec.md`. Write `docs/guide.md`.\n=== specs/loans/spec.md\n",
+        );
+    }
+}

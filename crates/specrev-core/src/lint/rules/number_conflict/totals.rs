@@ -1,0 +1,134 @@
+//! Totals that a spec states, against what it holds.
+
+use super::report_number;
+use crate::lint::Context;
+use crate::spec::ItemKind;
+use crate::syntax::{Block, BlockKind, Document, Number, TextRange};
+use crate::text::{self, words};
+
+pub(super) fn check(context: &mut Context<'_>) {
+    for (index, file) in context.documents() {
+        let totals = file.find(words::list("total"));
+        let mut counts = None;
+        for word in totals {
+            let at = file.block_at(word.start);
+            match file.blocks[at].kind {
+                BlockKind::Row { header } if word.start == file.blocks[at].text.start => {
+                    check_sums(context, index, header, at)
+                }
+                _ => check_task_total(context, index, word, &mut counts),
+            }
+        }
+    }
+}
+
+fn numbers_in(file: &Document, range: TextRange) -> &[Number] {
+    let all = file.numbers();
+    &all[all.partition_point(|number| number.text.start < range.start)
+        ..all.partition_point(|number| number.text.start < range.end)]
+}
+
+fn check_sums(context: &mut Context<'_>, index: usize, header: usize, last: usize) {
+    let file = &context.spec.documents()[index];
+    let is_last = file.blocks.get(last + 1).is_none_or(|next| next.kind != file.blocks[last].kind);
+    let rows = file
+        .blocks
+        .get(header + 1..last)
+        .filter(|rows| is_last && rows.len() >= 2)
+        .unwrap_or_default();
+    let is_subtotal = |row: &Block| file.lower_of(row).contains("total");
+    let label = file.lower_of(&file.blocks[last]).split('\t').next().unwrap_or_default();
+    if rows.is_empty()
+        || rows.iter().any(is_subtotal)
+        || !words::list("total").has(label.trim_end_matches(':'))
+    {
+        return;
+    }
+    let number_at = |row: &Block, column: usize| {
+        let cell = file.cell(row, column)?;
+        numbers_in(file, cell.clone()).first().filter(|number| number.text == cell)
+    };
+    for column in 1..file.cells(&file.blocks[last]).count() {
+        let parts: Option<Vec<&Number>> = rows.iter().map(|row| number_at(row, column)).collect();
+        let (Some(parts), Some(stated)) = (parts, number_at(&file.blocks[last], column)) else {
+            continue;
+        };
+        let sum: f64 = parts.iter().map(|part| part.value).sum();
+        let is_whole =
+            parts.iter().all(|part| part.value.fract() == 0.0 && part.dimension.is_none());
+        // What is no more than the largest part is an average or a maximum, not a sum.
+        let is_sum = parts
+            .iter()
+            .all(|part| part.dimension == stated.dimension && part.value < stated.value);
+        if is_sum && (sum - stated.value).abs() > if is_whole { 0.5 } else { sum * 0.02 } {
+            let typed = &file.all_text()[stated.text.clone()];
+            let message = if is_whole {
+                format!("the column adds up to {sum}, not {typed}")
+            } else {
+                format!("the column does not add up to {typed}")
+            };
+            report_number(context, index, stated.text.clone(), message)
+                .help("correct the total, or the rows");
+        }
+    }
+}
+
+/// "Total tasks: 24", "Total: 24 tasks" and "24 tasks in total".
+fn check_task_total(
+    context: &mut Context<'_>,
+    index: usize,
+    word: TextRange,
+    counts: &mut Option<TaskCounts>,
+) {
+    let file = &context.spec.documents()[index];
+    let (lower, sentence) = (file.lower(), file.sentence_at(word.clone()));
+    let is_total = |number: &&Number| {
+        let rest = &lower[number.text.end..];
+        match lower.get(word.end..number.text.start).map(|gap| gap.trim_matches([' ', ':'])) {
+            Some("" | "of") => text::after_words(rest, " tasks").is_some(),
+            Some(gap) => {
+                matches!(gap, "tasks" | "task count" | "number of tasks")
+                    && !rest.starts_with(['+', '-', '–', '/'])
+            }
+            None => {
+                matches!(lower.get(number.text.end..word.start), Some(" tasks " | " tasks in "))
+            }
+        }
+    };
+    let Some(stated) = numbers_in(file, sentence).iter().find(is_total) else { return };
+    let TaskCounts { all, possible } = counts.get_or_insert_with(|| task_counts(context, index));
+    if *all > 0 && possible.binary_search(&(stated.value as usize)).is_err() {
+        let message =
+            format!("the total is given as {}, but the file has {all} tasks", stated.value);
+        report_number(context, index, stated.text.clone(), message)
+            .help("correct the total, or restore the tasks");
+    }
+}
+
+struct TaskCounts {
+    all: usize,
+    /// Every way to count, sorted: all, parents, leaves, checkboxes, and those of one section.
+    possible: Vec<usize>,
+}
+
+fn task_counts(context: &Context<'_>, index: usize) -> TaskCounts {
+    let file = &context.spec.documents()[index];
+    let tasks: Vec<_> = context
+        .spec
+        .of_kind(ItemKind::Task)
+        .map(|(_, task)| task)
+        .filter(|task| task.document == index)
+        .collect();
+    let parents = text::sorted_set(tasks.iter().filter_map(|task| task.parent).collect()).len();
+    let outermost = tasks.iter().filter(|task| task.parent.is_none()).count();
+    let boxes = file.blocks.iter().filter(|block| block.checkbox().is_some()).count();
+    let before = |at: usize| tasks.partition_point(|task| task.span.start < at);
+    let by_section = file
+        .headings()
+        .iter()
+        .map(|heading| before(heading.section.end) - before(heading.section.start));
+    let all = tasks.len();
+    let possible =
+        [all, outermost, all - parents, all - outermost, boxes].into_iter().chain(by_section);
+    TaskCounts { all, possible: text::sorted_set(possible.collect()) }
+}

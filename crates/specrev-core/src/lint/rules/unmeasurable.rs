@@ -1,0 +1,156 @@
+use std::cell::LazyCell;
+
+use foldhash::HashSet;
+
+use crate::lint::{Context, Rule, Severity};
+use crate::spec::{ItemKind, Spec};
+use crate::syntax::{Document, TextRange};
+use crate::text::{self, words};
+
+pub(super) const RULE: Rule = Rule {
+    name: "unmeasurable",
+    severity: Severity::Low,
+    summary: "A requirement or criterion that nobody could observe, or with an open-ended list",
+    explanation: "Nobody can say whether it has been met. Only requirements, criteria and sentences \
+        with MUST or SHALL are read, never rationale, and a vague word beside a figure is left \
+        alone. `[words]` in specrev.toml adds to the list and allows phrases.",
+    bad: "- FR-1: Search must be fast.\n",
+    good: "- FR-1: Search must answer within 300 ms.\n",
+    run,
+    ..Rule::BASE
+};
+
+fn run(context: &mut Context<'_>) {
+    for (index, file) in context.documents().filter(|(_, file)| file.has_known_language()) {
+        let own = context.settings.vague_words.iter().flat_map(|word| {
+            text::find_words(file.lower(), &text::lower(word)).collect::<Vec<_>>()
+        });
+        let vague =
+            file.find(file.words("vague")).into_iter().chain(own).map(|range| (range, false));
+        let mut found: Vec<_> = vague
+            .chain(file.find(file.words("open-ended")).into_iter().map(|range| (range, true)))
+            .collect();
+        let measured: LazyCell<HashSet<usize>, _> = LazyCell::new(|| {
+            let quantities = file.numbers().iter().filter(|number| number.dimension.is_some());
+            quantities.map(|number| file.block_at(number.text.start)).collect()
+        });
+        found.retain(|(range, is_list)| {
+            is_binding(context.spec, index, range.clone())
+                // A figure in the same block says what is meant.
+                && (*is_list || !measured.contains(&file.block_at(range.start)))
+                && !is_explained(file, range.clone(), *is_list)
+                && !context.is_allowed(file, range.clone())
+        });
+        found.sort_by_key(|(range, _)| range.start);
+        found.dedup_by_key(|(range, _)| file.block_at(range.start));
+        for (range, is_list) in found {
+            let words = &file.all_text()[range.clone()];
+            let (message, help) = match is_list {
+                true => (
+                    format!("\"{words}\" leaves the list open"),
+                    "list every case, or give the rule that decides",
+                ),
+                false => (
+                    format!("\"{words}\" cannot be measured"),
+                    "say what someone would see, or give a figure",
+                ),
+            };
+            context.report(index, file.span_of(range), message).help(help);
+        }
+    }
+}
+
+fn is_binding(spec: &Spec, document: usize, range: TextRange) -> bool {
+    let file = &spec.documents()[document];
+    let (at, sentence) = (file.block_at(range.start), file.sentence_at(range.clone()));
+    let (block, before) = (&file.blocks[at], &file.lower()[sentence.start..range.start]);
+    let item = spec.item_at(document, file.span_of(range.clone()).start);
+    let is_statement = item.is_some_and(|item| match item.kind {
+        // What the user does in a scenario is not asked of the system.
+        ItemKind::Criterion
+            if matches!(
+                text::tokens(before).find(|word| !matches!(*word, "and" | "the")),
+                Some("user")
+            ) && !before.contains("then") =>
+        {
+            false
+        }
+        ItemKind::Criterion => {
+            !file.holds(&block.text, words::list("when")) || words::list("then").occurs_in(before)
+        }
+        ItemKind::Requirement | ItemKind::Outcome => {
+            item.blocks.start == at && !before.contains("i want")
+                || file.words("oblige").occurs_in(before)
+        }
+        _ => false,
+    });
+    let has_keyword = ["MUST", "SHALL"]
+        .iter()
+        .any(|word| text::has_word(&file.all_prose()[sentence.start..range.start], word));
+    let is_listed = file.words("oblige").occurs_in(&file.lower()[sentence.clone()])
+        && item.is_none()
+        && file.is_under(at, words::list("requirement"));
+    let is_rationale = ["so that", "because", "in order to", "rationale", "why"]
+        .iter()
+        .any(|word| text::has_word(before, word));
+    (is_statement || has_keyword || is_listed)
+        && !is_rationale
+        && block.kind != crate::syntax::BlockKind::Heading
+        && !file.is_cited_text(range.start)
+}
+
+/// An explanation in the same sentence says what is meant; examples may trail off.
+fn is_explained(file: &Document, range: TextRange, is_list: bool) -> bool {
+    let sentence = file.sentence_at(range.clone());
+    if is_list {
+        let before = &file.lower()[sentence.start..range.start];
+        return before.rfind('(') > before.rfind(')') || words::list("example").occurs_in(before);
+    }
+    let after = &file.lower()[range.end..sentence.end.max(range.end)];
+    after.contains([':', '(', '—'])
+        || [" by ", " including ", " using "].iter().any(|word| after.contains(word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lint::Settings;
+    use crate::testing::{check, checked};
+
+    #[test]
+    fn reads_obligations_and_not_rationale() {
+        check(
+            &RULE,
+            "We want it to be fast.\n\n- FR-1: The form is «user-friendly».\n- FR-2: Export CSV, PDF «etc.»\n- FR-3: Cache it so that search works well.\n\nIt MUST\nrespond «quickly».",
+        );
+        check(
+            &RULE,
+            "- FR-1: Respond quickly, in under 2 s.\n- FR-2: Reject bad dates (31 June, etc.).\n- FR-3: Show \"works well\".",
+        );
+        check(
+            &RULE,
+            "## Acceptance criteria\n### Scenario: Edit\n- THEN it opens «quickly»\n- AND the user edits it as needed\n",
+        );
+        check(&RULE, "- FR-1: 画面は«使いやすい»こと。\n- FR-2: 予約を保存する。");
+        check(
+            &RULE,
+            "- FR-1: Die Suche muss für die Nutzer quickly und mit der Karte gehen, das ist nicht schwer.\n- FR-2: Ein Buch.",
+        );
+    }
+
+    #[test]
+    fn a_team_adds_and_allows_words() {
+        let settings = Settings {
+            vague_words: vec!["Snappy".into()],
+            allowed_words: vec!["be fast-tracked".into()],
+            ..Settings::default()
+        };
+        let found = checked(
+            &RULE,
+            "- FR-1: It feels snappy.\n- FR-2: Holds can be fast-tracked.",
+            settings,
+        )
+        .findings;
+        assert_eq!(found.iter().map(|f| &*f.location.quote).collect::<Vec<_>>(), ["snappy"]);
+    }
+}

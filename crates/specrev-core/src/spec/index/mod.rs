@@ -1,0 +1,266 @@
+//! Collects a spec's items and mentions. A dialect adds what only it knows, then calls the shared
+//! readers for the rest.
+
+mod criteria;
+mod definitions;
+mod foreign;
+mod id;
+mod mentions;
+mod tasks;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+pub(crate) use self::criteria::entries;
+pub(crate) use self::id::{Key, Written};
+pub(crate) use self::tasks::TASK;
+use super::{IdFamilies, Item, ItemKind, Memo, Mention};
+use crate::syntax::{Block, BlockKind, Document, TextRange};
+use crate::text::{self, path};
+
+pub(crate) struct Index<'a> {
+    path: &'a str,
+    families: IdFamilies,
+    pub documents: &'a [Document],
+    pub items: Vec<Item>,
+    mentions: Vec<Mention>,
+    /// For each block of each document, the item that it opens.
+    opened: Vec<Vec<Option<u32>>>,
+    /// It becomes the spec's, so that a dialect's rules can reuse what its reader worked out.
+    pub memo: Arc<Memo>,
+}
+
+impl<'a> Index<'a> {
+    pub(crate) fn new(path: &'a str, documents: &'a [Document], families: IdFamilies) -> Self {
+        let opened = documents.iter().map(|document| vec![None; document.blocks.len()]).collect();
+        Self {
+            path,
+            families,
+            documents,
+            items: Vec::new(),
+            mentions: Vec::new(),
+            opened,
+            memo: Arc::default(),
+        }
+    }
+
+    /// Reads documents that follow no particular layout.
+    pub(crate) fn read_any_markdown(&mut self) {
+        for document in 0..self.documents.len() {
+            self.read_numbered_tasks(document);
+        }
+        self.read_definitions(0..self.documents.len());
+        for (document, file) in self.documents.iter().enumerate() {
+            self.read_criteria(document, 0..file.blocks.len());
+        }
+        self.read_mentions();
+    }
+
+    pub(crate) fn path(&self) -> &'a str {
+        self.path
+    }
+
+    /// A document's path within the spec's folder, or its name if the spec is one file.
+    pub(crate) fn name_of(&self, document: usize) -> &'a str {
+        let file = self.documents[document].path();
+        path::below(file, self.path).unwrap_or(path::name(file))
+    }
+
+    pub(crate) fn named(&self, name: &str) -> Option<usize> {
+        (0..self.documents.len()).find(|&document| self.name_of(document) == name)
+    }
+
+    pub(crate) fn opened_by(&self, document: usize, block: usize) -> Option<usize> {
+        self.opened[document][block].map(|item| item as usize)
+    }
+
+    /// Adds the item that a block opens. Its statement starts `skip` bytes into the block's text.
+    pub(crate) fn add(
+        &mut self,
+        kind: ItemKind,
+        document: usize,
+        block: usize,
+        skip: usize,
+    ) -> &mut Item {
+        let file = &self.documents[document];
+        let (head, blocks) = (&file.blocks[block], file.extent(block));
+        let end = file.blocks[blocks.end - 1].span.end.max(head.span.end);
+        let mut statement = with_bars(text::after_separator(&file.text(head)[skip..]).to_owned());
+        if head.kind == BlockKind::Heading || statement.is_empty() || statement.ends_with(':') {
+            let nested = file.blocks[block + 1..blocks.end].iter();
+            let body = join(file, nested.take_while(|block| block.kind != BlockKind::Heading));
+            if !statement.is_empty() && !body.is_empty() {
+                statement.push_str(if statement.ends_with([':', '.']) { " " } else { ": " });
+            }
+            statement.push_str(&body);
+        }
+        self.opened[document][block] = Some(self.items.len() as u32);
+        self.items.push_mut(Item {
+            kind,
+            id: None,
+            id_span: None,
+            document,
+            span: head.span.start..end,
+            statement,
+            parent: None,
+            is_done: matches!(head.checkbox(), Some('x' | 'X')),
+            owes_criteria: false,
+            key: None,
+            blocks,
+        })
+    }
+
+    /// Adds an item that the frontmatter defines.
+    pub(crate) fn add_field(
+        &mut self,
+        kind: ItemKind,
+        document: usize,
+        span: crate::text::Span,
+        statement: &str,
+    ) -> &mut Item {
+        self.items.push_mut(Item {
+            kind,
+            id: None,
+            id_span: None,
+            document,
+            span,
+            statement: statement.split_whitespace().collect::<Vec<_>>().join(" "),
+            parent: None,
+            is_done: false,
+            owes_criteria: false,
+            key: None,
+            blocks: 0..0,
+        })
+    }
+
+    /// Adds an item whose ID is written at `range` of its block's text.
+    pub(crate) fn define(
+        &mut self,
+        kind: ItemKind,
+        (document, block): (usize, usize),
+        range: Range<usize>,
+        key: Key,
+    ) -> &mut Item {
+        let file = &self.documents[document];
+        let head = &file.blocks[block];
+        let item = self.add(kind, document, block, range.end);
+        item.id = Some(file.text(head)[range.clone()].to_owned());
+        item.id_span = Some(file.span_in(head, range));
+        item.key = Some(key);
+        item
+    }
+
+    /// Adds an item that is only some lines of a paragraph, with its ID at their start.
+    pub(crate) fn define_lines(
+        &mut self,
+        kind: ItemKind,
+        document: usize,
+        lines: TextRange,
+        (id, key): (&str, Key),
+    ) {
+        let file = &self.documents[document];
+        let block = file.block_at(lines.start);
+        let item = self.add(kind, document, block, file.blocks[block].text.len());
+        let statement = &file.all_text()[lines.start + id.len()..lines.end];
+        item.statement = text::after_separator(statement).trim_end().to_owned();
+        item.id_span = Some(file.span_of(lines.start..lines.start + id.len()));
+        item.span = file.span_of(lines);
+        (item.id, item.key) = (Some(id.to_owned()), Some(key));
+    }
+
+    pub(crate) fn mention(
+        &mut self,
+        document: usize,
+        text: TextRange,
+        id: String,
+        key: Key,
+    ) -> &mut Mention {
+        let span = self.documents[document].span_of(text.clone());
+        let (target, owner, is_implied) = (None, None, false);
+        self.mentions.push_mut(Mention { id, document, span, target, owner, is_implied, key, text })
+    }
+
+    /// Takes out the mentions that belong to another spec. An ID that is undefined here, and is
+    /// once said to be another's, is another's throughout.
+    pub(crate) fn take_foreign(&mut self) -> Vec<(Mention, String)> {
+        let mut foreign = Vec::new();
+        self.mentions.retain(|mention| {
+            let home = foreign::owner_named(self.path, self.documents, mention);
+            foreign.extend(home.map(|home| (mention.clone(), home.to_owned())));
+            home.is_none()
+        });
+        let mut elsewhere: HashSet<&Key> =
+            foreign.iter().map(|(mention, _)| &mention.key).collect();
+        if !elsewhere.is_empty() {
+            self.items
+                .iter()
+                .filter_map(|item| item.key.as_ref())
+                .for_each(|key| _ = elsewhere.remove(key));
+            self.mentions.retain(|mention| !elsewhere.contains(&mention.key));
+        }
+        foreign
+    }
+
+    /// Puts everything in order, and ties items to their parents and mentions to their items.
+    pub(crate) fn finish(self) -> (Vec<Item>, Vec<Mention>, HashMap<Key, usize>) {
+        let Self { mut items, mut mentions, .. } = self;
+        let mut order: Vec<usize> = (0..items.len()).collect();
+        order.sort_by_key(|&index| (items[index].document, items[index].span.start));
+        let mut moved_to = vec![0; items.len()];
+        for (new, old) in order.into_iter().enumerate() {
+            moved_to[old] = new;
+        }
+        items.sort_by_key(|item| (item.document, item.span.start));
+
+        let mut defined = HashMap::with_capacity_and_hasher(items.len(), Default::default());
+        let mut containers: Vec<Option<usize>> = Vec::with_capacity(items.len());
+        let innermost = |items: &[Item], containers: &[Option<usize>], before: usize, place| {
+            let (document, at): (usize, usize) = place;
+            std::iter::successors(before.checked_sub(1), |&index| containers[index])
+                .find(|&index| items[index].document == document && at < items[index].span.end)
+        };
+        for index in 0..items.len() {
+            let place = (items[index].document, items[index].span.start);
+            containers.push(innermost(&items, &containers, index, place));
+            let item = &mut items[index];
+            item.parent = item.parent.map(|old| moved_to[old]).or(containers[index]);
+            if let Some(key) = &item.key {
+                defined.entry(key.clone()).or_insert(index);
+            }
+        }
+
+        mentions.sort_by_key(|mention| (mention.document, mention.span.start));
+        mentions.retain_mut(|mention| {
+            let place = (mention.document, mention.span.start);
+            let before = items.partition_point(|item| (item.document, item.span.start) <= place);
+            mention.owner = innermost(&items, &containers, before, place);
+            mention.target = defined.get(&mention.key).copied();
+            let own_id = mention.owner.and_then(|owner| items[owner].id_span.as_ref());
+            let is_definition =
+                own_id.is_some_and(|id| id.start < mention.span.end && mention.span.start < id.end);
+            !is_definition && (mention.target.is_some() || !mention.is_implied)
+        });
+        (items, mentions, defined)
+    }
+}
+
+/// The plain text of several blocks on one line.
+pub(crate) fn join<'a>(document: &Document, blocks: impl Iterator<Item = &'a Block>) -> String {
+    let texts = blocks.map(|block| document.text(block)).filter(|text| !text.is_empty());
+    with_bars(texts.collect::<Vec<_>>().join(" "))
+}
+
+/// Sets off a row's cells as Markdown does.
+fn with_bars(text: String) -> String {
+    if memchr::memchr(b'\t', text.as_bytes()).is_some() { text.replace('\t', " | ") } else { text }
+}
+
+/// In `Requirement 2: Title`, where the number stands.
+pub(crate) fn number_after(words: crate::text::words::Words, title: &str) -> Option<Range<usize>> {
+    let rest = words.strip(title.trim_start_matches(|c: char| !c.is_alphabetic()))?;
+    let rest = rest.trim_start_matches([' ', '#']);
+    let start = title.len() - rest.len();
+    Some(start..start + text::dotted_number(rest)?.len())
+}

@@ -1,0 +1,133 @@
+//! Tasks that are known by a bare number, and the labels that cite such numbers.
+
+use std::ops::Range;
+
+use super::{Index, Key, number_after};
+use crate::spec::ItemKind;
+use crate::syntax::{Block, BlockKind};
+use crate::text::{self, words};
+
+/// The family of `2.1` in `- [ ] 2.1 Text` and in `Task 2.1`.
+pub(crate) const TASK: &str = "task";
+
+/// Where a task's number stands in its text. In `- [ ] 3. Text` it is not a list marker.
+fn task_number(block: &Block, title: &str) -> Option<Range<usize>> {
+    let named = || {
+        let range = number_after(words::list("task"), title)?;
+        let rest = title[range.end..].trim_start_matches(' ');
+        // "Task 3 notes" and "Tasks 3-5" are about tasks.
+        let is_set_off = rest.is_empty()
+            || rest.starts_with([':', '.', '—', '–', '(', '['])
+            || rest.starts_with("- ");
+        is_set_off.then_some(range).filter(|_| !title[..].starts_with("Tasks"))
+    };
+    if block.kind == BlockKind::Heading {
+        return named();
+    }
+    block.checkbox()?;
+    let bare = text::dotted_number(title)
+        .filter(|n| n.contains('.') || title[n.len()..].starts_with(['.', ')', '*']));
+    bare.map(|number| 0..number.len()).or_else(named)
+}
+
+impl Index<'_> {
+    /// Reads a document's numbered tasks, and returns how many there are.
+    pub(crate) fn read_numbered_tasks(&mut self, document: usize) -> usize {
+        let file = &self.documents[document];
+        let numbered = file.blocks.iter().enumerate().filter(|(_, block)| !block.is_quoted);
+        let mut found: Vec<_> = numbered
+            .filter_map(|(at, block)| Some((at, task_number(block, file.prose(block))?)))
+            .collect();
+        let number =
+            |(at, range): &(usize, Range<usize>)| &file.prose(&file.blocks[*at])[range.clone()];
+        // A checklist that only sums up the tasks' headings, or ticks off its own heading, is no second task.
+        let is_heading =
+            |task: &&(usize, Range<usize>)| file.blocks[task.0].kind == BlockKind::Heading;
+        let headed: foldhash::HashSet<&str> = found.iter().filter(is_heading).map(number).collect();
+        found.retain(|task| is_heading(&task) || !headed.contains(number(task)));
+        // Numbers that start again in each section name nothing by themselves.
+        let firsts: Vec<_> = found
+            .iter()
+            .filter(|task| number(task) == "1")
+            .map(|task| file.text(&file.blocks[task.0]))
+            .collect();
+        let restarts = firsts.iter().any(|text| *text != firsts[0])
+            && found.iter().filter(|task| number(task) == "2").count() > 1;
+        let mut parent: Option<(usize, &str)> = None;
+        for task in &found {
+            let (position, number) = (self.items.len(), number(task));
+            if restarts {
+                self.add(ItemKind::Task, document, task.0, task.1.end);
+                continue;
+            }
+            let item = self.define(
+                ItemKind::Task,
+                (document, task.0),
+                task.1.clone(),
+                Key::numbered(TASK, number),
+            );
+            // Children are often not indented, so the number says whose they are.
+            match number.split_once('.') {
+                Some((stem, _)) => {
+                    item.parent = parent.filter(|parent| parent.1 == stem).map(|parent| parent.0)
+                }
+                None => parent = Some((position, number)),
+            }
+        }
+        if !found.is_empty() && !restarts {
+            self.read_task_citations(document);
+        }
+        found.len()
+    }
+
+    /// Adds every checkbox that is no item yet as a task without an ID.
+    pub(crate) fn read_unnumbered_tasks(&mut self, document: usize) {
+        for (at, block) in self.documents[document].blocks.iter().enumerate() {
+            if block.checkbox().is_some() && self.opened_by(document, at).is_none() {
+                self.add(ItemKind::Task, document, at, 0);
+            }
+        }
+    }
+
+    fn read_task_citations(&mut self, document: usize) {
+        self.read_labelled(document, "task", TASK);
+        let file = &self.documents[document];
+        let prose = file.all_prose();
+        for label in file.find(words::list("depends")) {
+            let rest = prose[label.end..].trim_start_matches([':', ' ', '_']);
+            let is_task = text::dotted_number(rest).is_some_and(|number| {
+                let after = rest[number.len()..].trim_start_matches('_');
+                let is_alone =
+                    after.starts_with([')', ',', '\n', '\t', ';']) || after.starts_with(" and ");
+                prose[label.end..].starts_with(':') && (is_alone || number.contains('.'))
+                    || is_alone && number.contains('.')
+            });
+            if is_task {
+                self.read_numbers(document, prose.len() - rest.len(), TASK);
+            }
+        }
+    }
+
+    /// Reads the numbers after each word of a list, as in `Requirements: 2.1, 2.2`, as mentions.
+    pub(crate) fn read_labelled(&mut self, document: usize, list: &str, family: &str) {
+        let file = &self.documents[document];
+        let prose = file.all_prose();
+        for label in
+            file.find(words::list(list)).into_iter().filter(|label| !file.is_code(label.start))
+        {
+            let rest = prose[label.end..].trim_start_matches([':', ' ', '_', '*', '#']);
+            let Some(number) = text::dotted_number(rest) else { continue };
+            let after = rest[number.len()..].trim_start_matches(' ');
+            let has_colon = prose[label.end..prose.len() - rest.len()].contains(':');
+            // "Total tasks: 24" and "the requirement 3 times" count; they do not cite.
+            let is_count = !number.contains('.')
+                && (has_colon && list == "task"
+                    || after.starts_with(['+', '/'])
+                    || after.starts_with(char::is_alphabetic)
+                        && (has_colon || !prose[label.clone()].starts_with(char::is_uppercase)));
+            if !is_count && words::list("unit").strip(after).is_none() {
+                self.read_numbers(document, prose.len() - rest.len(), family);
+            }
+        }
+    }
+}

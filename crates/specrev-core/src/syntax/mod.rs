@@ -1,0 +1,387 @@
+//! One Markdown file as a flat list of blocks.
+//!
+//! Rules read each block's *plain text*, in which wrapping, emphasis, curly quotes, full-width
+//! punctuation and decomposed accents are already folded away, and map what they find back to bytes.
+
+mod block;
+mod html;
+mod link;
+pub(crate) mod numbered;
+mod numbers;
+mod parse;
+pub mod passage;
+mod plain;
+mod sections;
+mod suppression;
+pub(crate) mod yaml;
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use foldhash::HashMap;
+use thiserror::Error;
+
+pub(crate) use self::block::{Block, BlockKind};
+pub(crate) use self::html::Tag;
+pub(crate) use self::link::{Link, linked_file};
+pub(crate) use self::numbers::Number;
+use self::plain::{CODE_MASKS, Plain};
+pub use self::sections::Heading;
+pub use self::suppression::Suppression;
+use self::yaml::{Frontmatter, Unreadable};
+use crate::text::words::{Language, Openings, Words};
+use crate::text::{self, Source, Span, scan};
+
+/// A range of bytes in a document's plain text.
+pub(crate) type TextRange = Range<usize>;
+
+pub(crate) const MAX_NESTING: usize = 100;
+
+#[derive(Debug, Clone, PartialEq, Eq, Error)]
+#[error("`{file}` nests more than {MAX_NESTING} levels deep at line {line}")]
+pub struct TooDeep {
+    pub file: String,
+    pub line: usize,
+}
+
+#[derive(Debug, Clone)]
+pub struct Document {
+    source: Source,
+    plain: Plain,
+    headings: Vec<Heading>,
+    pub(crate) blocks: Vec<Block>,
+    pub(crate) links: Vec<Link>,
+    /// Whole HTML comments, marks included.
+    pub(crate) comments: Vec<Span>,
+    pub(crate) tags: Vec<Tag>,
+    /// Names given by HTML attributes and `{#name}`.
+    pub(crate) anchors: Vec<String>,
+    derived: Derived,
+}
+
+/// Worked out when first asked for.
+#[derive(Debug, Clone, Default)]
+struct Derived {
+    fields: OnceLock<Result<Frontmatter, Unreadable>>,
+    lower: OnceLock<String>,
+    openings: OnceLock<Openings>,
+    language: OnceLock<Language>,
+    numbers: OnceLock<Vec<Number>>,
+    /// Where the table cells are parted.
+    tabs: OnceLock<Vec<usize>>,
+    digit_runs: OnceLock<Vec<usize>>,
+    firsts: OnceLock<Arc<Mutex<Firsts>>>,
+}
+
+/// Where a list's first phrase ends in a long range.
+type Firsts = HashMap<(Words, TextRange), Option<usize>>;
+
+impl Document {
+    pub fn parse(source: Source) -> Result<Self, TooDeep> {
+        parse::parse(source)
+    }
+
+    pub fn source(&self) -> &Source {
+        &self.source
+    }
+
+    pub fn path(&self) -> &str {
+        self.source.path()
+    }
+
+    /// Its YAML frontmatter.
+    pub fn fields(&self) -> Result<&Frontmatter, &Unreadable> {
+        self.derived.fields.get_or_init(|| Frontmatter::read(&self.source)).as_ref()
+    }
+
+    pub(crate) fn lower_of(&self, block: &Block) -> &str {
+        &self.lower()[block.text.clone()]
+    }
+
+    /// The sentence or table cell that holds a range of the plain text.
+    pub(crate) fn sentence_at(&self, range: TextRange) -> TextRange {
+        text::sentence_at(self.all_prose(), range)
+    }
+
+    /// Whether the plain text at `at` is shown and not meant: in code, struck out or in quotes.
+    pub(crate) fn is_cited_text(&self, at: usize) -> bool {
+        let sentence = self.sentence_at(at..at);
+        self.is_code(at)
+            || self.is_struck(at)
+            || text::is_in_quotes(&self.all_prose()[sentence.clone()], at - sentence.start)
+    }
+
+    /// Whether a byte of the source is in a code block.
+    pub(crate) fn is_fenced(&self, offset: usize) -> bool {
+        let before =
+            &self.blocks[..self.blocks.partition_point(|block| block.span.start <= offset)];
+        before.last().is_some_and(|block| block.kind == BlockKind::Code && offset < block.span.end)
+    }
+
+    /// A block's plain text. Code spans keep their backticks.
+    pub(crate) fn text(&self, block: &Block) -> &str {
+        &self.plain.text[block.text.clone()]
+    }
+
+    /// The same bytes as [`Self::text`], with code spans masked.
+    pub(crate) fn prose(&self, block: &Block) -> &str {
+        &self.plain.prose[block.text.clone()]
+    }
+
+    /// The plain text of every block, one to a line.
+    pub(crate) fn all_text(&self) -> &str {
+        &self.plain.text
+    }
+
+    pub(crate) fn all_prose(&self) -> &str {
+        &self.plain.prose
+    }
+
+    /// [`Self::all_text`] in lower case, at the same offsets.
+    pub(crate) fn lower(&self) -> &str {
+        self.derived.lower.get_or_init(|| text::lower(&self.plain.text))
+    }
+
+    /// Where the phrases of a list stand in the plain text, as [`Words::find_in`] gives them.
+    pub(crate) fn find(&self, words: Words) -> Vec<TextRange> {
+        words
+            .find_at(self.lower(), self.derived.openings.get_or_init(|| Openings::of(self.lower())))
+    }
+
+    /// Whether a range of the plain text holds a phrase of a list.
+    pub(crate) fn holds(&self, range: &TextRange, words: Words) -> bool {
+        self.holds_before(range, range.end, words)
+    }
+
+    /// As [`Self::holds`], for the part before `end`. Rules ask this of a block for each thing in
+    /// it, and of a heading for each thing under it, so a long one is searched only once.
+    pub(crate) fn holds_before(&self, range: &TextRange, end: usize, words: Words) -> bool {
+        const LONG: usize = 512;
+        if range.len() < LONG {
+            return words.occurs_in(&self.lower()[range.start..end]);
+        }
+        let firsts = self.derived.firsts.get_or_init(Arc::default);
+        let mut firsts = firsts.lock().unwrap_or_else(PoisonError::into_inner);
+        let first = firsts.entry((words, range.clone())).or_insert_with(|| {
+            words.find_in(&self.lower()[range.clone()]).first().map(|first| range.start + first.end)
+        });
+        first.is_some_and(|first| first <= end)
+    }
+
+    /// Whether a range of the plain text, which starts a word, holds a digit.
+    pub(crate) fn has_digit(&self, range: TextRange) -> bool {
+        let runs = self.derived.digit_runs.get_or_init(|| {
+            scan::places(self.all_text(), |before, byte| byte.is_digit() & !before.is_digit())
+                .collect()
+        });
+        runs.get(runs.partition_point(|&at| at < range.start)).is_some_and(|&at| at < range.end)
+    }
+
+    pub(crate) fn language(&self) -> Language {
+        *self.derived.language.get_or_init(|| Language::of(self.lower()))
+    }
+
+    /// Whether the rules about wording know this document's language.
+    pub fn has_known_language(&self) -> bool {
+        self.language().has_wording()
+    }
+
+    /// A word list in the document's language.
+    #[inline(always)]
+    pub(crate) fn words(&self, list: &str) -> Words {
+        self.language().list(list)
+    }
+
+    pub(crate) fn numbers(&self) -> &[Number] {
+        self.derived.numbers.get_or_init(|| numbers::read(self))
+    }
+
+    /// Whether the plain text at `at` is in a code span.
+    pub(crate) fn is_code(&self, at: usize) -> bool {
+        self.plain.prose.get(at..).is_some_and(|rest| rest.starts_with(CODE_MASKS))
+    }
+
+    /// The index of the block whose plain text holds `at`.
+    pub(crate) fn block_at(&self, at: usize) -> usize {
+        self.blocks.partition_point(|block| block.text.start <= at).saturating_sub(1)
+    }
+
+    /// Where a range of the plain text stands in the source.
+    pub(crate) fn span_of(&self, range: TextRange) -> Span {
+        let (text, span) = (self.source.text(), self.plain.source_span(range));
+        let start = text.floor_char_boundary(span.start);
+        start..text.ceil_char_boundary(span.end).max(start)
+    }
+
+    /// Where a range of a block's own text stands in the source.
+    pub(crate) fn span_in(&self, block: &Block, range: Range<usize>) -> Span {
+        self.span_of(block.text.start + range.start..block.text.start + range.end)
+    }
+
+    /// The source of a block without what is nested in it.
+    pub(crate) fn own_span(&self, block: &Block) -> Span {
+        if !block.is_item() || block.text.is_empty() {
+            return block.span.clone();
+        }
+        let last_line = self.source.line_of(self.span_of(block.text.clone()).end.saturating_sub(1));
+        block.span.start..self.source.line_span(last_line).end.max(block.span.start)
+    }
+
+    /// What to delete to be rid of `span`: its whole line if it is alone there, else itself and
+    /// the spaces before it.
+    pub(crate) fn with_its_line(&self, span: Span) -> Span {
+        let (source, text) = (&self.source, self.source.text());
+        let start = text[..span.start].trim_end_matches([' ', '\t']).len();
+        let (first, last) = (source.line_of(span.start), source.line_of(span.end));
+        let rest = &text[span.end..source.line_span(last).end.max(span.end)];
+        match (start == source.line_span(first).start, rest.trim().is_empty()) {
+            (true, true) => start..source.line_span(last + 1).start,
+            (false, true) => start..span.end,
+            _ => span,
+        }
+    }
+
+    /// The lines of a block as it was wrapped, as ranges of the plain text.
+    pub(crate) fn lines(&self, block: &Block) -> impl Iterator<Item = TextRange> {
+        let breaks = &self.plain.breaks;
+        let first = breaks.partition_point(|&at| at <= block.text.start);
+        let end = block.text.end;
+        let inside = breaks[first..].iter().copied().take_while(move |&at| at < end);
+        let starts = std::iter::once(block.text.start).chain(inside.clone());
+        starts.zip(inside.chain([end])).map(|(start, end)| start..end)
+    }
+
+    /// Whether a block was wrapped just before `at`.
+    pub(crate) fn is_wrapped_at(&self, block: &Block, at: usize) -> bool {
+        block.text.start < at && at < block.text.end && self.plain.breaks.binary_search(&at).is_ok()
+    }
+
+    fn tabs_in(&self, row: &Block) -> &[usize] {
+        let find = || memchr::memchr_iter(b'\t', self.all_text().as_bytes()).collect();
+        let tabs = self.derived.tabs.get_or_init(find);
+        let before = |at: usize| tabs.partition_point(|&tab| tab < at);
+        &tabs[before(row.text.start)..before(row.text.end)]
+    }
+
+    /// The column, counted from 0, of the plain text at `at` in a table row.
+    pub(crate) fn column_at(&self, row: &Block, at: usize) -> usize {
+        self.tabs_in(row).partition_point(|&tab| tab < at)
+    }
+
+    /// One of [`Self::cells`], found without reading those before it.
+    pub(crate) fn cell(&self, row: &Block, column: usize) -> Option<TextRange> {
+        let tabs = self.tabs_in(row);
+        let start = if column == 0 { row.text.start } else { tabs.get(column - 1)? + 1 };
+        Some(start..tabs.get(column).copied().unwrap_or(row.text.end))
+    }
+
+    /// The cells of a table row, as ranges of the plain text.
+    pub(crate) fn cells(&self, row: &Block) -> impl Iterator<Item = TextRange> {
+        text::split_at(self.text(row), b'\t').scan(row.text.start, |start, cell| {
+            let range = *start..*start + cell.len();
+            *start = range.end + 1;
+            Some(range)
+        })
+    }
+
+    /// The end of the bold text that starts at `at`.
+    pub(crate) fn bold_from(&self, at: usize) -> Option<usize> {
+        let index = self.plain.bold.binary_search_by_key(&at, |range| range.start).ok()?;
+        Some(self.plain.bold[index].end)
+    }
+
+    pub(crate) fn is_struck(&self, at: usize) -> bool {
+        let struck = &self.plain.struck;
+        struck.get(struck.partition_point(|range| range.end <= at)).is_some_and(|r| r.start <= at)
+    }
+
+    /// The link whose text holds `at`.
+    pub(crate) fn link_at(&self, at: usize) -> Option<&Link> {
+        let link = self.links.get(self.links.partition_point(|link| link.text.end <= at))?;
+        (link.text.start <= at).then_some(link)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Document {
+        Document::parse(Source::new("a.md", text)).unwrap()
+    }
+
+    #[test]
+    fn plain_text_folds_how_it_was_typed_and_maps_back() {
+        let text = "- [x] **Cafe\u{301}**\u{a0}“menu”：\r\n  is `a b` open\r\n";
+        let document = parse(text);
+        let block = &document.blocks[0];
+        assert_eq!(document.text(block), "Café \"menu\": is `a b` open");
+        assert_eq!(block.checkbox(), Some('x'));
+        let at = document.text(block).find("\"menu").unwrap();
+        assert_eq!(&text[document.span_in(block, at..at + 10)], "“menu”：\r\n  is");
+    }
+
+    #[test]
+    fn sections_nest_and_skip_frontmatter_fences_and_comments() {
+        let text =
+            "---\ntitle: x\n---\nTop\n===\n## A\n```\n# no\n```\n<!--\n# no\n-->\n### B\n## C\n";
+        let document = parse(text);
+        let titles: Vec<_> = document.headings().iter().map(|h| h.title.as_str()).collect();
+        assert_eq!(titles, ["Top", "A", "B", "C"]);
+        assert!(text[document.headings()[1].section.clone()].ends_with("### B\n"));
+        assert_eq!(document.section_at(text.find("no").unwrap()).unwrap().title, "A");
+    }
+
+    #[test]
+    fn a_stray_tag_does_not_hide_the_lines_after_it() {
+        assert_eq!(parse("</content>\n## Next\n").headings().len(), 1);
+    }
+
+    #[test]
+    fn a_long_sentence_is_never_cut_inside_a_character() {
+        for padding in ["", "a", "ab"] {
+            let document = parse(&format!("`{}`{padding} end", "予".repeat(200)));
+            let end = document.all_text().len() - 1;
+            assert!(document.all_text()[document.sentence_at(end..end)].ends_with("end"));
+        }
+    }
+
+    #[test]
+    fn a_cell_is_found_by_its_column_and_back() {
+        let document = parse("|a|b|c|\n|-|-|-|\n||é e|f|\n|g|||\n");
+        for row in &document.blocks {
+            let cells: Vec<_> = (0..).map_while(|column| document.cell(row, column)).collect();
+            assert_eq!(cells, document.cells(row).collect::<Vec<_>>());
+            for (column, cell) in cells.into_iter().enumerate() {
+                cell.for_each(|at| assert_eq!(document.column_at(row, at), column));
+            }
+        }
+    }
+
+    #[test]
+    fn a_long_block_holds_what_a_short_one_does() {
+        let [when, then] = ["when", "then"].map(crate::text::words::list);
+        for length in [1, 200] {
+            let filler = "it lends ".repeat(length);
+            let document = parse(&format!("When 1.\n\n{filler}then 2 {filler}then.\n"));
+            let block = &document.blocks[1].text;
+            let at = block.start + filler.len();
+            assert_eq!([when, then].map(|words| document.holds(block, words)), [false, true]);
+            assert_eq!(
+                [at, at + 5].map(|end| document.holds_before(block, end, then)),
+                [false, true]
+            );
+            assert_eq!(
+                [at + 5, at + 6].map(|end| document.has_digit(block.start..end)),
+                [false, true]
+            );
+        }
+    }
+
+    #[test]
+    fn deep_nesting_is_refused() {
+        let deep = |levels| Document::parse(Source::new("a.md", "> ".repeat(levels) + "x"));
+        assert!(deep(100).is_ok());
+        assert_eq!(deep(101).unwrap_err().line, 1);
+    }
+}

@@ -1,0 +1,235 @@
+//! A document's words without their typography, and the way back to the source.
+
+use unicode_normalization::char::compose;
+
+use super::TextRange;
+use crate::text::scan::{self, Answers, Bytes};
+use crate::text::{Span, is_unspaced};
+
+/// Stand for the characters of a code span in the prose: one for each length in UTF-8, so that an
+/// offset which is sound in the prose is sound in the text.
+pub(super) const CODE_MASKS: [char; 4] = ['`', '\u{80}', '\u{e000}', '\u{f0000}'];
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Plain {
+    pub text: String,
+    /// The text with its code spans masked. Empty until [`Self::mask_code`].
+    pub prose: String,
+    /// Each code span, after its opening mark.
+    code: Vec<TextRange>,
+    /// Where a wrapped line starts.
+    pub breaks: Vec<usize>,
+    pub bold: Vec<TextRange>,
+    pub struck: Vec<TextRange>,
+    /// Pairs of plain and source offsets. Between two pairs, both advance together.
+    pins: Vec<(u32, u32)>,
+    /// The source offset of white space that is written once a word follows it.
+    pending_space: Option<usize>,
+    pending_break: bool,
+}
+
+fn fold(c: char) -> Option<char> {
+    Some(match c {
+        '\u{200b}' | '\u{2060}' | '\u{feff}' | '\u{ad}' | '\u{200e}' | '\u{200f}' => return None,
+        '‘' | '’' => '\'',
+        '“' | '”' => '"',
+        '\u{2010}' | '\u{2011}' => '-',
+        '\u{ff01}'..='\u{ff5e}' => char::from_u32(c as u32 - 0xfee0)?,
+        _ if c.is_whitespace() => ' ',
+        _ => c,
+    })
+}
+
+/// The length of the start of `text` that can be copied whole: printable ASCII with single spaces
+/// between, or Chinese and Japanese letters.
+fn unfolded(text: &str) -> usize {
+    let bytes = text.as_bytes();
+    if !bytes.first().is_some_and(u8::is_ascii_graphic) {
+        let is_letter = |c| is_unspaced(c) && !matches!(c, '\u{3099}' | '\u{309a}');
+        return text.find(|c| !is_letter(c)).unwrap_or(text.len());
+    }
+    let end = scan::places(text, needs_folding).next().unwrap_or(bytes.len());
+    end - usize::from(bytes[end - 1] == b' ')
+}
+
+fn needs_folding(before: Bytes, byte: Bytes) -> Answers {
+    !byte.is_between(b' ', b'~') | before.is(b' ') & byte.is(b' ')
+}
+
+impl Plain {
+    pub(super) fn with_capacity(bytes: usize) -> Self {
+        Self {
+            text: String::with_capacity(bytes),
+            pins: Vec::with_capacity(bytes / 24),
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.text.len()
+    }
+
+    /// As [`Self::push`]. Most text is a part of `source` that needs no folding, which is quicker
+    /// to see in place.
+    pub(super) fn push_from(&mut self, source: &str, text: &str, at: usize) {
+        let part = at..at + text.len();
+        let is_in_place = source.get(part.clone()).is_some_and(|there| std::ptr::eq(there, text));
+        if !is_in_place
+            || matches!(text, "" | " ")
+            || scan::any_in(source, part.clone(), needs_folding)
+        {
+            return self.push(text, at);
+        }
+        let [lead, trail] = [text.starts_with(' '), text.ends_with(' ')];
+        self.pending_space = self.pending_space.or(lead.then_some(part.start));
+        let start = part.start + usize::from(lead);
+        self.write(&source[start..part.end - usize::from(trail)], start);
+        self.pending_space = trail.then_some(part.end - 1);
+    }
+
+    /// Adds text that stands at `at` in the source.
+    fn push(&mut self, text: &str, at: usize) {
+        let mut done = 0;
+        while let Some(c) = text[done..].chars().next() {
+            let run = &text[done..done + unfolded(&text[done..])];
+            if !run.is_empty() {
+                self.write(run, at + done);
+                done += run.len();
+                continue;
+            }
+            match fold(c) {
+                Some(' ') => self.pending_space = self.pending_space.or(Some(at + done)),
+                Some(folded) if !self.combine(folded, at + done) => {
+                    self.write(folded.encode_utf8(&mut [0; 4]), at + done);
+                }
+                _ => {}
+            }
+            done += c.len_utf8();
+        }
+    }
+
+    /// Joins a combining accent to the letter before it.
+    fn combine(&mut self, accent: char, at: usize) -> bool {
+        if !matches!(accent, '\u{300}'..='\u{36f}' | '\u{3099}' | '\u{309a}') {
+            return false;
+        }
+        let letter = self.text.chars().next_back().filter(|_| self.pending_space.is_none());
+        let Some(whole) = letter.and_then(|letter| compose(letter, accent)) else { return false };
+        self.text.pop();
+        self.text.push(whole);
+        self.pin(self.len() - 1, at);
+        true
+    }
+
+    pub(super) fn push_code(&mut self, source: &str, code: &str, span: Span) {
+        self.write("`", span.start);
+        let start = self.len();
+        self.push_from(source, code, span.start + span.len().saturating_sub(code.len()) / 2);
+        self.write("`", span.end.saturating_sub(1));
+        self.code.push(start..self.len());
+    }
+
+    /// Makes the prose, once all the text is there.
+    pub(super) fn mask_code(&mut self) {
+        const TICKS: &str = "````````````````````````````````````````````````````````````````";
+        let (mut prose, mut done) = (String::with_capacity(self.len()), 0);
+        for code in std::mem::take(&mut self.code) {
+            prose.push_str(&self.text[done..code.start]);
+            done = code.end;
+            let code = &self.text[code];
+            match TICKS.get(..code.len()).filter(|_| code.is_ascii()) {
+                Some(mask) => prose.push_str(mask),
+                None => prose.extend(code.chars().map(|c| CODE_MASKS[c.len_utf8() - 1])),
+            }
+        }
+        self.prose = prose + &self.text[done..];
+    }
+
+    pub(super) fn push_break(&mut self, at: usize) {
+        self.pending_space = self.pending_space.or(Some(at));
+        self.pending_break = true;
+    }
+
+    /// Ends a block with `\n` or a table cell with `\t`.
+    pub(super) fn end_with(&mut self, separator: char) {
+        (self.pending_space, self.pending_break) = (None, false);
+        self.text.push(separator);
+    }
+
+    /// Moves `at` past a space that was written after it was taken.
+    pub(super) fn word_start(&self, at: usize) -> usize {
+        at + usize::from(self.text.as_bytes().get(at) == Some(&b' '))
+    }
+
+    fn write(&mut self, text: &str, at: usize) {
+        if let Some(space) = self.pending_space.take() {
+            let before = self.text.chars().next_back().filter(|c| !matches!(c, '\n' | '\t'));
+            let is_seam = self.pending_break
+                && before.is_some_and(is_unspaced)
+                && text.starts_with(is_unspaced);
+            if before.is_some() && !is_seam {
+                self.pin(self.len(), space);
+                self.text.push(' ');
+            }
+            if std::mem::take(&mut self.pending_break) {
+                self.breaks.push(self.len());
+            }
+        }
+        self.pin(self.len(), at);
+        self.text.push_str(text);
+    }
+
+    fn pin(&mut self, plain: usize, source: usize) {
+        let (plain, source) = (plain as u32, source as u32);
+        let is_in_step = |&(p, s): &(u32, u32)| plain.wrapping_sub(p) == source.wrapping_sub(s);
+        if !self.pins.last().is_some_and(is_in_step) {
+            self.pins.push((plain, source));
+        }
+    }
+
+    pub(super) fn source_span(&self, range: TextRange) -> Span {
+        let source = |at: usize| {
+            let after = self.pins.partition_point(|&(plain, _)| plain as usize <= at);
+            let (plain, source) = after.checked_sub(1).map_or((0, 0), |index| self.pins[index]);
+            source as usize + (at - plain as usize)
+        };
+        let start = source(range.start);
+        start..if range.is_empty() { start } else { source(range.end - 1) + 1 }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+        #[test]
+        fn copying_runs_is_the_same_as_folding_each_character(
+            text in "([a~!]{0,12}[  \\t\\x7f\\x1fé’か\u{3099}本，]?){0,12}"
+        ) {
+            let (mut whole, mut singly) = (Plain::default(), Plain::default());
+            whole.push(&text, 0);
+            for (at, c) in text.char_indices() {
+                singly.push(c.encode_utf8(&mut [0; 4]), at);
+            }
+            prop_assert_eq!((whole.text, whole.pins), (singly.text, singly.pins));
+        }
+
+        #[test]
+        fn a_part_of_the_source_is_folded_as_its_text_is(
+            parts in prop::collection::vec(" ?([a~]{0,40}[    \\té]?){0,4}", 0..5)
+        ) {
+            let source = parts.concat();
+            let (mut in_place, mut copied, mut at) = (Plain::default(), Plain::default(), 0);
+            for part in &parts {
+                in_place.push_from(&source, &source[at..at + part.len()], at);
+                copied.push(part, at);
+                at += part.len();
+            }
+            prop_assert_eq!((in_place.text, in_place.pins), (copied.text, copied.pins));
+        }
+    }
+}

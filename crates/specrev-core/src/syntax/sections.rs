@@ -1,0 +1,79 @@
+//! Headings, and the blocks under them.
+
+use std::ops::Range;
+
+use super::{Block, BlockKind, Document};
+use crate::text::Span;
+use crate::text::words::Words;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Heading {
+    pub level: u8,
+    pub title: String,
+    pub span: Span,
+    /// From the heading to the next one of its level or above.
+    pub section: Span,
+    pub(crate) parent: Option<usize>,
+    /// The blocks of the section, starting with the heading's own.
+    pub(crate) blocks: Range<usize>,
+}
+
+impl Document {
+    pub fn headings(&self) -> &[Heading] {
+        &self.headings
+    }
+
+    /// The innermost section that holds the byte at `offset`.
+    pub fn section_at(&self, offset: usize) -> Option<&Heading> {
+        let after = self.headings.partition_point(|heading| heading.span.start <= offset);
+        self.headings.get(after.checked_sub(1)?)
+    }
+
+    /// The headings over a block, innermost first.
+    pub(crate) fn headings_over(&self, block: &Block) -> impl Iterator<Item = &Heading> {
+        let at = |index: Option<usize>| index.map(|index| &self.headings[index]);
+        std::iter::successors(at(block.heading), move |heading| at(heading.parent))
+    }
+
+    /// Where to point at the document as a whole: its first heading, or else its first line.
+    pub(crate) fn opening(&self) -> Span {
+        self.headings.first().map_or(self.source.line_span(1), |heading| heading.span.clone())
+    }
+
+    /// The headings directly under one, with their indexes.
+    pub(crate) fn children(&self, heading: usize) -> impl Iterator<Item = (usize, &Heading)> {
+        let (level, later) =
+            (self.headings[heading].level, self.headings.iter().enumerate().skip(heading + 1));
+        later
+            .take_while(move |(_, inner)| inner.level > level)
+            .filter(move |(_, inner)| inner.parent == Some(heading))
+    }
+
+    /// Whether a section that holds a block has one of these words in its title. The document's
+    /// own title does not count.
+    pub(crate) fn is_under(&self, block: usize, titles: Words) -> bool {
+        let mut over = self
+            .headings_over(&self.blocks[block])
+            .filter(|heading| heading.level > 1 || heading.blocks.start > 0);
+        over.any(|heading| self.holds(&self.blocks[heading.blocks.start].text, titles))
+    }
+
+    /// A heading's section, a list item's nested blocks, or the block alone.
+    pub(crate) fn extent(&self, index: usize) -> Range<usize> {
+        let block = &self.blocks[index];
+        match (block.kind, block.heading) {
+            (BlockKind::Heading, Some(heading)) => self.headings[heading].blocks.clone(),
+            (BlockKind::Item { .. }, _) => {
+                let rest = &self.blocks[index + 1..];
+                index..index + 1 + rest.partition_point(|next| next.span.start < block.span.end)
+            }
+            _ => index..index + 1,
+        }
+    }
+
+    /// The blocks between a heading and the next one of any level.
+    pub(crate) fn body(&self, heading: &Heading) -> &[Block] {
+        let inside = &self.blocks[heading.blocks.start + 1..heading.blocks.end];
+        &inside[..inside.iter().take_while(|block| block.kind != BlockKind::Heading).count()]
+    }
+}

@@ -1,0 +1,16 @@
+//! Text before it has any structure: files, paths, words and quotations.
+
+pub mod encoding;
+pub mod hash;
+pub mod mask;
+pub mod path;
+mod prose;
+pub mod quote;
+pub(crate) mod scan;
+mod source;
+mod tokens;
+pub(crate) mod words;
+
+pub(crate) use self::prose::*;
+pub use self::source::{Location, Source, Span};
+pub(crate) use self::tokens::*;

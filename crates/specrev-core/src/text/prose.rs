@@ -1,0 +1,172 @@
+//! Small scanners over plain text. They are written out because compiling regular expressions
+//! would cost more than checking a typical spec.
+
+use std::ops::Range;
+
+use super::scan;
+
+/// Whether a character is of a script that puts no spaces between words.
+pub(crate) fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{3001}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}')
+}
+
+/// Whether a character continues a word in a script that separates its words.
+pub(crate) fn is_word_char(c: char) -> bool {
+    c.is_ascii_alphanumeric()
+        || c == '_'
+        || (!c.is_ascii() && !is_unspaced(c) && c.is_alphanumeric())
+}
+
+/// Whether `range` neither starts nor ends in the middle of a word.
+pub(crate) fn is_whole(text: &str, range: Range<usize>) -> bool {
+    let splits =
+        |at: usize| text[..at].ends_with(is_word_char) && text[at..].starts_with(is_word_char);
+    !splits(range.start) && !splits(range.end)
+}
+
+/// Where `phrase` stands as whole words, in the same case.
+pub(crate) fn find_words<'a>(text: &'a str, phrase: &'a str) -> impl Iterator<Item = Range<usize>> {
+    // A searcher is built only where it has something to find.
+    let starts = has_word(text, phrase).then(|| memchr::memmem::find_iter(text.as_bytes(), phrase));
+    let found = starts.into_iter().flatten().map(|at| at..at + phrase.len());
+    found.filter(|range| is_whole(text, range.clone()))
+}
+
+pub(crate) fn has_word(text: &str, phrase: &str) -> bool {
+    // Most texts here are a line long, and a searcher would take longer to build than to run.
+    let Some(&first) = phrase.as_bytes().first() else { return true };
+    let last_start = (text.len() + 1).saturating_sub(phrase.len());
+    memchr::memchr_iter(first, &text.as_bytes()[..last_start])
+        .any(|at| text[at..].starts_with(phrase) && is_whole(text, at..at + phrase.len()))
+}
+
+/// The characters that are not ASCII, with their offsets.
+pub(crate) fn beyond_ascii(text: &str) -> impl Iterator<Item = (usize, char)> {
+    let starts = scan::places(if text.is_ascii() { "" } else { text }, |_, byte| {
+        byte.is_between(0xc0, 0xff)
+    });
+    starts.filter_map(|at| Some((at, text[at..].chars().next()?)))
+}
+
+/// Lower case, except for the rare letter whose length would change, so that offsets hold.
+pub(crate) fn lower(text: &str) -> String {
+    let mut lower = text.to_ascii_lowercase();
+    for (at, c) in beyond_ascii(text) {
+        let place = at..at + c.len_utf8();
+        let small = (!is_unspaced(c)).then(|| c.to_lowercase().next()).flatten();
+        if let Some(small) = small.filter(|&small| small != c && small.len_utf8() == place.len()) {
+            lower.replace_range(place, small.encode_utf8(&mut [0; 4]));
+        }
+    }
+    lower
+}
+
+/// What follows the lower-case `phrase`, if `text` starts with it as whole words in any case.
+pub(crate) fn after_words<'a>(text: &'a str, phrase: &str) -> Option<&'a str> {
+    let head = text.get(..phrase.len())?;
+    let is_same = head.eq_ignore_ascii_case(phrase)
+        || (!phrase.is_ascii() && !head.is_ascii() && lower(head) == phrase);
+    (is_same && is_whole(text, 0..phrase.len())).then(|| &text[phrase.len()..])
+}
+
+/// As [`str::split`] with an ASCII mark, which is slow to start where the pieces are short.
+pub(crate) fn split_at(text: &str, mark: u8) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    text.as_bytes().split(move |&byte| byte == mark).map(move |piece| {
+        let end = start + piece.len();
+        &text[std::mem::replace(&mut start, end + 1)..end]
+    })
+}
+
+/// The length of the run of digits that `text` starts with.
+pub(crate) fn digits(text: &str) -> usize {
+    text.bytes().take_while(u8::is_ascii_digit).count()
+}
+
+/// The number such as `2`, `2.10` or `3.1a` that `text` starts with.
+pub(crate) fn dotted_number(text: &str) -> Option<&str> {
+    let mut end = digits(text);
+    if end == 0 {
+        return None;
+    }
+    while let Some(more) = text[end..].strip_prefix('.').map(digits).filter(|&more| more > 0) {
+        end += 1 + more;
+    }
+    end += usize::from(text[end..].starts_with(|c: char| c.is_ascii_lowercase()));
+    is_whole(text, 0..end).then(|| &text[..end])
+}
+
+/// A heading or label in lower case, without its number, emoji, colon or a note in brackets.
+pub(crate) fn label(title: &str) -> String {
+    let title = title.trim_start_matches(|c: char| !c.is_alphabetic());
+    let title = split_at(title, b'(').next().unwrap_or(title);
+    lower(title.trim_end_matches(|c: char| !c.is_alphanumeric()))
+}
+
+/// Drops the punctuation that sets an ID or label off from its statement.
+pub(crate) fn after_separator(text: &str) -> &str {
+    text.trim_start_matches([' ', '\t', ':', '.', ')', ']', '-', '–', '—', '、', '·', '*'])
+}
+
+/// At most `limit` characters, for a message.
+pub(crate) fn excerpt(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", text[..end].trim_end()),
+        None => text.to_owned(),
+    }
+}
+
+/// Undoes `%20` and the like in a link.
+pub(crate) fn percent_decode(text: &str) -> String {
+    let mut bytes = Vec::with_capacity(text.len());
+    let mut at = 0;
+    while let Some(&byte) = text.as_bytes().get(at) {
+        let hex = text.get(at + 1..at + 3).filter(|_| byte == b'%');
+        let decoded = hex.and_then(|hex| u8::from_str_radix(hex, 16).ok());
+        bytes.push(decoded.unwrap_or(byte));
+        at += if decoded.is_some() { 3 } else { 1 };
+    }
+    String::from_utf8(bytes).unwrap_or_else(|_| text.to_owned())
+}
+
+/// The sentence or table cell of plain text that holds `range`, without its full stop.
+pub(crate) fn sentence_at(text: &str, range: Range<usize>) -> Range<usize> {
+    // A line without full stops must not make every look at it as long as itself.
+    const REACH: usize = 400;
+    // The last is the first byte of `。`.
+    const MAY_END: [bool; 256] = scan::byte_set(b"\n\t.?!;\xe3");
+    let bytes = text.as_bytes();
+    let may_end = |&at: &usize| MAY_END[usize::from(bytes[at])];
+    let ends_at = |&at: &usize| match bytes[at] {
+        b'\n' | b'\t' => true,
+        0xe3 => text[at..].starts_with('。'),
+        _ => {
+            let short_forms = ["e.g", "i.e", " vs", " cf", " sec", " ex"];
+            matches!(bytes.get(at + 1), Some(b' ' | b'\n' | b'\t'))
+                && !short_forms.iter().any(|form| text[..at].ends_with(form))
+        }
+    };
+    let from = text.floor_char_boundary(range.start.saturating_sub(REACH));
+    let before = (from..range.start).filter(may_end).rfind(ends_at);
+    let start = before.map_or(from, |at| text.ceil_char_boundary(at + 1));
+    let to = text.floor_char_boundary(range.end + REACH);
+    let start = start + usize::from(start < range.start && bytes[start] == b' ');
+    start..(range.end..to).filter(may_end).find(ends_at).unwrap_or(to)
+}
+
+/// Whether the byte at `at` of a sentence stands between quotation marks.
+pub(crate) fn is_in_quotes(sentence: &str, at: usize) -> bool {
+    let before = &sentence[..at];
+    before.bytes().filter(|&byte| byte == b'"').count() % 2 == 1
+        || !before.is_ascii() && before.rfind('「') > before.rfind('」')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn title_case_is_lowered_as_upper_case_is() {
+        assert_eq!(lower("Ǆ ǅ ᾈ É"), "ǆ ǆ ᾀ é");
+    }
+}
