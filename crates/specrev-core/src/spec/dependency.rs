@@ -4,7 +4,8 @@ use foldhash::HashSet;
 
 use super::{ItemKind, Mention, Spec};
 use crate::syntax::{BlockKind, Document};
-use crate::text::{self, Span, words};
+use crate::text::words::{self, List};
+use crate::text::{self, Span};
 
 /// `item` cannot start before `needs`. Both are indexes into [`Spec::items`].
 #[derive(Debug, Clone)]
@@ -65,11 +66,14 @@ fn is_list_joint(gap: &str) -> bool {
 /// In "depends on task 3" the word "task" belongs to the mention.
 fn without_label(gap: &str) -> &str {
     let gap = gap.trim_end_matches([' ', '[']);
-    ["task", "story"].iter().find_map(|list| words::list(list).strip_end(gap)).unwrap_or(gap)
+    [List::Task, List::Story]
+        .into_iter()
+        .find_map(|list| words::list(list).strip_end(gap))
+        .unwrap_or(gap)
 }
 
 fn is_about_order(file: &Document, mention: &Mention) -> bool {
-    file.is_under(file.block_at(mention.text.start), words::list("order"))
+    file.is_under(file.block_at(mention.text.start), words::list(List::Order))
 }
 
 fn targets(run: Run<'_>) -> Vec<usize> {
@@ -90,8 +94,8 @@ fn read_words(
         without_label(&file.lower()[block.text.start.min(first.text.start)..first.text.start]);
     let cue = |lead: &'_ str| {
         let lead = lead.trim_end_matches([' ', ':', '_']);
-        let blocks = || Some((words::list("blocks").strip_end(lead)?.len(), false));
-        words::list("depends").strip_end(lead).map(|rest| (rest.len(), true)).or_else(blocks)
+        let blocks = || Some((words::list(List::Blocks).strip_end(lead)?.len(), false));
+        words::list(List::Depends).strip_end(lead).map(|rest| (rest.len(), true)).or_else(blocks)
     };
     let mut link_to = |subjects: &[usize], is_waiting| match is_waiting {
         true => link(spec, found, subjects, &targets(run), run),

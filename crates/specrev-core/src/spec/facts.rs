@@ -4,7 +4,8 @@ use foldhash::HashSet;
 
 use super::Spec;
 use crate::syntax::{Block, BlockKind, Document, TextRange};
-use crate::text::{self, Location, words};
+use crate::text::words::{self, List};
+use crate::text::{self, Location};
 
 /// A name or value, and what the spec says of it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -20,7 +21,8 @@ impl Spec {
     /// The terms that a glossary or a list of entities defines.
     pub fn terms(&self) -> Vec<Fact> {
         let entries = |document| {
-            entries_under(document, "glossary").map(move |(name, all)| fact(document, name, all))
+            entries_under(document, List::Glossary)
+                .map(move |(name, all)| fact(document, name, all))
         };
         distinct(self.documents().iter().flat_map(entries))
     }
@@ -29,7 +31,7 @@ impl Spec {
     pub fn actors(&self) -> Vec<Fact> {
         distinct(self.documents().iter().flat_map(|document| {
             let told = document.blocks.iter().filter_map(move |block| narrator(document, block));
-            entries_under(document, "actors")
+            entries_under(document, List::Actors)
                 .chain(told)
                 .map(move |(name, all)| fact(document, name, all))
         }))
@@ -40,7 +42,7 @@ impl Spec {
         let mut facts = Vec::new();
         for document in self.documents() {
             let (lower, bounds) =
-                (document.lower(), ["at-most", "at-least"].map(|name| document.words(name)));
+                (document.lower(), [List::AtMost, List::AtLeast].map(|name| document.words(name)));
             for number in document.numbers() {
                 let before = lower[..number.text.start].trim_end_matches(' ');
                 let before = before.strip_suffix(" of").unwrap_or(before);
@@ -73,7 +75,7 @@ fn distinct(facts: impl Iterator<Item = Fact>) -> Vec<Fact> {
 /// The name and the whole text of each entry in the sections whose title is in a word list.
 pub(crate) fn entries_under<'a>(
     document: &'a Document,
-    list: &str,
+    list: List,
 ) -> impl Iterator<Item = (TextRange, TextRange)> + use<'a> {
     const LONGEST_NAME: usize = 60;
     let titles = words::list(list);
@@ -111,7 +113,7 @@ fn narrator(document: &Document, block: &Block) -> Option<(TextRange, TextRange)
     let rest = [whole]
         .into_iter()
         .chain(after_label)
-        .find_map(|text| words::list("as-a").strip(text))?
+        .find_map(|text| words::list(List::AsA).strip(text))?
         .trim_start();
     let end = [rest.find(','), rest.find(" I ")]
         .into_iter()

@@ -4,7 +4,8 @@ use foldhash::{HashMap, HashSet};
 
 use super::index::Key;
 use super::{Item, Mention, Spec};
-use crate::text::{self, words};
+use crate::text;
+use crate::text::words::{self, List};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Shift {
@@ -35,7 +36,9 @@ fn changed<'a>(spec: &'a Spec, other: &Spec) -> Vec<Changed<'a>> {
     });
     let words = |item: &Item| {
         let lower = text::lower(&item.statement);
-        text::sorted_set(words::list("stop").stems(&lower).into_iter().map(str::to_owned).collect())
+        text::sorted_set(
+            words::list(List::Stop).stems(&lower).into_iter().map(str::to_owned).collect(),
+        )
     };
     items.map(|(index, item)| Changed { index, item, words: words(item) }).collect()
 }

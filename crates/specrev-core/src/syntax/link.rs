@@ -1,7 +1,9 @@
 //! Links, and the files that they lead to.
 
+use std::borrow::Cow;
+
 use super::{Document, TextRange};
-use crate::text::{self, Span, path};
+use crate::text::{Span, path};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Link {
@@ -9,6 +11,11 @@ pub(crate) struct Link {
     pub span: Span,
     pub text: TextRange,
     pub is_image: bool,
+}
+
+/// Undoes `%20` and the like. Text that would not be UTF-8 afterwards is left as it is.
+pub(crate) fn percent_decode(text: &str) -> Cow<'_, str> {
+    percent_encoding::percent_decode_str(text).decode_utf8().unwrap_or(Cow::Borrowed(text))
 }
 
 /// The project path that a link leads to, unless it leads out of the project.
@@ -19,5 +26,5 @@ pub(crate) fn linked_file(document: &Document, target: &str) -> Option<String> {
         return None;
     }
     let folder = if file.starts_with('/') { "" } else { path::parent(document.path()) };
-    path::resolve(folder, &text::percent_decode(file))
+    path::resolve(folder, &percent_decode(file))
 }

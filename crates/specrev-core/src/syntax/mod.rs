@@ -23,14 +23,14 @@ use thiserror::Error;
 
 pub(crate) use self::block::{Block, BlockKind};
 pub(crate) use self::html::Tag;
-pub(crate) use self::link::{Link, linked_file};
+pub(crate) use self::link::{Link, linked_file, percent_decode};
 pub(crate) use self::numbers::Number;
 use self::plain::{CODE_MASKS, Plain};
 pub use self::sections::Heading;
 pub use self::suppression::Suppression;
 use self::yaml::{Frontmatter, Unreadable};
-use crate::text::words::{Language, Openings, Words};
-use crate::text::{self, Source, Span, scan};
+use crate::text::words::{Language, List, Matches, Words};
+use crate::text::{self, Source, Span};
 
 /// A range of bytes in a document's plain text.
 pub(crate) type TextRange = Range<usize>;
@@ -64,7 +64,7 @@ pub struct Document {
 struct Derived {
     fields: OnceLock<Result<Frontmatter, Unreadable>>,
     lower: OnceLock<String>,
-    openings: OnceLock<Openings>,
+    matches: OnceLock<Matches>,
     language: OnceLock<Language>,
     numbers: OnceLock<Vec<Number>>,
     /// Where the table cells are parted.
@@ -144,8 +144,7 @@ impl Document {
 
     /// Where the phrases of a list stand in the plain text, as [`Words::find_in`] gives them.
     pub(crate) fn find(&self, words: Words) -> Vec<TextRange> {
-        words
-            .find_at(self.lower(), self.derived.openings.get_or_init(|| Openings::of(self.lower())))
+        self.derived.matches.get_or_init(|| Matches::in_text(self.lower())).of(words, self.lower())
     }
 
     /// Whether a range of the plain text holds a phrase of a list.
@@ -170,10 +169,8 @@ impl Document {
 
     /// Whether a range of the plain text, which starts a word, holds a digit.
     pub(crate) fn has_digit(&self, range: TextRange) -> bool {
-        let runs = self.derived.digit_runs.get_or_init(|| {
-            scan::places(self.all_text(), |before, byte| byte.is_digit() & !before.is_digit())
-                .collect()
-        });
+        let runs =
+            self.derived.digit_runs.get_or_init(|| text::digit_runs(self.all_text()).collect());
         runs.get(runs.partition_point(|&at| at < range.start)).is_some_and(|&at| at < range.end)
     }
 
@@ -187,8 +184,7 @@ impl Document {
     }
 
     /// A word list in the document's language.
-    #[inline(always)]
-    pub(crate) fn words(&self, list: &str) -> Words {
+    pub(crate) fn words(&self, list: List) -> Words {
         self.language().list(list)
     }
 
@@ -277,7 +273,7 @@ impl Document {
 
     /// The cells of a table row, as ranges of the plain text.
     pub(crate) fn cells(&self, row: &Block) -> impl Iterator<Item = TextRange> {
-        text::split_at(self.text(row), b'\t').scan(row.text.start, |start, cell| {
+        self.text(row).split('\t').scan(row.text.start, |start, cell| {
             let range = *start..*start + cell.len();
             *start = range.end + 1;
             Some(range)
@@ -360,7 +356,7 @@ mod tests {
 
     #[test]
     fn a_long_block_holds_what_a_short_one_does() {
-        let [when, then] = ["when", "then"].map(crate::text::words::list);
+        let [when, then] = [List::When, List::Then].map(crate::text::words::list);
         for length in [1, 200] {
             let filler = "it lends ".repeat(length);
             let document = parse(&format!("When 1.\n\n{filler}then 2 {filler}then.\n"));

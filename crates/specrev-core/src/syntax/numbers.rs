@@ -1,8 +1,8 @@
 //! The numbers in a document's prose, with their units.
 
 use super::{Document, TextRange};
-use crate::text::words::Words;
-use crate::text::{self, is_unspaced, scan};
+use crate::text::words::{List, Words};
+use crate::text::{self, is_unspaced};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Number {
@@ -18,9 +18,10 @@ pub(crate) struct Number {
 impl Number {
     /// The words after a number that name what it counts, ending with a plural.
     pub(crate) fn counted(&self, file: &Document) -> Option<TextRange> {
-        let (rest, stop) = (file.lower()[self.text.end..].strip_prefix(' ')?, file.words("stop"));
+        let (rest, stop) =
+            (file.lower()[self.text.end..].strip_prefix(' ')?, file.words(List::Stop));
         let mut end = 0;
-        for word in text::split_at(rest, b' ').take(3) {
+        for word in rest.split(' ').take(3) {
             let letters =
                 &word[..word.find(|c: char| !c.is_alphabetic() && c != '-').unwrap_or(word.len())];
             if letters.is_empty() || stop.has(letters) {
@@ -42,10 +43,11 @@ impl Number {
 
 pub(super) fn read(document: &Document) -> Vec<Number> {
     let (text, prose) = (document.lower(), document.all_prose());
-    let [spelt, units, counters] = ["number", "unit", "counter"].map(|name| document.words(name));
+    let [spelt, units, counters] =
+        [List::Number, List::Unit, List::Counter].map(|name| document.words(name));
     let mut numerals: Vec<(TextRange, f64, bool)> = Vec::new();
     let mut at = 0;
-    for start in scan::places(prose, |before, byte| byte.is_digit() & !before.is_digit()) {
+    for start in text::digit_runs(prose) {
         if start < at {
             continue;
         }

@@ -7,7 +7,7 @@ use pulldown_cmark::{Event, LinkType, Options, Parser, Tag as Start, TagEnd as E
 use super::html::{Html, Tag};
 use super::plain::Plain;
 use super::{Block, BlockKind, Document, Heading, Link, MAX_NESTING, TooDeep};
-use crate::text::{Source, Span, scan};
+use crate::text::{self, Source, Span};
 
 pub(super) fn parse(source: Source) -> Result<Document, TooDeep> {
     let frontmatter = frontmatter(source.text());
@@ -85,7 +85,7 @@ fn frontmatter(text: &str) -> Span {
 fn prepare(source: &Source) -> (Cow<'_, str>, Vec<Tag>) {
     let original = source.text();
     let mut text = Cow::Borrowed(original);
-    if scan::occurrences(original, scan::needle!("\u{a0}")).next().is_some() {
+    if text::occurrences(original, "\u{a0}").next().is_some() {
         text = Cow::Owned(original.replace('\u{a0}', "  "));
     }
     let mut tags = Vec::new();
@@ -136,20 +136,18 @@ impl Builder<'_> {
             Event::Text(_) if self.is_in_code => {}
             Event::Text(text) => {
                 self.ensure_open(&span);
-                self.plain.push_from(self.source, text, span.start);
+                self.plain.push(text, span.start);
             }
             Event::Code(code) => {
                 self.ensure_open(&span);
-                self.plain.push_code(self.source, code, span);
+                self.plain.push_code(code, span);
             }
             Event::InlineHtml(text) => {
                 self.ensure_open(&span);
                 self.html.scan(self.source, span.clone());
                 // `<name>` in running text is a word that its writer meant to be seen.
                 match self.html.tags.last().filter(|tag| tag.span.start == span.start) {
-                    Some(tag) if !tag.is_html() => {
-                        self.plain.push_from(self.source, text, span.start)
-                    }
+                    Some(tag) if !tag.is_html() => self.plain.push(text, span.start),
                     Some(tag) if tag.name == "br" => self.plain.push_break(span.start),
                     _ => {}
                 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{BlockKind, Document};
-use crate::text::{Span, words};
+use crate::text::Span;
+use crate::text::words::{self, List};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Passage {
@@ -60,5 +61,5 @@ impl Document {
 
 /// The words that say what a text is about, without their endings.
 pub fn terms(text: &str) -> BTreeSet<String> {
-    words::list("stop").stems(&text.to_lowercase()).into_iter().map(str::to_owned).collect()
+    words::list(List::Stop).stems(&text.to_lowercase()).into_iter().map(str::to_owned).collect()
 }

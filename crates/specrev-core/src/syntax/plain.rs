@@ -3,7 +3,6 @@
 use unicode_normalization::char::compose;
 
 use super::TextRange;
-use crate::text::scan::{self, Answers, Bytes};
 use crate::text::{Span, is_unspaced};
 
 /// Stand for the characters of a code span in the prose: one for each length in UTF-8, so that an
@@ -48,12 +47,9 @@ fn unfolded(text: &str) -> usize {
         let is_letter = |c| is_unspaced(c) && !matches!(c, '\u{3099}' | '\u{309a}');
         return text.find(|c| !is_letter(c)).unwrap_or(text.len());
     }
-    let end = scan::places(text, needs_folding).next().unwrap_or(bytes.len());
+    let needs_folding = |pair: &[u8]| !matches!(pair[1], b' '..=b'~') || pair == b"  ";
+    let end = bytes.windows(2).position(needs_folding).map_or(bytes.len(), |at| at + 1);
     end - usize::from(bytes[end - 1] == b' ')
-}
-
-fn needs_folding(before: Bytes, byte: Bytes) -> Answers {
-    !byte.is_between(b' ', b'~') | before.is(b' ') & byte.is(b' ')
 }
 
 impl Plain {
@@ -69,26 +65,8 @@ impl Plain {
         self.text.len()
     }
 
-    /// As [`Self::push`]. Most text is a part of `source` that needs no folding, which is quicker
-    /// to see in place.
-    pub(super) fn push_from(&mut self, source: &str, text: &str, at: usize) {
-        let part = at..at + text.len();
-        let is_in_place = source.get(part.clone()).is_some_and(|there| std::ptr::eq(there, text));
-        if !is_in_place
-            || matches!(text, "" | " ")
-            || scan::any_in(source, part.clone(), needs_folding)
-        {
-            return self.push(text, at);
-        }
-        let [lead, trail] = [text.starts_with(' '), text.ends_with(' ')];
-        self.pending_space = self.pending_space.or(lead.then_some(part.start));
-        let start = part.start + usize::from(lead);
-        self.write(&source[start..part.end - usize::from(trail)], start);
-        self.pending_space = trail.then_some(part.end - 1);
-    }
-
     /// Adds text that stands at `at` in the source.
-    fn push(&mut self, text: &str, at: usize) {
+    pub(super) fn push(&mut self, text: &str, at: usize) {
         let mut done = 0;
         while let Some(c) = text[done..].chars().next() {
             let run = &text[done..done + unfolded(&text[done..])];
@@ -121,26 +99,21 @@ impl Plain {
         true
     }
 
-    pub(super) fn push_code(&mut self, source: &str, code: &str, span: Span) {
+    pub(super) fn push_code(&mut self, code: &str, span: Span) {
         self.write("`", span.start);
         let start = self.len();
-        self.push_from(source, code, span.start + span.len().saturating_sub(code.len()) / 2);
+        self.push(code, span.start + span.len().saturating_sub(code.len()) / 2);
         self.write("`", span.end.saturating_sub(1));
         self.code.push(start..self.len());
     }
 
     /// Makes the prose, once all the text is there.
     pub(super) fn mask_code(&mut self) {
-        const TICKS: &str = "````````````````````````````````````````````````````````````````";
         let (mut prose, mut done) = (String::with_capacity(self.len()), 0);
         for code in std::mem::take(&mut self.code) {
             prose.push_str(&self.text[done..code.start]);
             done = code.end;
-            let code = &self.text[code];
-            match TICKS.get(..code.len()).filter(|_| code.is_ascii()) {
-                Some(mask) => prose.push_str(mask),
-                None => prose.extend(code.chars().map(|c| CODE_MASKS[c.len_utf8() - 1])),
-            }
+            prose.extend(self.text[code].chars().map(|c| CODE_MASKS[c.len_utf8() - 1]));
         }
         self.prose = prose + &self.text[done..];
     }
@@ -216,20 +189,6 @@ mod tests {
                 singly.push(c.encode_utf8(&mut [0; 4]), at);
             }
             prop_assert_eq!((whole.text, whole.pins), (singly.text, singly.pins));
-        }
-
-        #[test]
-        fn a_part_of_the_source_is_folded_as_its_text_is(
-            parts in prop::collection::vec(" ?([a~]{0,40}[    \\té]?){0,4}", 0..5)
-        ) {
-            let source = parts.concat();
-            let (mut in_place, mut copied, mut at) = (Plain::default(), Plain::default(), 0);
-            for part in &parts {
-                in_place.push_from(&source, &source[at..at + part.len()], at);
-                copied.push(part, at);
-                at += part.len();
-            }
-            prop_assert_eq!((in_place.text, in_place.pins), (copied.text, copied.pins));
         }
     }
 }

@@ -221,7 +221,7 @@ impl Yaml {
 fn plain(text: &str) -> Result<Value, &'static str> {
     let is_one_of = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
     let is_number = text.contains(|c: char| c.is_ascii_digit()) && text.parse::<f64>().is_ok();
-    let is_date = text.len() == 10 && date_parts(text).is_some();
+    let is_date = text.len() == 10 && text::starts_like(text, DATE_PATTERN);
     if is_date && date(text).is_none() {
         Err("there is no such date")
     } else if text.is_empty() || is_one_of(&["~", "null"]) {
@@ -233,26 +233,13 @@ fn plain(text: &str) -> Result<Value, &'static str> {
     }
 }
 
-fn date_parts(text: &str) -> Option<[u32; 3]> {
-    let mut parts = text.get(..10)?.split('-');
-    let mut number = |width: usize| {
-        parts.next().filter(|part| part.len() == width && text::digits(part) == width)?.parse().ok()
-    };
-    Some([number(4)?, number(2)?, number(2)?])
-}
+const DATE_PATTERN: &str = "0000-00-00";
 
 /// The `YYYY-MM-DD` of a real day, which a time may follow. Such dates sort as text.
 pub(crate) fn date(text: &str) -> Option<&str> {
-    let [year, month, day] = date_parts(text)?;
-    let days = match month {
-        2 if year % 4 == 0 && (year % 100 != 0 || year % 400 == 0) => 29,
-        2 => 28,
-        4 | 6 | 9 | 11 => 30,
-        1..=12 => 31,
-        _ => 0,
-    };
-    let is_whole = text.len() == 10 || text[10..].starts_with(['T', ' ']);
-    ((1..=days).contains(&day) && is_whole).then(|| &text[..10])
+    let (day, rest) = text.split_at_checked(DATE_PATTERN.len())?;
+    let is_day = text::starts_like(day, DATE_PATTERN) && day.parse::<jiff::civil::Date>().is_ok();
+    (is_day && (rest.is_empty() || rest.starts_with(['T', ' ']))).then_some(day)
 }
 
 #[cfg(test)]

@@ -31,6 +31,5 @@ pub fn of_fields(fields: &[&str]) -> String {
 }
 
 fn hex(digest: &[u8]) -> String {
-    let digits = digest.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    digits.map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])).collect()
+    digest.iter().map(|byte| format!("{byte:02x}")).collect()
 }

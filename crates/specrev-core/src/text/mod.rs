@@ -6,7 +6,6 @@ pub mod mask;
 pub mod path;
 mod prose;
 pub mod quote;
-pub(crate) mod scan;
 mod source;
 mod tokens;
 pub(crate) mod words;

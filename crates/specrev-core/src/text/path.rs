@@ -2,8 +2,6 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::text;
-
 pub fn parent(path: &str) -> &str {
     &path[..last_slash(path).unwrap_or(0)]
 }
@@ -48,7 +46,7 @@ pub fn is_same_name(one: &str, other: &str) -> bool {
 /// Follows `relative` from `folder`. `None` if it leaves the project.
 pub fn resolve(folder: &str, relative: &str) -> Option<String> {
     let mut path = String::with_capacity(folder.len() + 1 + relative.len());
-    for part in text::split_at(folder, b'/').chain(text::split_at(relative, b'/')) {
+    for part in folder.split('/').chain(relative.split('/')) {
         match part {
             "" | "." => {}
             ".." if path.is_empty() => return None,

@@ -3,8 +3,6 @@
 
 use std::ops::Range;
 
-use super::scan;
-
 /// Whether a character is of a script that puts no spaces between words.
 pub(crate) fn is_unspaced(c: char) -> bool {
     matches!(c, '\u{3001}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}')
@@ -24,12 +22,17 @@ pub(crate) fn is_whole(text: &str, range: Range<usize>) -> bool {
     !splits(range.start) && !splits(range.end)
 }
 
+/// Where `needle` stands, be it whole words or not.
+pub(crate) fn occurrences<'a>(
+    text: &'a str,
+    needle: &'a str,
+) -> impl Iterator<Item = Range<usize>> {
+    memchr::memmem::find_iter(text.as_bytes(), needle).map(|at| at..at + needle.len())
+}
+
 /// Where `phrase` stands as whole words, in the same case.
 pub(crate) fn find_words<'a>(text: &'a str, phrase: &'a str) -> impl Iterator<Item = Range<usize>> {
-    // A searcher is built only where it has something to find.
-    let starts = has_word(text, phrase).then(|| memchr::memmem::find_iter(text.as_bytes(), phrase));
-    let found = starts.into_iter().flatten().map(|at| at..at + phrase.len());
-    found.filter(|range| is_whole(text, range.clone()))
+    occurrences(text, phrase).filter(|range| is_whole(text, range.clone()))
 }
 
 pub(crate) fn has_word(text: &str, phrase: &str) -> bool {
@@ -42,20 +45,25 @@ pub(crate) fn has_word(text: &str, phrase: &str) -> bool {
 
 /// The characters that are not ASCII, with their offsets.
 pub(crate) fn beyond_ascii(text: &str) -> impl Iterator<Item = (usize, char)> {
-    let starts = scan::places(if text.is_ascii() { "" } else { text }, |_, byte| {
-        byte.is_between(0xc0, 0xff)
-    });
-    starts.filter_map(|at| Some((at, text[at..].chars().next()?)))
+    let mut done = 0;
+    std::iter::from_fn(move || {
+        let at = done + encoding_rs::Encoding::ascii_valid_up_to(&text.as_bytes()[done..]);
+        let c = text[at..].chars().next()?;
+        done = at + c.len_utf8();
+        Some((at, c))
+    })
 }
 
 /// Lower case, except for the rare letter whose length would change, so that offsets hold.
 pub(crate) fn lower(text: &str) -> String {
     let mut lower = text.to_ascii_lowercase();
     for (at, c) in beyond_ascii(text) {
-        let place = at..at + c.len_utf8();
-        let small = (!is_unspaced(c)).then(|| c.to_lowercase().next()).flatten();
-        if let Some(small) = small.filter(|&small| small != c && small.len_utf8() == place.len()) {
-            lower.replace_range(place, small.encode_utf8(&mut [0; 4]));
+        if !is_unspaced(c)
+            && let Some(small) = c.to_lowercase().next()
+            && small != c
+            && small.len_utf8() == c.len_utf8()
+        {
+            lower.replace_range(at..at + c.len_utf8(), small.encode_utf8(&mut [0; 4]));
         }
     }
     lower
@@ -69,18 +77,29 @@ pub(crate) fn after_words<'a>(text: &'a str, phrase: &str) -> Option<&'a str> {
     (is_same && is_whole(text, 0..phrase.len())).then(|| &text[phrase.len()..])
 }
 
-/// As [`str::split`] with an ASCII mark, which is slow to start where the pieces are short.
-pub(crate) fn split_at(text: &str, mark: u8) -> impl Iterator<Item = &str> {
-    let mut start = 0;
-    text.as_bytes().split(move |&byte| byte == mark).map(move |piece| {
-        let end = start + piece.len();
-        &text[std::mem::replace(&mut start, end + 1)..end]
-    })
-}
-
 /// The length of the run of digits that `text` starts with.
 pub(crate) fn digits(text: &str) -> usize {
     text.bytes().take_while(u8::is_ascii_digit).count()
+}
+
+/// Where each run of digits starts.
+pub(crate) fn digit_runs(text: &str) -> impl Iterator<Item = usize> {
+    let bytes = text.as_bytes();
+    (0..bytes.len())
+        .filter(|&at| bytes[at].is_ascii_digit() && (at == 0 || !bytes[at - 1].is_ascii_digit()))
+}
+
+/// Whether `text` starts as `pattern` does, in which each `0` stands for any digit.
+pub(crate) fn starts_like(text: &str, pattern: &str) -> bool {
+    let fits =
+        |(found, wanted): (u8, u8)| found == wanted || wanted == b'0' && found.is_ascii_digit();
+    text.len() >= pattern.len() && text.bytes().zip(pattern.bytes()).all(fits)
+}
+
+/// The three numbers of a version such as `1.20.3`.
+pub(crate) fn version(text: &str) -> Option<[u64; 3]> {
+    let number = |part: &str| if digits(part) == part.len() { part.parse().ok() } else { None };
+    text.split('.').map(number).collect::<Option<Vec<u64>>>()?.try_into().ok()
 }
 
 /// The number such as `2`, `2.10` or `3.1a` that `text` starts with.
@@ -99,7 +118,7 @@ pub(crate) fn dotted_number(text: &str) -> Option<&str> {
 /// A heading or label in lower case, without its number, emoji, colon or a note in brackets.
 pub(crate) fn label(title: &str) -> String {
     let title = title.trim_start_matches(|c: char| !c.is_alphabetic());
-    let title = split_at(title, b'(').next().unwrap_or(title);
+    let title = title.split('(').next().unwrap_or(title);
     lower(title.trim_end_matches(|c: char| !c.is_alphanumeric()))
 }
 
@@ -116,42 +135,26 @@ pub(crate) fn excerpt(text: &str, limit: usize) -> String {
     }
 }
 
-/// Undoes `%20` and the like in a link.
-pub(crate) fn percent_decode(text: &str) -> String {
-    let mut bytes = Vec::with_capacity(text.len());
-    let mut at = 0;
-    while let Some(&byte) = text.as_bytes().get(at) {
-        let hex = text.get(at + 1..at + 3).filter(|_| byte == b'%');
-        let decoded = hex.and_then(|hex| u8::from_str_radix(hex, 16).ok());
-        bytes.push(decoded.unwrap_or(byte));
-        at += if decoded.is_some() { 3 } else { 1 };
-    }
-    String::from_utf8(bytes).unwrap_or_else(|_| text.to_owned())
-}
-
 /// The sentence or table cell of plain text that holds `range`, without its full stop.
 pub(crate) fn sentence_at(text: &str, range: Range<usize>) -> Range<usize> {
     // A line without full stops must not make every look at it as long as itself.
     const REACH: usize = 400;
-    // The last is the first byte of `。`.
-    const MAY_END: [bool; 256] = scan::byte_set(b"\n\t.?!;\xe3");
     let bytes = text.as_bytes();
-    let may_end = |&at: &usize| MAY_END[usize::from(bytes[at])];
     let ends_at = |&at: &usize| match bytes[at] {
         b'\n' | b'\t' => true,
-        0xe3 => text[at..].starts_with('。'),
-        _ => {
+        b'.' | b'?' | b'!' | b';' => {
             let short_forms = ["e.g", "i.e", " vs", " cf", " sec", " ex"];
             matches!(bytes.get(at + 1), Some(b' ' | b'\n' | b'\t'))
                 && !short_forms.iter().any(|form| text[..at].ends_with(form))
         }
+        _ => bytes[at..].starts_with("。".as_bytes()),
     };
     let from = text.floor_char_boundary(range.start.saturating_sub(REACH));
-    let before = (from..range.start).filter(may_end).rfind(ends_at);
+    let before = (from..range.start).rfind(ends_at);
     let start = before.map_or(from, |at| text.ceil_char_boundary(at + 1));
     let to = text.floor_char_boundary(range.end + REACH);
     let start = start + usize::from(start < range.start && bytes[start] == b' ');
-    start..(range.end..to).filter(may_end).find(ends_at).unwrap_or(to)
+    start..(range.end..to).find(ends_at).unwrap_or(to)
 }
 
 /// Whether the byte at `at` of a sentence stands between quotation marks.

@@ -5,8 +5,6 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::scan::{self, Bytes};
-
 /// A range of bytes in a [`Source`]'s text.
 pub type Span = Range<usize>;
 
@@ -77,12 +75,9 @@ impl Source {
     /// `path` is relative to the project's root and separated by `/`.
     pub fn new(path: impl Into<String>, text: impl Into<String>) -> Self {
         let text = text.into();
-        let starts_line =
-            |before: Bytes, byte: Bytes| before.is(b'\n') | before.is(b'\r') & !byte.is(b'\n');
-        let mut line_starts = Vec::with_capacity(text.len() / 32);
-        line_starts.push(0);
-        line_starts.extend(scan::places(&text, starts_line));
-        line_starts.extend(text.ends_with(['\n', '\r']).then_some(text.len()));
+        let ends = memchr::memchr2_iter(b'\n', b'\r', text.as_bytes())
+            .filter(|&at| !text[at..].starts_with("\r\n"));
+        let line_starts = std::iter::once(0).chain(ends.map(|at| at + 1)).collect();
         Self { path: path.into(), text, line_starts, lengths: OnceLock::new() }
     }
 

@@ -1,6 +1,6 @@
 //! Cuts text into words, and says how alike words and sets of words are.
 
-use super::{is_unspaced, is_word_char, scan};
+use super::{is_unspaced, is_word_char};
 
 /// The candidate within a few typing mistakes of `wanted`.
 pub(crate) fn nearest<'a>(
@@ -25,7 +25,8 @@ pub(crate) fn tokens(text: &str) -> impl Iterator<Item = &str> {
             let mut chars = rest.chars();
             let first = chars.next()?;
             if !is_unspaced(first) {
-                let (word, after) = rest.split_at(word_length(rest));
+                let length = rest.find(|c| !is_word_char(c)).unwrap_or(rest.len());
+                let (word, after) = rest.split_at(length);
                 rest = after;
                 return Some(word);
             }
@@ -42,18 +43,6 @@ pub(crate) fn tokens(text: &str) -> impl Iterator<Item = &str> {
 /// As [`char::is_alphanumeric`], whose tables are slow to search for kana and Han.
 fn is_alphanumeric(c: char) -> bool {
     matches!(c, 'ぁ'..='ゖ' | 'ァ'..='ヺ' | '\u{4e00}'..='\u{9fff}') || c.is_alphanumeric()
-}
-
-fn word_length(text: &str) -> usize {
-    const IS_ASCII_WORD: [bool; 256] =
-        scan::byte_set(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
-    let ascii = text.bytes().take_while(|&byte| IS_ASCII_WORD[usize::from(byte)]).count();
-    match text.as_bytes().get(ascii) {
-        Some(0x80..) => {
-            text[ascii..].find(|c| !is_word_char(c)).map_or(text.len(), |at| ascii + at)
-        }
-        _ => ascii,
-    }
 }
 
 /// A lower-case word without the endings of plural and tense, so that its forms compare equal.

@@ -11,6 +11,7 @@ use super::tables::{Names, Shape, Table, has_name, says_none};
 use crate::spec::Spec;
 use crate::spec::index::entries;
 use crate::syntax::Document;
+use crate::text::words::List;
 use crate::text::{self, Span};
 
 const SPANS: Names = &["spans:"];
@@ -185,7 +186,7 @@ impl Version {
         let named = section
             .id
             .as_ref()
-            .and_then(|id| files::parse_number(&id.strip_prefix(CRITERIA_ID)?.replace('-', ".")));
+            .and_then(|id| text::version(&id.strip_prefix(CRITERIA_ID)?.replace('-', ".")));
         named.map(Some).or((section.role == Some(Role::Criteria)).then(|| section.body().version))
     }
 
@@ -320,7 +321,7 @@ pub(super) fn block_kind(file: &Document, document: usize, heading: usize) -> Op
         (|key: &str| marks.iter().any(|mark| mark.key == key), text::label(&heading.title));
     if is_marked("usecases") {
         Some(BlockKind::UseCases)
-    } else if is_marked("acceptance") || crate::text::words::list("criteria").has(&title) {
+    } else if is_marked("acceptance") || crate::text::words::list(List::Criteria).has(&title) {
         Some(BlockKind::Criteria)
     } else {
         matches!(&*title, "use cases" | "use case" | "usecases" | "ユースケース")

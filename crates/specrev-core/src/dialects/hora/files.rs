@@ -11,14 +11,9 @@ pub(super) const ENTRY: &str = "spec.md";
 
 pub(super) type Number = [u64; 3];
 
-pub(super) fn parse_number(name: &str) -> Option<Number> {
-    let part = |part: &str| part.parse().ok().filter(|_| text::digits(part) == part.len());
-    name.split('.').map(part).collect::<Option<Vec<u64>>>()?.try_into().ok()
-}
-
 /// The version that a folder is named for.
 pub(super) fn number(folder: &str) -> Option<Number> {
-    parse_number(path::name(folder))
+    text::version(path::name(folder))
 }
 
 /// The version folder, beside `spec` or itself, that holds a file.

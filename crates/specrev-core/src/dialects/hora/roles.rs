@@ -157,7 +157,7 @@ fn by_columns(table: Table<'_>) -> Option<Role> {
 pub(super) fn version_in(words: &str) -> Option<&str> {
     let runs =
         words.split(|c: char| !c.is_ascii_digit() && c != '.').map(|run| run.trim_matches('.'));
-    runs.into_iter().find(|run| super::files::parse_number(run).is_some())
+    runs.into_iter().find(|run| text::version(run).is_some())
 }
 
 /// The block that states `Name: value` or `| Name | value |`, and all that follows the name in it.

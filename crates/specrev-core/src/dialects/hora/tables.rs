@@ -89,7 +89,7 @@ impl<'a> Table<'a> {
             .iter()
             .take_while(move |block| block.kind == BlockKind::Row { header });
         let says_something = move |block: &&Block| {
-            !text::split_at(file.text(block), b'\t').all(|cell| is_blank(cell) || says_none(cell))
+            !file.text(block).split('\t').all(|cell| is_blank(cell) || says_none(cell))
         };
         own.filter(says_something).map(move |block| Row { file, block })
     }
@@ -117,7 +117,7 @@ impl<'a> Table<'a> {
 impl<'a> Row<'a> {
     /// A cell's words, with its code marks.
     pub(super) fn written(self, column: usize) -> &'a str {
-        text::split_at(self.file.text(self.block), b'\t').nth(column).unwrap_or_default().trim()
+        self.file.text(self.block).split('\t').nth(column).unwrap_or_default().trim()
     }
 
     pub(super) fn cell(self, column: usize) -> &'a str {

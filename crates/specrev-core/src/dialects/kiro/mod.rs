@@ -7,7 +7,8 @@ use std::ops::Range;
 use crate::spec::index::{Index, Key, entries, number_after};
 use crate::spec::{Grammar, ItemKind, Project};
 use crate::syntax::{Block, BlockKind, Heading};
-use crate::text::{self, path, words};
+use crate::text::words::{self, List};
+use crate::text::{self, path};
 
 pub(crate) const GRAMMAR: Grammar = Grammar {
     name: "kiro",
@@ -69,14 +70,14 @@ fn read(index: &mut Index<'_>) {
 
 fn read_requirements(index: &mut Index<'_>, document: usize) {
     let file = &index.documents[document];
-    let named = |heading: &Heading| number_after(words::list("requirement"), &heading.title);
+    let named = |heading: &Heading| number_after(words::list(List::Requirement), &heading.title);
     let has_named = file.headings().iter().any(|heading| named(heading).is_some());
     for (position, heading) in file.headings().iter().enumerate() {
         // Some write `### 2. Hold expiry`, and only the criteria show that it is a requirement.
         let bare = || {
             let has_criteria = file
                 .children(position)
-                .any(|(_, child)| words::list("criteria").has(&text::label(&child.title)));
+                .any(|(_, child)| words::list(List::Criteria).has(&text::label(&child.title)));
             text::dotted_number(&heading.title)
                 .filter(|_| has_criteria)
                 .map(|number| 0..number.len())
@@ -171,7 +172,7 @@ fn read_numbered_lines(
 
 fn read_properties(index: &mut Index<'_>, document: usize) {
     let file = &index.documents[document];
-    let property = words::list("property");
+    let property = words::list(List::Property);
     let place = |block: &Block| {
         (
             block.kind,
@@ -199,8 +200,9 @@ fn read_properties(index: &mut Index<'_>, document: usize) {
 /// Task and criterion numbers look alike, so only a label makes a number a citation.
 fn read_citations(index: &mut Index<'_>, document: usize) {
     let file = &index.documents[document];
-    let (prose, lower, requirement) = (file.all_prose(), file.lower(), words::list("requirement"));
-    index.read_labelled(document, "requirement", REQUIREMENT);
+    let (prose, lower, requirement) =
+        (file.all_prose(), file.lower(), words::list(List::Requirement));
+    index.read_labelled(document, List::Requirement, REQUIREMENT);
     // In a traceability table the label is the column's heading.
     for (at, block) in file.blocks.iter().enumerate() {
         let BlockKind::Row { header } = block.kind else { continue };

@@ -6,7 +6,8 @@ pub(crate) mod rules;
 use crate::spec::index::{Index, Key, join};
 use crate::spec::{Grammar, ItemKind, Project, Spec};
 use crate::syntax::{BlockKind, Document, Heading};
-use crate::text::{self, Span, path, words};
+use crate::text::words::{self, List};
+use crate::text::{self, Span, path};
 
 pub(crate) const GRAMMAR: Grammar = Grammar {
     name: "openspec",
@@ -125,12 +126,13 @@ fn requirements(file: &Document) -> impl Iterator<Item = (usize, &str)> {
 fn scenarios(file: &Document, requirement: usize) -> impl Iterator<Item = (&Heading, &str)> {
     file.children(requirement).filter_map(|(_, heading)| {
         let title = heading.title.trim_start_matches(|c: char| !c.is_alphabetic());
-        let name =
-            words::list("scenario").strip(title).map(|rest| rest.trim_start_matches([' ', ':']));
+        let name = words::list(List::Scenario)
+            .strip(title)
+            .map(|rest| rest.trim_start_matches([' ', ':']));
         let has_steps = || {
             file.body(heading).iter().any(|block| {
-                ["when", "then"]
-                    .iter()
+                [List::When, List::Then]
+                    .into_iter()
                     .any(|list| words::list(list).strip(file.text(block)).is_some())
             })
         };

@@ -5,7 +5,8 @@ pub(crate) mod rules;
 use crate::spec::index::{Index, Key, Written, number_after};
 use crate::spec::{Grammar, ItemKind, Project};
 use crate::syntax::{Block, BlockKind};
-use crate::text::{self, path, words};
+use crate::text::words::{self, List};
+use crate::text::{self, path};
 
 pub(crate) const GRAMMAR: Grammar = Grammar {
     name: "spec-kit",
@@ -72,7 +73,7 @@ fn read(index: &mut Index<'_>) {
     }
     if index.items.iter().any(|item| item.kind == ItemKind::Story) {
         (0..index.documents.len())
-            .for_each(|document| index.read_labelled(document, "story", STORY));
+            .for_each(|document| index.read_labelled(document, List::Story, STORY));
     }
     index.read_mentions();
 }
@@ -84,7 +85,7 @@ fn story_number(title: &str) -> Option<std::ops::Range<usize>> {
             .filter(|id| id.family() == STORY)
             .map(|id| id.prefix.len()..id.whole.len())
     };
-    number_after(words::list("story"), title).or_else(short)
+    number_after(words::list(List::Story), title).or_else(short)
 }
 
 fn read_stories(index: &mut Index<'_>, document: usize) {
@@ -113,8 +114,8 @@ fn read_stories(index: &mut Index<'_>, document: usize) {
         // Scenarios in a form that cannot be told apart are scenarios all the same.
         let has_steps = |block: &Block| {
             block.kind == BlockKind::Code
-                || words::list("then").occurs_in(file.lower_of(block))
-                    && words::list("when").occurs_in(file.lower_of(block))
+                || words::list(List::Then).occurs_in(file.lower_of(block))
+                    && words::list(List::When).occurs_in(file.lower_of(block))
         };
         index.items[story].owes_criteria =
             !file.blocks[heading.blocks.clone()].iter().any(has_steps);

@@ -7,7 +7,8 @@ mod shape;
 use crate::spec::index::{Index, Key, TASK, number_after};
 use crate::spec::{Grammar, ItemKind};
 use crate::syntax::BlockKind;
-use crate::text::{path, words};
+use crate::text::path;
+use crate::text::words::{self, List};
 
 const NAME: &str = "wannabuild";
 const FOLDER: &str = ".wannabuild";
@@ -45,7 +46,7 @@ fn read_tasks(index: &mut Index<'_>, document: usize) {
     let file = &index.documents[document];
     let before = index.items.len();
     for heading in file.headings() {
-        if let Some(range) = number_after(words::list("task"), &heading.title) {
+        if let Some(range) = number_after(words::list(List::Task), &heading.title) {
             let key = Key::numbered(TASK, &heading.title[range.clone()]);
             index.define(ItemKind::Task, (document, heading.blocks.start), range, key);
         }

@@ -3,7 +3,7 @@
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use crate::text::Span;
+use crate::text::{self, Span};
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Shape {
@@ -82,11 +82,9 @@ impl Shape {
     }
 }
 
+/// Only the form of the date is checked, so that no way of writing the time after it is refused.
 fn is_time(text: &str) -> bool {
-    let fits = |(found, model): (u8, u8)| {
-        if model == b'0' { found.is_ascii_digit() } else { found == model }
-    };
-    text.len() > 10 && text.bytes().zip(*b"0000-00-00T").all(fits)
+    text::starts_like(text, "0000-00-00T")
 }
 
 /// The first line of the value at `pointer` in valid JSON, or of the nearest value above it.

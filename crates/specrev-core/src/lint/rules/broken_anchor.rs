@@ -6,7 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use crate::lint::{Context, Rule, Severity};
-use crate::syntax::{Document, Link, linked_file};
+use crate::syntax::{Document, Link, linked_file, percent_decode};
 use crate::text::{self, path};
 
 pub(super) const RULE: Rule = Rule {
@@ -139,7 +139,7 @@ fn check_link(
     (file, typed): (&str, &str),
     anchors: &Anchors,
 ) {
-    let fragment = text::percent_decode(typed);
+    let fragment = percent_decode(typed);
     if anchors.has(&fragment) {
         return;
     }

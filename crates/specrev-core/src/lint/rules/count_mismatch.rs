@@ -1,5 +1,6 @@
 use crate::lint::{Context, Rule};
 use crate::syntax::{Block, BlockKind, Document, Number, TextRange};
+use crate::text::words::List;
 use crate::text::{self, Span, is_unspaced};
 
 pub(super) const RULE: Rule = Rule {
@@ -55,7 +56,8 @@ fn announcement(file: &Document, number: &Number) -> Option<(TextRange, Listed)>
     const MOST_WORDS_BETWEEN: usize = 5;
     let (lower, at) = (file.lower(), file.block_at(number.text.start));
     let counter = || {
-        let rest = file.words("counter").strip(lower[number.text.end..].trim_start_matches(' '))?;
+        let rest =
+            file.words(List::Counter).strip(lower[number.text.end..].trim_start_matches(' '))?;
         Some(lower.len() - rest.len())
     };
     let end = number.counted(file).map(|things| things.end).or_else(counter)?;
@@ -81,7 +83,7 @@ fn announcement(file: &Document, number: &Number) -> Option<(TextRange, Listed)>
     let is_one_of = before.ends_with("one of")
         || before.ends_with("one of the")
         || before.ends_with("consists of");
-    let is_inexact = file.words("inexact").strip_end(before.trim_end_matches(" the")).is_some()
+    let is_inexact = file.words(List::Inexact).strip_end(before.trim_end_matches(" the")).is_some()
         && !is_one_of
         || before.ends_with(['+', '~', '>', '<', '=', '≥', '≤', '×']);
     let is_more = ["more ", "other ", "additional "]
@@ -112,7 +114,7 @@ fn announcement(file: &Document, number: &Number) -> Option<(TextRange, Listed)>
                 && (other.text.start > end || other.counted(file).is_some())
                 && after[opening..].starts_with(':')
         });
-    if is_turned || has_rival || file.words("partial").occurs_in(gap) {
+    if is_turned || has_rival || file.words(List::Partial).occurs_in(gap) {
         return None;
     }
     let is_last = !file.all_text()[(end + opening).min(block.text.end)..block.text.end]
@@ -263,7 +265,7 @@ fn inline(file: &Document, start: usize, is_bracketed: bool) -> Option<Listed> {
         }
     }
     let whole = &file.lower()[start..start + end.filter(|_| depth == 0)?];
-    if file.words("partial").occurs_in(whole)
+    if file.words(List::Partial).occurs_in(whole)
         || outer.contains([';', ':', '—', '→', '/', '+', '*', '–'])
         || outer.contains(|c: char| c.is_ascii_digit())
     {

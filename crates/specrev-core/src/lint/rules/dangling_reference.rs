@@ -6,7 +6,8 @@ use crate::lint::{Context, Rule, Severity};
 use crate::spec::index::{Key, Written};
 use crate::spec::{Item, ItemKind, Mention, Spec};
 use crate::syntax::Document;
-use crate::text::{self, path, words};
+use crate::text::words::{self, List};
+use crate::text::{self, path};
 
 pub(super) const RULE: Rule = Rule {
     name: "dangling-reference",
@@ -158,7 +159,7 @@ fn is_excused(file: &Document, mention: &Mention) -> bool {
         .iter()
         .find_map(|verb| after.strip_prefix(verb))
         .unwrap_or(after);
-    let gone = words::list("gone");
+    let gone = words::list(List::Gone);
     file.is_struck(mention.text.start)
         || gone.strip(after.trim_start_matches("intentionally ")).is_some()
         || gone.strip_end(before).is_some()
@@ -168,8 +169,8 @@ fn is_excused(file: &Document, mention: &Mention) -> bool {
                 "was" | "old" | "former" | "formerly" | "renumbered"
             )
         })
-        || words::list("example").strip_end(before).is_some() && !before.ends_with("like")
-        || file.is_under(file.block_at(mention.text.start), words::list("past"))
+        || words::list(List::Example).strip_end(before).is_some() && !before.ends_with("like")
+        || file.is_under(file.block_at(mention.text.start), words::list(List::Past))
 }
 
 /// `FR-006a` may be clause (a) of `FR-006`, and `2.3` a criterion in a form that was not read.

@@ -2,7 +2,8 @@ use foldhash::{HashMap, HashSet};
 
 use crate::lint::{Context, Rule, paths};
 use crate::spec::{Item, ItemKind};
-use crate::text::{self, path, words};
+use crate::text::words::{self, List};
+use crate::text::{self, path};
 
 pub(super) const RULE: Rule = Rule {
     name: "done-task-missing-file",
@@ -63,7 +64,7 @@ fn created_file(statement: &str) -> Option<&str> {
     while let Some((_, after)) = rest.strip_prefix('[').and_then(|tag| tag.split_once(']')) {
         rest = after.trim_start();
     }
-    let rest = words::list("create").strip(rest)?;
+    let rest = words::list(List::Create).strip(rest)?;
     let file = paths::named_in(rest)
         .next()
         .filter(|file| file.contains('/') && !file.starts_with(['/', '~']))?;

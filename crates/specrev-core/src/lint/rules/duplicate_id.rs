@@ -3,7 +3,8 @@ use foldhash::HashMap;
 use crate::lint::{Context, Rule, Severity};
 use crate::spec::ItemKind;
 use crate::syntax::{Document, numbered};
-use crate::text::{self, words};
+use crate::text;
+use crate::text::words::{self, List};
 
 pub(super) const RULE: Rule = Rule {
     name: "duplicate-id",
@@ -74,7 +75,7 @@ fn check_sections(context: &mut Context<'_>, index: usize, file: &Document) {
                 .is_some_and(|item| item.blocks.start == heading.blocks.start);
             if first.span == heading.span
                 || is_item
-                || words::list("continued").occurs_in(&text::lower(&heading.title))
+                || words::list(List::Continued).occurs_in(&text::lower(&heading.title))
             {
                 continue;
             }

@@ -3,6 +3,7 @@ use foldhash::HashMap;
 use crate::lint::{Context, Rule};
 use crate::spec::ItemKind;
 use crate::syntax::{BlockKind, Document};
+use crate::text::words::List;
 
 pub(super) const RULE: Rule = Rule {
     name: "duplicate-text",
@@ -28,7 +29,7 @@ fn run(context: &mut Context<'_>) {
         let head = &file.blocks[item.blocks.start];
         let scope = match item.kind {
             // Without a modal, "Use the shared client" takes its subject from its section.
-            ItemKind::Requirement if file.holds(&head.text, file.words("oblige")) => None,
+            ItemKind::Requirement if file.holds(&head.text, file.words(List::Oblige)) => None,
             ItemKind::Requirement if item.blocks.len() == 1 => head.heading,
             ItemKind::Criterion if item.parent.is_some() => item.parent,
             _ => continue,

@@ -1,6 +1,7 @@
 use crate::lint::{Context, Rule};
 use crate::spec::index::Written;
-use crate::text::{self, words};
+use crate::text;
+use crate::text::words::{self, List};
 
 pub(super) const RULE: Rule = Rule {
     name: "empty-section",
@@ -21,7 +22,7 @@ fn run(context: &mut Context<'_>) {
             file.headings().iter().enumerate().filter(|(_, heading)| heading.blocks.len() == 1)
         {
             let label = text::label(&heading.title);
-            let is_required = words::list("essential").has(&label)
+            let is_required = words::list(List::Essential).has(&label)
                 || required.iter().any(|name| text::label(name) == label);
             // Some give a section's parts the level of the section itself.
             let is_continued = file.headings().get(position + 1).is_some_and(|next| {

@@ -2,7 +2,7 @@ use foldhash::HashSet;
 
 use crate::lint::{Context, Rule, Severity};
 use crate::spec::ItemKind;
-use crate::text::words;
+use crate::text::words::{self, List};
 
 pub(super) const RULE: Rule = Rule {
     name: "missing-criteria",
@@ -29,7 +29,7 @@ fn run(context: &mut Context<'_>) {
         let file = &spec.documents()[item.document];
         let head = &file.blocks[item.blocks.start];
         let note = file.lower_of(head).rsplit_once(['(', '[']).map_or("", |(_, note)| note);
-        if !file.is_struck(head.text.start) && !words::list("gone").occurs_in(note) {
+        if !file.is_struck(head.text.start) && !words::list(List::Gone).occurs_in(note) {
             let name = if item.kind == ItemKind::Story { "story" } else { "requirement" };
             context
                 .report(

@@ -5,7 +5,8 @@ use foldhash::HashSet;
 use crate::lint::{Context, Rule, Severity, paths};
 use crate::spec::{ItemKind, Project};
 use crate::syntax::{Document, TextRange, linked_file};
-use crate::text::{path, scan, words};
+use crate::text::words::{self, List};
+use crate::text::{self, path};
 
 pub(super) const RULE: Rule = Rule {
     name: "missing-file",
@@ -85,7 +86,7 @@ fn stated_paths(document: &Document) -> impl Iterator<Item = (TextRange, &str)> 
         "related spec",
     ];
     let text = document.all_text();
-    scan::occurrences(text, scan::needle!(".md`")).map(|found| found.start).filter_map(move |at| {
+    text::occurrences(text, ".md`").map(|found| found.start).filter_map(move |at| {
         let sentence = document.sentence_at(at..at);
         let start = sentence.start + text[sentence.start..at].rfind('`')? + 1;
         let (file, before) =
@@ -95,7 +96,7 @@ fn stated_paths(document: &Document) -> impl Iterator<Item = (TextRange, &str)> 
                 && (before.ends_with(':') || label.ends_with("from"))
         };
         let is_stated = LABELS.iter().any(is_label)
-            || words::list("see").strip_end(before).is_some() && file.contains("specs/");
+            || words::list(List::See).strip_end(before).is_some() && file.contains("specs/");
         let is_path = file.trim_start_matches(['.', '/']).contains('/')
             && paths::named_in(file).next() == Some(file);
         (is_stated && is_path && document.link_at(at).is_none()).then_some((start..at + 3, file))

@@ -1,7 +1,7 @@
 use crate::lint::{Context, Rule, Severity};
 use crate::spec::Item;
 use crate::syntax::{Block, BlockKind, Document};
-use crate::text::words;
+use crate::text::words::{self, List};
 
 pub(super) const RULE: Rule = Rule {
     name: "missing-outcome",
@@ -34,9 +34,9 @@ fn lacks_outcome(file: &Document, item: &Item) -> bool {
     let is_headed = all[0].kind == BlockKind::Heading;
     let steps = &all[usize::from(is_headed)..];
     if steps.is_empty() {
-        return words::list("scenario").strip(file.text(&all[0])).is_some();
+        return words::list(List::Scenario).strip(file.text(&all[0])).is_some();
     }
-    let (when, then) = (words::list("when"), words::list("then"));
+    let (when, then) = (words::list(List::When), words::list(List::Then));
     // A keyword is set off from the sentence, by capitals or bold.
     let is_keyword = |at: usize| {
         file.bold_from(at).is_some()
@@ -67,8 +67,8 @@ fn lacks_outcome(file: &Document, item: &Item) -> bool {
                 || goes_on
                 || text.contains(['→', '⇒'])
                 || text.contains("->")
-                || ["oblige", "forbid", "advise"]
-                    .iter()
+                || [List::Oblige, List::Forbid, List::Advise]
+                    .into_iter()
                     .any(|list| file.words(list).occurs_in(text)))
     };
     !steps.iter().any(has_outcome)

@@ -5,7 +5,8 @@ use foldhash::HashSet;
 use crate::lint::{Context, Rule};
 use crate::spec::index::Written;
 use crate::syntax::{Document, TextRange, numbered};
-use crate::text::{self, scan, words};
+use crate::text;
+use crate::text::words::{self, List};
 
 pub(super) const RULE: Rule = Rule {
     name: "missing-section",
@@ -35,8 +36,8 @@ fn run(context: &mut Context<'_>) {
                 .count()
                 >= 2
         });
-        let signs = scan::occurrences(file.all_prose(), scan::needle!("§"));
-        for word in file.find(words::list("section")).into_iter().chain(signs) {
+        let signs = text::occurrences(file.all_prose(), "§");
+        for word in file.find(words::list(List::Section)).into_iter().chain(signs) {
             let rest = file.all_prose()[word.end..].trim_start_matches(' ');
             if file.is_code(word.start) || file.link_at(word.start).is_some() {
                 continue;
@@ -119,7 +120,7 @@ fn titles(file: &Document) -> impl Iterator<Item = &str> {
 /// "Goals and non-goals" will do for "Goals / Non-Goals".
 fn is_paraphrase(wanted: &str, titles: &str) -> bool {
     const MOST_TITLES: usize = 500;
-    let stems = |words| words::list("stop").stems(words);
+    let stems = |words| words::list(List::Stop).stems(words);
     let wanted = stems(wanted);
     titles
         .lines()
@@ -152,7 +153,7 @@ fn cited_name(file: &Document, word: TextRange) -> Option<(TextRange, TextRange)
     let has_article = lead.ends_with("the");
     let lead = lead.strip_suffix(" the").unwrap_or(lead);
     // "Users see the "Billing" section" is about a screen.
-    let is_pointer = words::list("see").strip_end(lead).is_some_and(|rest| {
+    let is_pointer = words::list(List::See).strip_end(lead).is_some_and(|rest| {
         !lead.ends_with("see")
             || !rest.trim_end().ends_with(char::is_alphabetic)
             || [" and ", "please ", "also "].iter().any(|word| rest.ends_with(word))

@@ -2,7 +2,7 @@ use std::cell::LazyCell;
 
 use crate::lint::{Context, Rule};
 use crate::syntax::{Document, TextRange};
-use crate::text::{self, scan};
+use crate::text;
 
 pub(super) const RULE: Rule = Rule {
     name: "open-question",
@@ -20,13 +20,8 @@ fn run(context: &mut Context<'_>) {
     for (index, file) in context.documents() {
         let closers: LazyCell<Vec<usize>, _> =
             LazyCell::new(|| memchr::memchr_iter(b']', file.all_text().as_bytes()).collect());
-        for marker in [
-            scan::needle!("NEEDS CLARIFICATION"),
-            scan::needle!("UNRESOLVED"),
-            scan::needle!("REVIEW NOTE:"),
-            scan::needle!("OPEN QUESTION:"),
-        ] {
-            let found = scan::occurrences(file.all_prose(), marker)
+        for marker in ["NEEDS CLARIFICATION", "UNRESOLVED", "REVIEW NOTE:", "OPEN QUESTION:"] {
+            let found = text::occurrences(file.all_prose(), marker)
                 .filter(|range| text::is_whole(file.all_prose(), range.clone()))
                 .filter(|range| !file.is_cited_text(range.start));
             for (range, question) in found.filter_map(|range| live(file, range, &closers)) {

@@ -5,7 +5,7 @@ use crate::spec::index::Written;
 use crate::spec::{ItemKind, Spec};
 use crate::syntax::{BlockKind, TextRange};
 use crate::text;
-use crate::text::words::{self, Words};
+use crate::text::words::{self, List, Words};
 
 pub(super) const RULE: Rule = Rule {
     name: "opposite-rules",
@@ -83,9 +83,9 @@ fn obligations<'a>(
     banned: Option<&Banned<'_>>,
 ) -> Vec<Obligation<'a>> {
     let file = &spec.documents()[document];
-    let (lower, stop) = (file.lower(), file.words("stop"));
+    let (lower, stop) = (file.lower(), file.words(List::Stop));
     let mut modals: Vec<(TextRange, bool)> = Vec::new();
-    for (list, is_forbidding) in [("forbid", true), ("oblige", false)] {
+    for (list, is_forbidding) in [(List::Forbid, true), (List::Oblige, false)] {
         modals.extend(file.find(file.words(list)).into_iter().map(|range| (range, is_forbidding)));
     }
     modals.sort_by_key(|(range, is_forbidding)| (range.start, !is_forbidding));
@@ -155,12 +155,12 @@ fn holds_always(spec: &Spec, document: usize, modal: usize, sentence: usize) -> 
             .filter(|lead| file.text(lead).ends_with(':')),
         _ => None,
     };
-    let condition = file.words("condition");
+    let condition = file.words(List::Condition);
     !is_step
         && !condition.occurs_in(earlier)
         && !lead_in.is_some_and(|lead| file.holds(&lead.text, condition))
         && !file.is_cited_text(modal)
-        && !file.is_under(at, words::list("not-current"))
+        && !file.is_under(at, words::list(List::NotCurrent))
 }
 
 /// Returns who acts, and leaves the words of the act in `words`, however the sentence is turned.

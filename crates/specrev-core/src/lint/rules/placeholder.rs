@@ -1,6 +1,7 @@
 use crate::lint::{Context, Rule, Severity};
 use crate::syntax::{BlockKind, Document, TextRange};
-use crate::text::{self, Span, scan, words};
+use crate::text::words::{self, List};
+use crate::text::{self, Span};
 
 pub(super) const RULE: Rule = Rule {
     name: "placeholder",
@@ -23,7 +24,7 @@ fn run(context: &mut Context<'_>) {
         let mut found: Vec<(TextRange, Severity)> =
             own.map(|range| (range, Severity::High)).collect();
         found.extend(
-            file.find(words::list("placeholder"))
+            file.find(words::list(List::Placeholder))
                 .into_iter()
                 .filter_map(|range| Some((range.clone(), weigh_tbd(file, range)?))),
         );
@@ -96,17 +97,17 @@ fn weigh_tbd(file: &Document, range: TextRange) -> Option<Severity> {
     let last_word = before.rsplit(' ').next().unwrap_or_default();
     let is_value = !is_todo
         && is_capitals
-        && (words::list("unit").strip(after.trim_start()).is_some()
-            || words::list("before-value").has(last_word) && (closes || last_word == "within"));
+        && (words::list(List::Unit).strip(after.trim_start()).is_some()
+            || words::list(List::BeforeValue).has(last_word) && (closes || last_word == "within"));
     // "Lock duration TBD", but not "the list shows TBD".
     let ends_a_remark = is_capitals
         && matches!(word, "tbd" | "tbc")
         && (closes || after.starts_with([')', ']']))
         && last_word.ends_with(char::is_alphabetic)
         && !is_status
-        && !words::list("displaying").occurs_in(before)
+        && !words::list(List::Displaying).occurs_in(before)
         && !matches!(last_word, "a" | "as" | "or" | "and" | "no" | "any" | "not" | "the" | "with");
-    let is_listed_as_open = || file.is_under(at, words::list("open"));
+    let is_listed_as_open = || file.is_under(at, words::list(List::Open));
     match () {
         _ if opens && closes && !is_listed_as_open() => Some(Severity::High),
         _ if is_listed_as_open() => None,
@@ -131,7 +132,7 @@ fn template_text(file: &Document) -> Vec<TextRange> {
         let at = marks.find(|&at| rest[at..].starts_with(close.as_bytes()))?;
         Some(start..start + at + close.len())
     };
-    let known = file.find(words::list("template")).into_iter().filter(|range| {
+    let known = file.find(words::list(List::Template)).into_iter().filter(|range| {
         !prose[range.clone()].starts_with("[e.g") || stands_alone(file, range.start, None)
     });
     let mut found: Vec<_> = known
@@ -143,7 +144,7 @@ fn template_text(file: &Document) -> Vec<TextRange> {
             }
         })
         .collect();
-    found.extend(scan::occurrences(prose, scan::needle!("__SPECKIT_COMMAND_")));
+    found.extend(text::occurrences(prose, "__SPECKIT_COMMAND_"));
     for start in memchr::memchr2_iter(b'[', b'{', prose.as_bytes()) {
         let Some(range) = closed(start, if prose[start..].starts_with("{{") { "}}" } else { "]" })
         else {
@@ -155,7 +156,7 @@ fn template_text(file: &Document) -> Vec<TextRange> {
                 && inside.len() > 3
                 && (inside.contains('_') || prose[start..].starts_with('{'));
         let is_slot = prose[start..].starts_with('[')
-            && (words::list("slot").has(&text::lower(inside))
+            && (words::list(List::Slot).has(&text::lower(inside))
                 || ["Insert ", "Add ", "Your "].iter().any(|verb| inside.starts_with(verb))
                     && inside.ends_with(" here"));
         if (is_token || is_slot) && stands_alone(file, start, Some(range.end)) {
@@ -169,7 +170,9 @@ fn template_text(file: &Document) -> Vec<TextRange> {
 fn stands_alone(file: &Document, start: usize, end: Option<usize>) -> bool {
     let sentence = file.sentence_at(start..end.unwrap_or(start));
     let before = file.lower()[sentence.start..start].trim_end();
-    let is_step = ["when", "then"].iter().any(|list| words::list(list).strip_end(before).is_some())
+    let is_step = [List::When, List::Then]
+        .into_iter()
+        .any(|list| words::list(list).strip_end(before).is_some())
         || [" shall", " must", "if", "as a"].iter().any(|word| before.ends_with(word));
     let is_last = end.is_none_or(|end| {
         end >= sentence.end
@@ -208,8 +211,8 @@ fn leftover_instructions(file: &Document) -> Vec<Span> {
         let action = find("ACTION REQUIRED:").filter(|found| !text[..found.start].ends_with('*'));
         action.or_else(|| find("SAMPLE TASKS"))
     });
-    let in_fences = scan::occurrences(text, scan::needle!("# [REMOVE IF UNUSED]"))
-        .map(|found| found.start + 2..found.end);
+    let in_fences =
+        text::occurrences(text, "# [REMOVE IF UNUSED]").map(|found| found.start + 2..found.end);
     in_comments.chain(in_fences.take(1)).collect()
 }
 

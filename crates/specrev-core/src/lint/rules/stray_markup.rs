@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use crate::lint::{Context, Rule};
 use crate::syntax::{BlockKind, Document};
-use crate::text::{self, Span, scan};
+use crate::text::{self, Span};
 
 pub(super) const RULE: Rule = Rule {
     name: "stray-markup",
@@ -24,18 +24,18 @@ fn run(context: &mut Context<'_>) {
         let (source, text) = (file.source(), file.source().text());
         let line_at = |at: usize| source.line_span(source.line_of(at));
         let markers = |mark| {
-            scan::occurrences(text, mark)
+            text::occurrences(text, mark)
                 .map(|found| found.start)
                 .filter(|&at| line_at(at).start == at && !file.is_fenced(at))
         };
-        let last_end = LazyCell::new(|| markers(scan::needle!(">>>>>>> ")).last());
-        for at in markers(scan::needle!("<<<<<<< ")).filter(|&at| Some(at) < *last_end) {
+        let last_end = LazyCell::new(|| markers(">>>>>>> ").last());
+        for at in markers("<<<<<<< ").filter(|&at| Some(at) < *last_end) {
             context
                 .report(index, line_at(at), "a merge conflict was left in the text")
                 .help("keep one side, and remove the markers");
         }
-        for residue in [scan::needle!(":contentReference["), scan::needle!("citeturn")] {
-            for found in scan::occurrences(file.all_prose(), residue) {
+        for residue in [":contentReference[", "citeturn"] {
+            for found in text::occurrences(file.all_prose(), residue) {
                 context
                     .report(
                         index,
@@ -78,7 +78,7 @@ fn check_tags(context: &mut Context<'_>, index: usize, file: &Document) {
         stray.push((tag.span.clone(), tag.is_alone));
     }
     // What is too broken to be a tag stays in the text.
-    let closings = scan::occurrences(prose, scan::needle!("</")).map(|found| found.start);
+    let closings = text::occurrences(prose, "</").map(|found| found.start);
     let is_in_name = |byte: &u8| byte.is_ascii_alphabetic() || b"_:".contains(byte);
     let openings = LazyCell::new(|| {
         let rests = file.source().text().split('<').skip(1);

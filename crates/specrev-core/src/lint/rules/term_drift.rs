@@ -4,7 +4,7 @@ use crate::lint::{Context, Rule, Severity};
 use crate::spec::facts;
 use crate::syntax::TextRange;
 use crate::text;
-use crate::text::scan::{self, Bytes};
+use crate::text::words::List;
 
 pub(super) const RULE: Rule = Rule {
     name: "term-drift",
@@ -29,21 +29,26 @@ struct Usage {
 
 /// The words that have a hump or an underscore inside.
 fn compounds(text: &str) -> impl Iterator<Item = TextRange> {
-    let is_joint =
-        |before: Bytes, byte: Bytes| before.is_lowercase() & byte.is_uppercase() | byte.is(b'_');
     let is_name = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
-    let (bytes, mut end) = (text.as_bytes(), 0);
-    scan::places(text, is_joint).filter_map(move |at| {
-        if at < end {
-            return None;
+    let bytes = text.as_bytes();
+    let is_joint = move |&at: &usize| {
+        bytes[at] == b'_'
+            || bytes[at].is_ascii_uppercase() && at > 0 && bytes[at - 1].is_ascii_lowercase()
+    };
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        loop {
+            let at = (end..bytes.len()).find(is_joint)?;
+            let start = at - bytes[..at].iter().rev().take_while(is_name).count();
+            end = at + bytes[at..].iter().take_while(is_name).count();
+            let word = &text[start..end];
+            let is_compound = (8..=60).contains(&word.len())
+                && !word.bytes().any(|byte| byte.is_ascii_digit())
+                && parts(word.trim_matches('_')).nth(1).is_some();
+            if is_compound {
+                return Some(start..end);
+            }
         }
-        let start = at - bytes[..at].iter().rev().take_while(is_name).count();
-        end = at + bytes[at..].iter().take_while(is_name).count();
-        let word = &text[start..end];
-        let is_compound = (8..=60).contains(&word.len())
-            && !word.bytes().any(|byte| byte.is_ascii_digit())
-            && parts(word.trim_matches('_')).nth(1).is_some();
-        is_compound.then_some(start..end)
     })
 }
 
@@ -57,6 +62,8 @@ fn parts(name: &str) -> impl Iterator<Item = &[u8]> {
 
 /// Pairs of a hash and a name. Names that share all their words but one share a hash.
 fn by_shared_words<'a>(names: impl Iterator<Item = &'a str>) -> Vec<(u64, &'a str)> {
+    // The order of the hashes decides which name is reported, so a library's hash, which may
+    // change between its releases, will not do.
     let hash = |part: &[u8]| {
         let small = part.iter().map(|byte| u64::from(byte.to_ascii_lowercase()));
         small.fold(1, |hash: u64, byte| {
@@ -83,7 +90,7 @@ fn run(context: &mut Context<'_>) {
     let mut glossary = HashSet::default();
     for (document, file) in context.documents() {
         let text = file.all_text();
-        glossary.extend(facts::entries_under(file, "glossary").map(|(name, _)| &text[name]));
+        glossary.extend(facts::entries_under(file, List::Glossary).map(|(name, _)| &text[name]));
         for first in compounds(text) {
             names
                 .entry(&text[first.clone()])

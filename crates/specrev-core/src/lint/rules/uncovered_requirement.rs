@@ -2,7 +2,8 @@ use foldhash::{HashMap, HashSet};
 
 use crate::lint::{Context, Rule, Severity};
 use crate::spec::{Covered, ItemKind, Spec};
-use crate::text::{self, words};
+use crate::text;
+use crate::text::words::{self, List};
 
 pub(super) const RULE: Rule = Rule {
     name: "uncovered-requirement",
@@ -97,20 +98,21 @@ fn is_put_off(spec: &Spec, item: usize) -> bool {
         .skip(1)
         .chain([file.lower_of(head).split_once(':').map_or("", |(_, rest)| rest.trim_start())]);
     file.is_struck(head.text.start)
-        || notes
-            .any(|note| ["gone", "open"].iter().any(|list| words::list(list).strip(note).is_some()))
+        || notes.any(|note| {
+            [List::Gone, List::Open].into_iter().any(|list| words::list(list).strip(note).is_some())
+        })
 }
 
 fn cites_all(spec: &Spec, document: usize) -> bool {
     let file = &spec.documents()[document];
     let lower = file.lower();
     let after = file
-        .find(words::list("requirement"))
+        .find(words::list(List::Requirement))
         .into_iter()
         .filter_map(|label| lower[label.end..].strip_prefix(':'));
     after
         .into_iter()
-        .any(|rest| words::list("all").strip(rest.trim_start_matches([' ', '_'])).is_some())
+        .any(|rest| words::list(List::All).strip(rest.trim_start_matches([' ', '_'])).is_some())
 }
 
 #[cfg(test)]

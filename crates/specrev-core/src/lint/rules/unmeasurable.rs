@@ -5,7 +5,8 @@ use foldhash::HashSet;
 use crate::lint::{Context, Rule, Severity};
 use crate::spec::{ItemKind, Spec};
 use crate::syntax::{Document, TextRange};
-use crate::text::{self, words};
+use crate::text;
+use crate::text::words::{self, List};
 
 pub(super) const RULE: Rule = Rule {
     name: "unmeasurable",
@@ -26,9 +27,9 @@ fn run(context: &mut Context<'_>) {
             text::find_words(file.lower(), &text::lower(word)).collect::<Vec<_>>()
         });
         let vague =
-            file.find(file.words("vague")).into_iter().chain(own).map(|range| (range, false));
+            file.find(file.words(List::Vague)).into_iter().chain(own).map(|range| (range, false));
         let mut found: Vec<_> = vague
-            .chain(file.find(file.words("open-ended")).into_iter().map(|range| (range, true)))
+            .chain(file.find(file.words(List::OpenEnded)).into_iter().map(|range| (range, true)))
             .collect();
         let measured: LazyCell<HashSet<usize>, _> = LazyCell::new(|| {
             let quantities = file.numbers().iter().filter(|number| number.dimension.is_some());
@@ -76,20 +77,21 @@ fn is_binding(spec: &Spec, document: usize, range: TextRange) -> bool {
             false
         }
         ItemKind::Criterion => {
-            !file.holds(&block.text, words::list("when")) || words::list("then").occurs_in(before)
+            !file.holds(&block.text, words::list(List::When))
+                || words::list(List::Then).occurs_in(before)
         }
         ItemKind::Requirement | ItemKind::Outcome => {
             item.blocks.start == at && !before.contains("i want")
-                || file.words("oblige").occurs_in(before)
+                || file.words(List::Oblige).occurs_in(before)
         }
         _ => false,
     });
     let has_keyword = ["MUST", "SHALL"]
         .iter()
         .any(|word| text::has_word(&file.all_prose()[sentence.start..range.start], word));
-    let is_listed = file.words("oblige").occurs_in(&file.lower()[sentence.clone()])
+    let is_listed = file.words(List::Oblige).occurs_in(&file.lower()[sentence.clone()])
         && item.is_none()
-        && file.is_under(at, words::list("requirement"));
+        && file.is_under(at, words::list(List::Requirement));
     let is_rationale = ["so that", "because", "in order to", "rationale", "why"]
         .iter()
         .any(|word| text::has_word(before, word));
@@ -104,7 +106,8 @@ fn is_explained(file: &Document, range: TextRange, is_list: bool) -> bool {
     let sentence = file.sentence_at(range.clone());
     if is_list {
         let before = &file.lower()[sentence.start..range.start];
-        return before.rfind('(') > before.rfind(')') || words::list("example").occurs_in(before);
+        return before.rfind('(') > before.rfind(')')
+            || words::list(List::Example).occurs_in(before);
     }
     let after = &file.lower()[range.end..sentence.end.max(range.end)];
     after.contains([':', '(', '—'])

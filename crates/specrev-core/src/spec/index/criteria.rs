@@ -6,13 +6,13 @@ use super::Index;
 use crate::spec::ItemKind;
 use crate::syntax::{BlockKind, Document};
 use crate::text;
-use crate::text::words::{self, Words};
+use crate::text::words::{self, List, Words};
 
 impl Index<'_> {
     /// Marks or adds the criteria among `blocks`, and returns their items in order.
     pub(crate) fn read_criteria(&mut self, document: usize, blocks: Range<usize>) -> Vec<usize> {
         let file = &self.documents[document];
-        let announcing = words::list("criteria");
+        let announcing = words::list(List::Criteria);
         let mut found = Vec::new();
         let mut at = blocks.start;
         while at < blocks.end {
@@ -85,7 +85,7 @@ pub(crate) fn entries(file: &Document, blocks: Range<usize>) -> Vec<usize> {
             BlockKind::Row { header } => header != at,
             BlockKind::Heading => {
                 let title = file.text(block);
-                words::list("scenario").strip(title).is_some()
+                words::list(List::Scenario).strip(title).is_some()
                     || super::Written::read(title).is_some_and(|id| id.family() == "AC")
             }
             _ => false,

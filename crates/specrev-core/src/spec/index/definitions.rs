@@ -7,7 +7,8 @@ use foldhash::{HashMap, HashSet};
 use super::{Index, Key, Written};
 use crate::spec::ItemKind;
 use crate::syntax::{BlockKind, Document, TextRange};
-use crate::text::{self, words};
+use crate::text;
+use crate::text::words::{self, List};
 
 /// A block, or a line of a paragraph, that opens with an ID.
 struct Candidate<'a> {
@@ -177,7 +178,7 @@ impl<'a> Index<'a> {
 }
 
 fn is_in_restating_section(file: &Document, block: usize) -> bool {
-    let restating = words::list("restating");
+    let restating = words::list(List::Restating);
     let mut over = file.headings_over(&file.blocks[block]).filter(|heading| heading.level > 1);
     over.any(|h| Written::read(&h.title).is_none() && restating.occurs_in(&text::lower(&h.title)))
 }
@@ -273,10 +274,10 @@ fn kind_of(file: &Document, candidate: &Candidate<'_>) -> ItemKind {
         "SC" => ItemKind::Outcome,
         "US" | "HU" => ItemKind::Story,
         "TASK" => ItemKind::Task,
-        "T" if block.checkbox().is_some() || is_under("task") => ItemKind::Task,
+        "T" if block.checkbox().is_some() || is_under(List::Task) => ItemKind::Task,
         "CHK" => ItemKind::Other,
-        _ if is_under("criteria") => ItemKind::Criterion,
-        _ if is_under("requirement") => ItemKind::Requirement,
+        _ if is_under(List::Criteria) => ItemKind::Criterion,
+        _ if is_under(List::Requirement) => ItemKind::Requirement,
         _ => ItemKind::Other,
     }
 }

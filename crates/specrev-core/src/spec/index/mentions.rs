@@ -6,7 +6,6 @@ use super::id::between;
 use super::{Index, Key, Written};
 use crate::syntax::TextRange;
 use crate::text;
-use crate::text::scan::{self, Bytes};
 
 /// What follows a mark that makes a range of the IDs on its two sides.
 fn after_range_mark(text: &str) -> Option<&str> {
@@ -24,18 +23,18 @@ impl Index<'_> {
         let is_written = |family: &&str| family.starts_with(|c: char| c.is_ascii_uppercase());
         let families: HashSet<String> =
             families.into_iter().filter(is_written).map(str::to_owned).collect();
-        let mut initials = [false; 256];
-        families.iter().for_each(|family| initials[usize::from(family.as_bytes()[0])] = true);
         if families.is_empty() {
             return;
+        }
+        let mut is_initial = [false; 256];
+        for family in &families {
+            is_initial[usize::from(family.as_bytes()[0])] = true;
         }
         for (document, file) in self.documents.iter().enumerate() {
             let prose = file.all_prose();
             let mut done = 0;
-            // An ID's second character is never a small letter, which rules out most capitals.
-            let is_second = |first: Bytes, byte: Bytes| first.is_uppercase() & !byte.is_lowercase();
-            for at in scan::places(prose, is_second).map(|second| second - 1) {
-                if at < done || !initials[usize::from(prose.as_bytes()[at])] {
+            for (at, byte) in prose.bytes().enumerate() {
+                if !is_initial[usize::from(byte)] || at < done {
                     continue;
                 }
                 let before = &prose[..at];
@@ -43,8 +42,10 @@ impl Index<'_> {
                     || before
                         .strip_suffix('-')
                         .is_some_and(|b| b.ends_with(|c: char| c.is_ascii_uppercase()));
-                let id = if is_inside { None } else { Written::read(&prose[at..]) };
-                if let Some(id) = id.filter(|id| families.contains(id.family())) {
+                if !is_inside
+                    && let Some(id) = Written::read(&prose[at..])
+                    && families.contains(id.family())
+                {
                     done = self.read_run(document, at, id);
                 }
             }

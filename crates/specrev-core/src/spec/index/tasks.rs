@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::{Index, Key, number_after};
 use crate::spec::ItemKind;
 use crate::syntax::{Block, BlockKind};
-use crate::text::{self, words};
+use crate::text;
+use crate::text::words::{self, List};
 
 /// The family of `2.1` in `- [ ] 2.1 Text` and in `Task 2.1`.
 pub(crate) const TASK: &str = "task";
@@ -13,7 +14,7 @@ pub(crate) const TASK: &str = "task";
 /// Where a task's number stands in its text. In `- [ ] 3. Text` it is not a list marker.
 fn task_number(block: &Block, title: &str) -> Option<Range<usize>> {
     let named = || {
-        let range = number_after(words::list("task"), title)?;
+        let range = number_after(words::list(List::Task), title)?;
         let rest = title[range.end..].trim_start_matches(' ');
         // "Task 3 notes" and "Tasks 3-5" are about tasks.
         let is_set_off = rest.is_empty()
@@ -90,10 +91,10 @@ impl Index<'_> {
     }
 
     fn read_task_citations(&mut self, document: usize) {
-        self.read_labelled(document, "task", TASK);
+        self.read_labelled(document, List::Task, TASK);
         let file = &self.documents[document];
         let prose = file.all_prose();
-        for label in file.find(words::list("depends")) {
+        for label in file.find(words::list(List::Depends)) {
             let rest = prose[label.end..].trim_start_matches([':', ' ', '_']);
             let is_task = text::dotted_number(rest).is_some_and(|number| {
                 let after = rest[number.len()..].trim_start_matches('_');
@@ -109,7 +110,7 @@ impl Index<'_> {
     }
 
     /// Reads the numbers after each word of a list, as in `Requirements: 2.1, 2.2`, as mentions.
-    pub(crate) fn read_labelled(&mut self, document: usize, list: &str, family: &str) {
+    pub(crate) fn read_labelled(&mut self, document: usize, list: List, family: &str) {
         let file = &self.documents[document];
         let prose = file.all_prose();
         for label in
@@ -121,11 +122,11 @@ impl Index<'_> {
             let has_colon = prose[label.end..prose.len() - rest.len()].contains(':');
             // "Total tasks: 24" and "the requirement 3 times" count; they do not cite.
             let is_count = !number.contains('.')
-                && (has_colon && list == "task"
+                && (has_colon && list == List::Task
                     || after.starts_with(['+', '/'])
                     || after.starts_with(char::is_alphabetic)
                         && (has_colon || !prose[label.clone()].starts_with(char::is_uppercase)));
-            if !is_count && words::list("unit").strip(after).is_none() {
+            if !is_count && words::list(List::Unit).strip(after).is_none() {
                 self.read_numbers(document, prose.len() - rest.len(), family);
             }
         }

@@ -4,84 +4,104 @@ use std::sync::{LazyLock, OnceLock};
 
 use foldhash::HashMap;
 
-use super::{FILES, Lists, Words, key};
-use crate::text::{self, is_unspaced, scan};
+use super::{List, Phrases, Words, list};
+use crate::text::{self, is_unspaced};
 
 /// What a document is mostly written in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Language(pub(super) usize);
+pub(crate) enum Language {
+    English,
+    Spanish,
+    Japanese,
+    Portuguese,
+    Vietnamese,
+    Chinese,
+    /// Any language that has words for a spec's structure at most, and none for its wording.
+    Other,
+}
 
 impl Language {
-    pub(crate) const ENGLISH: Self = Self(0);
-    const JAPANESE: Self = Self(2);
-    const CHINESE: Self = Self(5);
-    pub(super) const OTHER: Self = Self(6);
+    pub(super) const ALL: [Self; 7] = [
+        Self::English,
+        Self::Spanish,
+        Self::Japanese,
+        Self::Portuguese,
+        Self::Vietnamese,
+        Self::Chinese,
+        Self::Other,
+    ];
 
-    /// By script, and among Latin scripts by the commonest words.
+    pub(super) fn file(self) -> &'static str {
+        match self {
+            Self::English => include_str!("../../../words/en.txt"),
+            Self::Spanish => include_str!("../../../words/es.txt"),
+            Self::Japanese => include_str!("../../../words/ja.txt"),
+            Self::Portuguese => include_str!("../../../words/pt.txt"),
+            Self::Vietnamese => include_str!("../../../words/vi.txt"),
+            Self::Chinese => include_str!("../../../words/zh.txt"),
+            Self::Other => include_str!("../../../words/other.txt"),
+        }
+    }
+
+    /// Judges the start of a lower-case text by its script, and then by its commonest words.
     pub(crate) fn of(lower: &str) -> Self {
         const SAMPLE: usize = 6000;
         let sample = &lower[..lower.floor_char_boundary(SAMPLE)];
-        let mut foreign = Vec::with_capacity(scan::count(sample, |byte| byte >= 0xc0));
-        foreign.extend(text::beyond_ascii(sample).map(|(_, c)| c));
+        let foreign: Vec<char> = text::beyond_ascii(sample).map(|(_, c)| c).collect();
         let count = |is: fn(char) -> bool| foreign.iter().filter(|&&c| is(c)).count();
-        if !foreign.is_empty() {
-            let latin = scan::count(sample, |byte| (byte | 0x20).wrapping_sub(b'a') < 26);
-            let unspaced = count(is_unspaced);
-            if unspaced * 15 > latin {
-                let is_japanese = count(|c| matches!(c, '\u{3041}'..='\u{30ff}')) * 10 > unspaced;
-                return if is_japanese { Self::JAPANESE } else { Self::CHINESE };
-            } else if count(|c| {
-                matches!(c, '\u{370}'..='\u{1dff}' | '\u{ac00}'..='\u{d7af}') && c.is_alphabetic()
-            }) * 3
-                > latin
-            {
-                return Self::OTHER;
-            }
+        let latin = sample.bytes().filter(u8::is_ascii_alphabetic).count();
+        let unspaced = count(is_unspaced);
+        if unspaced * 15 > latin {
+            let kana = count(|c| matches!(c, '\u{3041}'..='\u{30ff}'));
+            return if kana * 10 > unspaced { Self::Japanese } else { Self::Chinese };
         }
-        // Most documents settle the matter here.
-        let articles = scan::occurrences(sample, scan::needle!(" the ")).count();
-        if articles * 400 > sample.len()
-            || articles >= 3 && !foreign.iter().any(|c| c.is_alphabetic())
-        {
-            return Self::ENGLISH;
+        let other_script = count(|c| {
+            matches!(c, '\u{370}'..='\u{1dff}' | '\u{ac00}'..='\u{d7af}') && c.is_alphabetic()
+        });
+        if other_script * 3 > latin {
+            return Self::Other;
         }
-        static COMMON: LazyLock<HashMap<&str, Vec<usize>>> = LazyLock::new(|| {
-            let mut common: HashMap<&str, Vec<usize>> = HashMap::default();
-            for (language, (_, file)) in FILES.iter().enumerate() {
-                let words = file.lines().filter_map(|line| line.strip_prefix("stop = "));
-                words
-                    .flat_map(|line| line.split(" | "))
-                    .for_each(|word| common.entry(word).or_default().push(language));
+        let articles = text::occurrences(sample, " the ").count();
+        if articles * 400 > sample.len() || articles >= 3 && count(char::is_alphabetic) == 0 {
+            return Self::English;
+        }
+        Self::by_common_words(sample)
+    }
+
+    fn by_common_words(sample: &str) -> Self {
+        static COMMON: LazyLock<HashMap<&str, Vec<Language>>> = LazyLock::new(|| {
+            let mut common: HashMap<&str, Vec<Language>> = HashMap::default();
+            for language in Language::ALL {
+                let lines = language.file().lines().filter_map(|line| line.strip_prefix("stop = "));
+                for word in lines.flat_map(|line| line.split(" | ")) {
+                    common.entry(word).or_default().push(language);
+                }
             }
             common
         });
-        // English has a head start: a few lines with no common word at all are taken for it.
-        let mut scores = [2, 0, 0, 0, 0, 0, 0];
-        let mut start = 0;
-        let ends = scan::places(sample, |_, byte| byte.is(b' ') | byte.is(b'\n'));
-        let words = ends
-            .chain([sample.len()])
-            .map(|end| &sample[std::mem::replace(&mut start, end + 1)..end]);
-        for languages in words.filter_map(|word| COMMON.get(word)) {
-            languages.iter().for_each(|&language| scores[language] += 1);
+        let mut scores = [0; Self::ALL.len()];
+        // A few lines with no common word at all are taken for English.
+        scores[Self::English as usize] = 2;
+        for &language in sample.split([' ', '\n']).filter_map(|word| COMMON.get(word)).flatten() {
+            scores[language as usize] += 1;
         }
-        Self((0..scores.len()).rev().max_by_key(|&language| scores[language]).unwrap_or(0))
+        let best = Self::ALL.into_iter().rev().max_by_key(|&language| scores[language as usize]);
+        best.unwrap_or(Self::English)
     }
 
     pub(crate) fn has_wording(self) -> bool {
-        self != Self::OTHER
+        self != Self::Other
     }
 
     /// A list in this language and in English, whose keywords turn up inside any other.
-    #[inline(always)]
-    pub(crate) fn list(self, name: &str) -> Words {
-        self.lists().pick(key(name))
-    }
-
-    fn lists(self) -> &'static Lists {
-        static LISTS: [OnceLock<Lists>; FILES.len()] = [const { OnceLock::new() }; FILES.len()];
-        let files = &[FILES[0], FILES[self.0]][..if self == Self::ENGLISH { 1 } else { 2 }];
-        LISTS[self.0].get_or_init(|| Lists::read(files))
+    pub(crate) fn list(self, name: List) -> Words {
+        static LISTS: [OnceLock<HashMap<List, Phrases>>; Language::ALL.len()] =
+            [const { OnceLock::new() }; _];
+        let lists = LISTS[self as usize].get_or_init(|| match self {
+            Self::English => list::read(&[self]),
+            _ => list::read(&[Self::English, self]),
+        });
+        Words::pick(lists, name)
     }
 }
 
@@ -91,17 +111,22 @@ mod tests {
 
     #[test]
     fn tells_languages_apart() {
-        let name = |text: &str| FILES[Language::of(text).0].0;
-        assert_eq!(name("the hold is kept for a week"), "English");
+        assert_eq!(Language::of("the hold is kept for a week"), Language::English);
         assert_eq!(
-            name("el sistema debe guardar la reserva de los socios y las multas"),
-            "Spanish"
+            Language::of("el sistema debe guardar la reserva de los socios y las multas"),
+            Language::Spanish
         );
-        assert_eq!(name("o sistema deve guardar uma reserva do sócio e os livros"), "Portuguese");
-        assert_eq!(name("hệ thống phải giữ sách cho các thành viên"), "Vietnamese");
-        assert_eq!(name("when 予約がある場合、本を取り置く"), "Japanese");
-        assert_eq!(name("系统必须保留图书"), "Chinese");
-        assert_eq!(name("die vormerkung ist nicht mit der karte und ein buch"), "other");
-        assert_eq!(name("система хранит книгу"), "other");
+        assert_eq!(
+            Language::of("o sistema deve guardar uma reserva do sócio e os livros"),
+            Language::Portuguese
+        );
+        assert_eq!(Language::of("hệ thống phải giữ sách cho các thành viên"), Language::Vietnamese);
+        assert_eq!(Language::of("when 予約がある場合、本を取り置く"), Language::Japanese);
+        assert_eq!(Language::of("系统必须保留图书"), Language::Chinese);
+        assert_eq!(
+            Language::of("die vormerkung ist nicht mit der karte und ein buch"),
+            Language::Other
+        );
+        assert_eq!(Language::of("система хранит книгу"), Language::Other);
     }
 }

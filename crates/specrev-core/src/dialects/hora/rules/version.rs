@@ -3,7 +3,7 @@ use crate::dialects::hora::roles::{PRODUCT_VERSION, Role, version_in};
 use crate::dialects::hora::stage::Stage;
 use crate::dialects::hora::{NAME, files};
 use crate::lint::{Context, Rule, Severity};
-use crate::text::path;
+use crate::text::{self, path};
 
 pub(super) const RULE: Rule = Rule {
     name: "hora-version",
@@ -34,7 +34,7 @@ fn run(context: &mut Context<'_>) {
                 .back_to(Stage::UseCases);
         }
         Some((document, span, value))
-            if version_in(value).and_then(files::parse_number) != Some(number) =>
+            if version_in(value).and_then(text::version) != Some(number) =>
         {
             let stated = version_in(value).unwrap_or(value);
             context
@@ -81,7 +81,7 @@ fn note_folders(context: &mut Context<'_>) {
     }
     let is_stray = |name: &String| {
         name != "skeleton"
-            && files::parse_number(name).is_none()
+            && text::version(name).is_none()
             && !project.list(&path::join(path::parent(spec), name)).is_empty()
     };
     let strays: Vec<String> = project

@@ -1,6 +1,7 @@
 use crate::lint::{Context, Rule, Severity};
 use crate::spec::Item;
-use crate::text::{self, words};
+use crate::text;
+use crate::text::words::{self, List};
 
 pub(super) const RULE: Rule = Rule {
     name: "ears-shape",
@@ -23,8 +24,8 @@ fn run(context: &mut Context<'_>) {
         let lower = text::lower(&item.statement);
         text::has_word(&lower, "shall")
             || !lower.is_ascii()
-                && ["oblige", "forbid", "advise"]
-                    .iter()
+                && [List::Oblige, List::Forbid, List::Advise]
+                    .into_iter()
                     .any(|list| words::list(list).occurs_in(&lower))
     };
     let (shaped, others): (Vec<&Item>, Vec<&Item>) = spec.criteria().partition(has_shall);

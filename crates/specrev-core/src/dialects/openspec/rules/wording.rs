@@ -24,7 +24,7 @@ fn run(context: &mut Context<'_>) {
         let is_english = || {
             let is_foreign =
                 item.statement.chars().filter(|c| c.is_alphabetic() && !c.is_ascii()).count() > 1;
-            !is_foreign && spec.documents()[item.document].language() == Language::ENGLISH
+            !is_foreign && spec.documents()[item.document].language() == Language::English
         };
         if !["SHALL", "MUST"].iter().any(|word| text::has_word(&item.statement, word))
             && is_english()

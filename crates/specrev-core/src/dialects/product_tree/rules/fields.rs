@@ -250,11 +250,7 @@ fn few_criteria(context: &mut Context<'_>, count: usize, has: &str, help: &str) 
 }
 
 pub(super) fn version(text: &str) -> Option<[u64; 3]> {
-    let parts = text
-        .trim()
-        .split('.')
-        .map(|part| part.parse().ok().filter(|_| text::digits(part) == part.len()));
-    parts.collect::<Option<Vec<_>>>()?.try_into().ok()
+    text::version(text.trim())
 }
 
 fn bad_version_format(context: &mut Context<'_>) {

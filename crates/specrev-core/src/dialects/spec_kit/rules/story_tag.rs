@@ -1,7 +1,7 @@
 use crate::lint::{Context, Rule, Severity};
 use crate::spec::ItemKind;
 use crate::spec::index::number_after;
-use crate::text::words;
+use crate::text::words::{self, List};
 
 pub(super) const RULE: Rule = Rule {
     name: "story-tag",
@@ -51,7 +51,7 @@ fn run(context: &mut Context<'_>) {
 /// The number in `Phase 3: User Story 1 - Title`, if the phase has just one story.
 fn story_of(title: &str) -> Option<&str> {
     let title = title.split_once(':').map_or(title, |(_, rest)| rest);
-    let number = number_after(words::list("story"), title)?;
+    let number = number_after(words::list(List::Story), title)?;
     let rest = title[number.end..].split('(').next()?;
     (!rest.contains(|c: char| c.is_ascii_digit())).then(|| &title[number])
 }

@@ -8,7 +8,7 @@ use foldhash::fast::FixedState;
 use super::likeness::Sketch;
 use crate::spec::{ItemKind, Spec};
 use crate::syntax::{BlockKind, Document, Number, TextRange};
-use crate::text::words::{self, Words};
+use crate::text::words::{self, List, Words};
 use crate::text::{self, is_unspaced};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -70,7 +70,7 @@ pub(super) fn is_hedged(file: &Document, number: &Number) -> bool {
         || file.link_at(number.text.start).is_some()
         || file.is_cited_text(number.text.start)
         || after.starts_with(['+', '–', '/'])
-        || file.words("changed").occurs_in(&file.lower()[sentence])
+        || file.words(List::Changed).occurs_in(&file.lower()[sentence])
 }
 
 /// A number that measures or counts something.
@@ -126,11 +126,11 @@ fn claim<'a>(spec: &'a Spec, quantity: Quantity<'a>) -> Option<Claim<'a>> {
     let pieces = [row_label[0], row_label[1], before, after];
     let is_bound_by = |list: Words| pieces.iter().any(|piece| list.occurs_in(piece));
     let bound = match () {
-        _ if is_bound_by(file.words("at-least")) => Bound::AtLeast,
-        _ if is_bound_by(file.words("at-most")) => Bound::AtMost,
+        _ if is_bound_by(file.words(List::AtLeast)) => Bound::AtLeast,
+        _ if is_bound_by(file.words(List::AtMost)) => Bound::AtMost,
         _ => Bound::Exact,
     };
-    let relation = before.rsplit(' ').next().filter(|word| file.words("relation").has(word));
+    let relation = before.rsplit(' ').next().filter(|word| file.words(List::Relation).has(word));
     // "Scale: 500 concurrent users" states a limit, and "9 times faster" no quantity.
     let is_capacity = things.clone().is_some_and(|things| lower[things].contains(' '))
         && text::tokens(before).last().is_some_and(|word| {
@@ -141,16 +141,16 @@ fn claim<'a>(spec: &'a Spec, quantity: Quantity<'a>) -> Option<Claim<'a>> {
     }
     if things.is_some() && !is_capacity && bound == Bound::Exact && relation != Some("after")
         || is_hedged(file, number)
-        || file.holds(&label_cells[1], file.words("changed"))
+        || file.holds(&label_cells[1], file.words(List::Changed))
     {
         return None;
     }
     let item = spec.item_at(document, file.span_of(number.text.clone()).start);
     let is_in_scenario = item.is_some_and(|item| item.kind == ItemKind::Criterion)
-        && !file.holds(&block.text, file.words("oblige"));
+        && !file.holds(&block.text, file.words(List::Oblige));
     let is_set_up = is_in_scenario
-        && file.holds(&block.text, words::list("when"))
-        && !file.holds_before(&block.text, number.text.start, words::list("then"));
+        && file.holds(&block.text, words::list(List::When))
+        && !file.holds_before(&block.text, number.text.start, words::list(List::Then));
     // An outcome that follows from the scenario's own figures says nothing general.
     let is_worked_out = item.filter(|_| is_in_scenario).is_some_and(|item| {
         file.has_digit(file.blocks[item.blocks.start].text.start..number.text.start)
@@ -158,15 +158,15 @@ fn claim<'a>(spec: &'a Spec, quantity: Quantity<'a>) -> Option<Claim<'a>> {
     if is_set_up
         || is_worked_out
         || block.is_quoted
-        || file.is_under(at, words::list("not-current"))
+        || file.is_under(at, words::list(List::NotCurrent))
     {
         return None;
     }
-    let [stop, idle, same] = ["stop", "idle", "same"].map(|list| file.words(list));
+    let [stop, idle, same] = [List::Stop, List::Idle, List::Same].map(|list| file.words(list));
     let is_content = |word: &str| match &word[text::digits(word)..] {
         // "4G" is a name, and "4s" a figure.
         ending if ending.len() < word.len() => {
-            !ending.is_empty() && !file.words("unit").has(ending)
+            !ending.is_empty() && !file.words(List::Unit).has(ending)
         }
         _ => !stop.has(word) && !idle.has(word),
     };
@@ -211,7 +211,7 @@ fn claim<'a>(spec: &'a Spec, quantity: Quantity<'a>) -> Option<Claim<'a>> {
                 && label.contains(char::is_alphabetic)
                 && label.contains(|c: char| c.is_ascii_digit())
         }),
-        is_conditional: words::list("conditional").occurs_in(&lower[sentence]),
+        is_conditional: words::list(List::Conditional).occurs_in(&lower[sentence]),
         is_in_scenario,
         setting: item
             .filter(|item| item.id.is_some() && item.blocks.start == at)
@@ -263,7 +263,7 @@ fn name<'a>(
     numeral: &str,
 ) -> Option<Vec<&'a str>> {
     let [stop, attributes, relations, idle] =
-        ["stop", "attribute", "relation", "idle"].map(|list| file.words(list));
+        [List::Stop, List::Attribute, List::Relation, List::Idle].map(|list| file.words(list));
     let is_noun = |word: &&str| {
         !stop.has(word) && !relations.has(word) && !idle.has(word) || attributes.has(word)
     };

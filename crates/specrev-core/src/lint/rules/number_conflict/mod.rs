@@ -10,7 +10,8 @@ use self::claim::Claim;
 use crate::lint::{Context, Draft, Rule};
 use crate::spec::ItemKind;
 use crate::syntax::TextRange;
-use crate::text::{self, words};
+use crate::text;
+use crate::text::words::{self, List};
 
 pub(super) const RULE: Rule = Rule {
     name: "number-conflict",
@@ -128,15 +129,15 @@ fn compare_set_sizes(context: &mut Context<'_>) {
                 continue;
             };
             let before = file.lower()[..number.text.start].trim_end_matches(' ');
-            let is_part = file.words("inexact").strip_end(before).is_some()
-                || file.words("at-most").strip_end(before).is_some()
+            let is_part = file.words(List::Inexact).strip_end(before).is_some()
+                || file.words(List::AtMost).strip_end(before).is_some()
                 || before.ends_with(['+', '~']);
             let item = spec.item_at(index, file.span_of(number.text.clone()).start);
             let is_case =
                 item.is_some_and(|item| matches!(item.kind, ItemKind::Criterion | ItemKind::Task));
             if !is_part
                 && !is_case
-                && !file.is_under(file.block_at(number.text.start), words::list("not-current"))
+                && !file.is_under(file.block_at(number.text.start), words::list(List::NotCurrent))
                 && !claim::is_hedged(file, number)
             {
                 sizes.entry(&file.lower()[things.clone()]).or_default().push((

@@ -4,11 +4,12 @@ use super::report_number;
 use crate::lint::Context;
 use crate::spec::ItemKind;
 use crate::syntax::{Block, BlockKind, Document, Number, TextRange};
-use crate::text::{self, words};
+use crate::text;
+use crate::text::words::{self, List};
 
 pub(super) fn check(context: &mut Context<'_>) {
     for (index, file) in context.documents() {
-        let totals = file.find(words::list("total"));
+        let totals = file.find(words::list(List::Total));
         let mut counts = None;
         for word in totals {
             let at = file.block_at(word.start);
@@ -40,7 +41,7 @@ fn check_sums(context: &mut Context<'_>, index: usize, header: usize, last: usiz
     let label = file.lower_of(&file.blocks[last]).split('\t').next().unwrap_or_default();
     if rows.is_empty()
         || rows.iter().any(is_subtotal)
-        || !words::list("total").has(label.trim_end_matches(':'))
+        || !words::list(List::Total).has(label.trim_end_matches(':'))
     {
         return;
     }
