@@ -1,18 +1,18 @@
 //! Turns an inexact `old` and its `new` into the smallest change to the file.
 //!
-//! A model that drops `**` or joins wrapped lines does so in both texts. Replacing only what differs
-//! between them keeps the file's own marks and wrapping around the change.
+//! A model that drops `**` or joins wrapped lines does so in both texts. Replacing only what
+//! differs between them keeps the file's own marks and wrapping around the change.
 
 use super::Splice;
 use crate::text::Span;
 use crate::text::quote::fold::{Folded, is_word};
-use crate::text::quote::{Match, Step};
+use crate::text::quote::{Match, MatchStep};
 
 /// Ways to make the edit, best first. Later ones also take in marks that the edit would orphan.
 pub(super) fn candidates(hit: &Match, old: &str, new: &str) -> Vec<Splice> {
     let text = hit.source.text();
     let (prefix, suffix) = shared_ends(old, new);
-    let Step::Folded(level) = hit.step else {
+    let MatchStep::Folded(level) = hit.step else {
         return vec![exact(hit, old, new)];
     };
     let file = Folded::new(text, level);
@@ -20,10 +20,8 @@ pub(super) fn candidates(hit: &Match, old: &str, new: &str) -> Vec<Splice> {
     let first = file.origins.partition_point(|origin| origin.start < hit.span.start);
     let first = first + usize::from(file.origins[first].is_empty());
     // A gap is what lies between two characters that both texts share: spacing and marks.
-    let (file_gaps, old_gaps) = (
-        gaps(&file, text.len(), first..first + quoted.text.len()),
-        gaps(&quoted, old.len(), 0..quoted.text.len()),
-    );
+    let file_gaps = gaps(&file, text.len(), first..first + quoted.text.len());
+    let old_gaps = gaps(&quoted, old.len(), 0..quoted.text.len());
     let last = old_gaps.len() - 1;
 
     let index = old_gaps.iter().rposition(|gap| gap.start <= prefix).unwrap_or(0);
@@ -55,8 +53,8 @@ pub(super) fn candidates(hit: &Match, old: &str, new: &str) -> Vec<Splice> {
 
 /// Trims the shared ends here too, so that the line endings within them stay as they are.
 fn exact(hit: &Match, old: &str, new: &str) -> Splice {
-    let (old, new) =
-        (hit.source.with_line_endings_at(0, old), hit.source.with_line_endings_at(0, new));
+    let old = hit.source.with_line_endings_at(0, old);
+    let new = hit.source.with_line_endings_at(0, new);
     let (prefix, suffix) = shared_ends(&old, &new);
     Splice {
         span: hit.span.start + prefix..hit.span.end - suffix,

@@ -17,7 +17,8 @@ const AMBIGUOUS: [(&str, &str); 4] =
     [("*", "emphasis"), ("_", "emphasis"), ("[", "a link"), ("]", "a link")];
 
 pub(super) fn newly_unbalanced(before: &str, after: &str, inserted: &str) -> Option<&'static str> {
-    let (before, after) = (Leftovers::of(before), Leftovers::of(after));
+    let before = UnparsedMarks::of(before);
+    let after = UnparsedMarks::of(after);
     if after.open_fences > before.open_fences {
         return Some("a code fence");
     }
@@ -29,16 +30,16 @@ pub(super) fn newly_unbalanced(before: &str, after: &str, inserted: &str) -> Opt
 }
 
 #[derive(Default)]
-struct Leftovers {
+struct UnparsedMarks {
     plain_text: String,
     open_fences: usize,
 }
 
-impl Leftovers {
+impl UnparsedMarks {
     fn of(text: &str) -> Self {
         let options =
             Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
-        let mut leftovers = Self::default();
+        let mut unparsed = Self::default();
         let mut in_code = false;
         let mut previous_end = 0;
         for (event, span) in Parser::new_ext(text, options).into_offset_iter() {
@@ -46,27 +47,27 @@ impl Leftovers {
                 Event::Start(Tag::CodeBlock(kind)) => {
                     in_code = true;
                     let is_fenced = matches!(kind, CodeBlockKind::Fenced(_));
-                    leftovers.open_fences += usize::from(is_fenced && !is_closed(&text[span]));
+                    unparsed.open_fences += usize::from(is_fenced && !is_closed(&text[span]));
                 }
                 Event::End(TagEnd::CodeBlock) => in_code = false,
                 Event::Start(Tag::HtmlBlock) => {
                     let html = &text[span];
                     if html.rfind("<!--") > html.rfind("-->") {
-                        leftovers.plain_text.push_str("<!--");
+                        unparsed.plain_text.push_str("<!--");
                     }
                 }
                 Event::Text(_) if !in_code => {
                     if span.start != previous_end {
-                        leftovers.plain_text.push(' ');
+                        unparsed.plain_text.push(' ');
                     }
                     let is_escaped = text[..span.start].ends_with('\\');
-                    leftovers.plain_text.extend(text[span.clone()].chars().skip(is_escaped.into()));
+                    unparsed.plain_text.extend(text[span.clone()].chars().skip(is_escaped.into()));
                     previous_end = span.end;
                 }
                 _ => {}
             }
         }
-        leftovers
+        unparsed
     }
 
     fn count(&self, mark: &str) -> usize {

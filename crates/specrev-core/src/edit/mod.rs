@@ -81,7 +81,9 @@ fn apply_together(source: &Source, splices: &[&Splice]) -> Result<Source, Refusa
         return Ok(source.clone());
     }
     let old = source.text();
-    let (mut new, mut inserted, mut done) = (String::new(), String::new(), 0);
+    let mut new = String::new();
+    let mut inserted = String::new();
+    let mut done = 0;
     for splice in splices {
         let insertion = splice.insertion(source)?;
         new += old.get(done..splice.span.start).ok_or(Refusal::NotFound)?;
@@ -127,7 +129,9 @@ pub fn replace<'a>(
     for splice in align::candidates(hit, old, new) {
         match splice.apply(hit.source) {
             Ok(source) => return Ok(Placed { splice, source }),
-            Err(refusal @ Refusal::Unbalanced(_)) => _ = first_refusal.get_or_insert(refusal),
+            Err(refusal @ Refusal::Unbalanced(_)) => {
+                first_refusal = first_refusal.or(Some(refusal))
+            }
             Err(refusal) => return Err(refusal),
         }
     }

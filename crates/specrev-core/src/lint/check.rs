@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 
 use super::rules::unused_suppression;
-use super::{Context, Draft, Finding, Milestone, Rule, Settings, assign_ids};
+use super::{Context, DraftFinding, Finding, Milestone, Rule, Settings, assign_ids};
 use crate::edit::Splice;
 use crate::spec::{Project, Spec};
 use crate::syntax::Suppression;
 use crate::text::path;
 
-/// A change that settles a finding and cannot alter an obligation.
+/// A change that resolves a finding without altering what the spec demands.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Fix {
     /// The finding's ID.
@@ -26,7 +26,7 @@ pub struct Checked {
     pub fixes: Vec<Fix>,
     /// How many findings a comment suppressed.
     pub suppressed: usize,
-    /// What was skipped or not recognised, so that silence is not taken for a pass.
+    /// What was skipped or not recognised, so that no findings is not mistaken for a pass.
     pub notes: Vec<String>,
     pub milestones: Vec<Milestone>,
 }
@@ -45,14 +45,15 @@ pub(crate) fn check(
     }
     drop_weaker(&mut context.drafts);
     let is_false_alarm = spec.dialect().grammar().is_false_alarm;
-    context.drafts.retain(|Draft { rule, finding, .. }| {
+    context.drafts.retain(|DraftFinding { rule, finding, .. }| {
         rule.dialect.is_some() || !is_false_alarm(spec, rule.name, &finding.location, project)
     });
     let suppressed = suppress(&mut context, rules);
 
     let mut drafts = context.drafts;
     drafts.sort_by(|a, b| {
-        let (here, there) = (&a.finding.location, &b.finding.location);
+        let here = &a.finding.location;
+        let there = &b.finding.location;
         (a.document, &here.file, here.span.start).cmp(&(b.document, &there.file, there.span.start))
     });
     drafts.dedup_by(|a, b| a.finding == b.finding);
@@ -78,8 +79,8 @@ pub(crate) fn check(
 
 /// Drops each finding that gives way to another rule's on the same line, so that one fault gets
 /// one finding.
-fn drop_weaker(drafts: &mut Vec<Draft>) {
-    let place = |draft: &Draft, rule: &'static str, at: usize| {
+fn drop_weaker(drafts: &mut Vec<DraftFinding>) {
+    let place = |draft: &DraftFinding, rule: &'static str, at: usize| {
         (draft.document, draft.finding.location.line, rule, at)
     };
     let mut reported = BTreeSet::new();
@@ -100,57 +101,55 @@ fn drop_weaker(drafts: &mut Vec<Draft>) {
     });
 }
 
-/// Drops what comments suppress, and reports the comments that suppressed nothing.
+/// Drops what comments suppress, reports the comments that suppressed nothing, and returns how many
+/// findings were dropped.
 fn suppress(context: &mut Context<'_>, rules: &[&Rule]) -> usize {
-    let comments: Vec<Vec<Suppression>> =
-        context.spec.documents().iter().map(|d| d.suppressions()).collect();
-    let mut by_file: HashMap<usize, HashMap<&str, Cover<'_>>> = HashMap::default();
-    for (document, comments) in comments.iter().enumerate() {
-        for comment in comments {
-            for rule in &comment.rules {
-                let cover = by_file.entry(document).or_default().entry(rule).or_default();
-                cover.comments.push((comment, false));
+    let comments = context.spec.suppressions();
+    let mut by_rule: HashMap<(usize, &str), Vec<&Suppression>> = HashMap::default();
+    for (document, comment) in &comments {
+        for rule in &comment.rules {
+            by_rule.entry((*document, rule)).or_default().push(comment);
+        }
+    }
+    for comments in by_rule.values_mut() {
+        comments.sort_by_key(|comment| (comment.covers.start, comment.covers.end));
+    }
+    let mut used = BTreeSet::new();
+    let mut suppressed = 0;
+    for draft in std::mem::take(&mut context.drafts) {
+        if let Some(comments) = by_rule.get(&(draft.document, draft.rule.name))
+            && let Some(comment) = covering(comments, draft.finding.location.span.start)
+        {
+            used.insert((draft.document, comment.span.start, draft.rule.name));
+            suppressed += 1;
+        } else {
+            context.drafts.push(draft);
+        }
+    }
+    let mut unused = Vec::new();
+    for (document, comment) in &comments {
+        if comment.rules.is_empty() {
+            unused.push((*document, comment, ""));
+        }
+        for rule in &comment.rules {
+            // A rule that a comment names twice is unused the second time.
+            let was_used = used.remove(&(*document, comment.span.start, rule.as_str()));
+            if !was_used {
+                unused.push((*document, comment, rule));
             }
         }
-    }
-    by_file
-        .values_mut()
-        .flat_map(HashMap::values_mut)
-        .for_each(|cover| cover.comments.sort_by_key(|(c, _)| (c.covers.start, c.covers.end)));
-    let before = context.drafts.len();
-    context.drafts.retain(|Draft { document, finding, .. }| {
-        let cover = by_file.get_mut(document).and_then(|covers| covers.get_mut(&*finding.rule));
-        !cover.is_some_and(|cover| cover.takes(finding.location.span.start))
-    });
-    let suppressed = before - context.drafts.len();
-    let mut unused = Vec::new();
-    for (document, covers) in by_file {
-        for (rule, cover) in covers {
-            let idle = cover.comments.into_iter().filter(|(_, is_used)| !is_used);
-            unused.extend(idle.map(|(comment, _)| (document, comment, rule)));
-        }
-    }
-    for (document, comments) in comments.iter().enumerate() {
-        unused.extend(comments.iter().filter(|c| c.rules.is_empty()).map(|c| (document, c, "")));
     }
     unused.sort_by_key(|&(document, comment, rule)| (document, comment.span.start, rule));
     unused_suppression::report(context, rules, &unused);
     suppressed
 }
 
-/// One rule's suppressions in one file, in order, each with whether it has been used.
-#[derive(Default)]
-struct Cover<'a> {
-    comments: Vec<(&'a Suppression, bool)>,
-}
-
-impl Cover<'_> {
-    fn takes(&mut self, at: usize) -> bool {
-        // The nearest few are enough, as covers nest only as lists do. A whole file's comes first.
-        const NEAREST: usize = 8;
-        let end = self.comments.partition_point(|(comment, _)| comment.covers.start <= at);
-        let mut near = (0..end).rev().take(NEAREST).chain(0..end.min(NEAREST));
-        let found = near.find(|&index| self.comments[index].0.covers.contains(&at));
-        found.inspect(|&index| self.comments[index].1 = true).is_some()
-    }
+/// The comment that covers the byte at `at`, among comments in the order of what they cover.
+fn covering<'a>(comments: &[&'a Suppression], at: usize) -> Option<&'a Suppression> {
+    // What comments cover nests only as deep as lists do, so the nearest few are enough to try.
+    // The first few are tried too, because those that cover the whole file come first.
+    const NEAREST: usize = 8;
+    let started = &comments[..comments.partition_point(|comment| comment.covers.start <= at)];
+    let near = started.iter().rev().take(NEAREST).chain(started.iter().take(NEAREST));
+    near.copied().find(|comment| comment.covers.contains(&at))
 }

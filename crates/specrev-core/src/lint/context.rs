@@ -5,17 +5,18 @@ use std::sync::Arc;
 
 use super::{Finding, Milestone, Rule, Settings, Severity};
 use crate::edit::Splice;
-use crate::spec::{Memo, Project, Spec};
+use crate::spec::{Item, Memo, Project, Spec};
 use crate::syntax::{Document, TextRange};
 use crate::text::{self, Location, Source, Span};
 
+/// One check of one spec: what its rules read, and what they have reported so far.
 pub(crate) struct Context<'a> {
     pub spec: &'a Spec,
     /// The spec as it was, under `--base`.
     pub base: Option<&'a Spec>,
     pub project: &'a dyn Project,
     pub settings: &'a Settings,
-    pub drafts: Vec<Draft>,
+    pub drafts: Vec<DraftFinding>,
     pub notes: Vec<String>,
     pub milestones: Vec<Milestone>,
     /// What several rules need, kept for the length of this check.
@@ -23,12 +24,13 @@ pub(crate) struct Context<'a> {
     rule: &'static Rule,
 }
 
-pub(crate) struct Draft {
+/// A finding that a rule has reported, and may still add to.
+pub(crate) struct DraftFinding {
     pub rule: &'static Rule,
     pub document: usize,
     pub finding: Finding,
     pub fix: Option<Splice>,
-    /// Set where the fault is in a few words, so that another in the same line does not hide it.
+    /// The few words that are at fault. If set, only a stronger finding on those words hides this.
     pub subject: Option<Span>,
 }
 
@@ -70,7 +72,7 @@ impl<'a> Context<'a> {
     }
 
     /// Works out something from the files around the spec, once for all the specs of a project.
-    pub(crate) fn once<T: Any + Send + Sync>(
+    pub(crate) fn once_per_project<T: Any + Send + Sync>(
         &self,
         key: &str,
         make: impl FnOnce(&dyn Project) -> T,
@@ -95,19 +97,26 @@ impl<'a> Context<'a> {
         self.spec.documents()[document].source().location(span)
     }
 
+    pub(crate) fn item_location(&self, item: &Item) -> Location {
+        self.location(item.document, self.spec.head(item))
+    }
+
     pub(crate) fn report(
         &mut self,
         document: usize,
         span: Span,
         message: impl Into<String>,
-    ) -> &mut Draft {
-        let finding = Finding::new(
-            self.rule.name,
-            self.rule.severity,
-            self.location(document, span),
-            message,
-        );
-        self.drafts.push_mut(Draft { rule: self.rule, document, finding, fix: None, subject: None })
+    ) -> &mut DraftFinding {
+        self.add(document, self.location(document, span), message.into())
+    }
+
+    /// Reports on the line or paragraph that opens an item.
+    pub(crate) fn report_item(
+        &mut self,
+        item: &Item,
+        message: impl Into<String>,
+    ) -> &mut DraftFinding {
+        self.report(item.document, self.spec.head(item), message)
     }
 
     /// Reports on a file that belongs to the spec but is none of its documents, such as a record.
@@ -116,12 +125,15 @@ impl<'a> Context<'a> {
         source: &Source,
         span: Span,
         message: impl Into<String>,
-    ) -> &mut Draft {
-        let finding =
-            Finding::new(self.rule.name, self.rule.severity, source.location(span), message);
-        self.drafts.push_mut(Draft {
+    ) -> &mut DraftFinding {
+        self.add(self.spec.documents().len(), source.location(span), message.into())
+    }
+
+    fn add(&mut self, document: usize, location: Location, message: String) -> &mut DraftFinding {
+        let finding = Finding::new(self.rule.name, self.rule.severity, location, message);
+        self.drafts.push_mut(DraftFinding {
             rule: self.rule,
-            document: self.spec.documents().len(),
+            document,
             finding,
             fix: None,
             subject: None,
@@ -129,7 +141,7 @@ impl<'a> Context<'a> {
     }
 }
 
-impl Draft {
+impl DraftFinding {
     pub(crate) fn help(&mut self, help: impl Into<String>) -> &mut Self {
         self.finding.help = help.into();
         self

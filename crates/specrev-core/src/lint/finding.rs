@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::text::{Location, hash, quote};
 
 /// Ordered from mildest to worst, so `severity >= Severity::High` reads as "high or worse".
+/// Journals and reports store it, so its serialised names must not change.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
@@ -55,6 +56,7 @@ impl FromStr for Severity {
     }
 }
 
+/// A fault in a spec. Journals and reports store it, so its field names must not change.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
     /// Empty until [`assign_ids`] has seen the whole list.

@@ -1,4 +1,4 @@
-//! What a finding is known by once it has been accepted or dismissed.
+//! Identifies a finding that has been accepted or dismissed, across later edits.
 //!
 //! An ID tells one `TBD` from another only by their order, so it passes to a new one when the old
 //! one goes. A fingerprint also takes in the words around it. It is stored, so it must not change.
@@ -9,11 +9,11 @@ use foldhash::HashMap;
 
 use super::Finding;
 use crate::syntax::{Block, BlockKind, Document, TextRange};
-use crate::text::{Source, Span, hash, is_unspaced, quote};
+use crate::text::{self, Source, Span, hash, is_unspaced, quote};
 
-/// With fewer words than this, such as `Owner: TBD`, a text means what its place makes it mean.
+/// A text with fewer words than this, such as `Owner: TBD`, is told apart by what surrounds it.
 const ENOUGH_WORDS: usize = 3;
-/// The most bytes taken on each side, so that a long line costs its findings no more than a short one.
+/// The most bytes taken on each side of a finding, so that very long lines stay cheap.
 const REACH: usize = 400;
 
 /// One for each of a spec's offline findings, in the order given. `sources` are the files that they
@@ -34,13 +34,15 @@ pub fn fingerprints<'a>(
         let place = &finding.location;
         let source = sources.get(place.file.as_str()).copied();
         let document = documents.entry(&place.file).or_insert_with(|| {
-            let is_record = [".json", ".yaml", ".yml"].iter().any(|end| place.file.ends_with(end));
-            Document::parse(source.filter(|_| !is_record)?.clone()).ok()
+            let is_record = text::ends_with_any(&place.file, &[".json", ".yaml", ".yml"]);
+            if is_record { None } else { Document::parse(source?.clone()).ok() }
         });
         let context = match (document, source) {
             (Some(document), _) => context(document, finding),
-            (None, Some(source)) => vec![rest_of_line(source, &place.span), complaint(finding)],
-            (None, None) => vec![complaint(finding)],
+            (None, Some(source)) => {
+                vec![rest_of_line(source, &place.span), message_without_digits(finding)]
+            }
+            (None, None) => vec![message_without_digits(finding)],
         };
         let texts = std::iter::once(place.quote.as_str()).chain(context.iter().map(AsRef::as_ref));
         let words: Vec<String> = texts.map(quote::normalise).collect();
@@ -53,16 +55,15 @@ pub fn fingerprints<'a>(
     fingerprints
 }
 
-/// The finding's sentence, and then what leads up to it until that says enough.
+/// The finding's sentence, and then what comes before it until there are enough words.
 fn context<'a>(document: &'a Document, finding: &Finding) -> Vec<Cow<'a, str>> {
     let span = &finding.location.span;
-    let started = document.blocks.partition_point(|block| block.span.start <= span.start);
-    let Some(block) = document.blocks[..started].last() else {
+    let Some(block) = document.block_from(span.start) else {
         return vec![rest_of_line(document.source(), span)];
     };
     if block.kind == BlockKind::Heading && span.start < block.span.end {
         return titles(document, block)
-            .chain([opening(document.text(block)).into(), complaint(finding)])
+            .chain([opening(document.text(block)).into(), message_without_digits(finding)])
             .collect();
     }
     // A placeholder's own words are the same everywhere.
@@ -70,7 +71,8 @@ fn context<'a>(document: &'a Document, finding: &Finding) -> Vec<Cow<'a, str>> {
     let says_enough = |context: &[Cow<'_, str>]| {
         context.iter().map(|text| words(text)).sum::<usize>() >= own + ENOUGH_WORDS
     };
-    let (mut context, mut column) = (Vec::new(), None);
+    let mut context = Vec::new();
+    let mut column = None;
     if block.text.is_empty() || block.span.end <= span.start {
         context.push(rest_of_line(document.source(), span));
     } else {
@@ -98,7 +100,7 @@ fn context<'a>(document: &'a Document, finding: &Finding) -> Vec<Cow<'a, str>> {
 
 /// A finding on a heading or a record is about what that lacks, which only its message says.
 /// Digits are left out, as they may count lines.
-fn complaint(finding: &Finding) -> Cow<'static, str> {
+fn message_without_digits(finding: &Finding) -> Cow<'static, str> {
     finding.message.replace(|c: char| c.is_ascii_digit(), "").into()
 }
 
@@ -153,7 +155,8 @@ fn lead_ins<'a>(document: &'a Document, block: &'a Block, sentence: &TextRange) 
 
 /// Where a byte of the source stands in its block's plain text.
 fn plain_offset(document: &Document, block: &Block, offset: usize) -> usize {
-    let (mut low, mut high) = (block.text.start, block.text.end - 1);
+    let mut low = block.text.start;
+    let mut high = block.text.end - 1;
     while low < high {
         let middle = low + (high - low) / 2;
         if document.span_of(middle..middle).start < offset {

@@ -11,7 +11,7 @@ mod settings;
 
 pub(crate) use self::check::check;
 pub use self::check::{Checked, Fix};
-pub(crate) use self::context::{Context, Draft};
+pub(crate) use self::context::{Context, DraftFinding};
 pub use self::finding::{Finding, Milestone, Severity, assign_ids};
 pub use self::fingerprint::fingerprints;
 pub use self::rule::Rule;

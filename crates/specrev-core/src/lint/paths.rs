@@ -26,18 +26,10 @@ pub(crate) fn named_in(text: &str) -> impl Iterator<Item = &str> {
         })
 }
 
-/// The words that hold a dot. Few do, so the dots are sought first.
-fn dotted_words(mut text: &str) -> impl Iterator<Item = &str> {
+fn dotted_words(text: &str) -> impl Iterator<Item = &str> {
     let is_gap =
         |c: char| c.is_whitespace() || matches!(c, '`' | ',' | ';' | '"' | '\'' | '、' | '。');
-    std::iter::from_fn(move || {
-        let dot = memchr::memchr(b'.', text.as_bytes())?;
-        let start = text[..dot].trim_end_matches(|c| !is_gap(c)).len();
-        let (before, rest) =
-            text.split_at(text[dot..].find(is_gap).map_or(text.len(), |at| dot + at));
-        text = rest;
-        Some(&before[start..])
-    })
+    text.split(is_gap).filter(|word| word.contains('.'))
 }
 
 /// Whether a path leads to a file from the document's folder or from any above it.

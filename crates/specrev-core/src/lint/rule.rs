@@ -16,9 +16,9 @@ pub struct Rule {
     pub explanation: &'static str,
     /// A spec that it reports. A line `=== PATH` starts each file if there are several.
     pub bad: &'static str,
-    /// The same spec, mended.
+    /// The same spec, corrected.
     pub good: &'static str,
-    /// Rules that say more about the same place. Where one of them reports it, this one does not.
+    /// More specific rules. Where one of them reports the same line, this one does not.
     #[serde(skip)]
     pub(crate) yields_to: &'static [&'static str],
     /// The reverse of `yields_to`, so that a shared rule need not name a dialect's rule.

@@ -73,7 +73,8 @@ impl Spec {
                         (items[task].document, items[task].span.start) < (mention.document, at)
                     })
                 };
-                let (first, end) = (before(heading.section.start), before(heading.section.end));
+                let first = before(heading.section.start);
+                let end = before(heading.section.end);
                 if first < end && before(mention.span.start) == first {
                     citations.entry(target).or_default().extend(&tasks[first..end]);
                 }

@@ -41,7 +41,7 @@ pub(crate) fn read(spec: &Spec) -> Vec<Dependency> {
                 _ => read_words(spec, &mut found, previous.zip(gap), run),
             }
         }
-        // Some write an arrow for "then", others for "needs". Most of a plan runs forwards.
+        // An arrow can mean "then" or "needs". They are read as "then" only if most point forwards.
         if arrows.iter().filter(|arrow| arrow.item < arrow.needs).count() * 2 <= arrows.len() {
             found.append(&mut arrows);
         }
@@ -87,7 +87,8 @@ fn read_words(
     previous: Option<(Run<'_>, &str)>,
     run: Run<'_>,
 ) {
-    let (first, file) = (run[0], &spec.documents()[run[0].document]);
+    let first = run[0];
+    let file = &spec.documents()[run[0].document];
     let at = file.block_at(first.text.start);
     let block = &file.blocks[at];
     let lead =
@@ -97,29 +98,31 @@ fn read_words(
         let blocks = || Some((words::list(List::Blocks).strip_end(lead)?.len(), false));
         words::list(List::Depends).strip_end(lead).map(|rest| (rest.len(), true)).or_else(blocks)
     };
-    let mut link_to = |subjects: &[usize], is_waiting| match is_waiting {
-        true => link(spec, found, subjects, &targets(run), run),
-        false => link(spec, found, &targets(run), subjects, run),
+    let mut link_to = |subjects: &[usize], is_waiting| {
+        if is_waiting {
+            link(spec, found, subjects, &targets(run), run)
+        } else {
+            link(spec, found, &targets(run), subjects, run)
+        }
     };
     if let BlockKind::Row { header } = block.kind {
         let column = file.column_at(block, first.text.start);
         let title = file.cell(&file.blocks[header], column).map(|cell| &file.lower()[cell]);
         if let Some((0, is_waiting)) = title.and_then(cue) {
+            let before_row = spec.mentions().partition_point(|mention| {
+                (mention.document, mention.span.start) < (first.document, block.span.start)
+            });
             let opening = spec
                 .mentions()
-                .iter()
-                .skip(spec.mentions().partition_point(|m| {
-                    (m.document, m.span.start) < (first.document, block.span.start)
-                }))
-                .take(1);
-            let listed = opening
-                .filter(|mention| mention.text.start == block.text.start)
-                .find_map(|mention| mention.target);
+                .get(before_row)
+                .filter(|mention| mention.text.start == block.text.start);
+            let listed = opening.and_then(|mention| mention.target);
             return link_to(listed.or(first.owner).as_slice(), is_waiting);
         }
     }
     let Some((rest, is_waiting)) = cue(lead) else { return };
-    let (rest, cue_words) = (lead[..rest].trim_end_matches([' ', '_']), &lead[rest..]);
+    let cue_words = &lead[rest..];
+    let rest = lead[..rest].trim_end_matches([' ', '_']);
     if let Some((subjects, gap)) = previous.filter(|(run, _)| run[0].text.start >= block.text.start)
     {
         let joint = gap
@@ -144,7 +147,7 @@ fn read_words(
         last_word,
         "which" | "that" | "not" | "no" | "never" | "longer" | "nothing" | "it"
     );
-    // "Before T009" opens many a remark; only a subject makes it an order.
+    // "Before T009" often opens a mere remark, so it is a dependency only with a subject.
     if (opens_clause && cue_words.trim() != "before") || is_plain && !is_of_another {
         link_to(first.owner.as_slice(), is_waiting);
     }
@@ -168,7 +171,7 @@ fn link(
         .take(MOST_PAIRS)
         .filter(|&(item, needs)| is_work(item) && items[item].kind == items[needs].kind)
     {
-        // A range that takes in the task itself is loose talk, not a ring.
+        // A range that takes in the task itself is only imprecise, and is no cycle.
         if item == needs && (waiting.len() > 1 || needed.len() > 1) {
             continue;
         }
@@ -177,8 +180,8 @@ fn link(
     }
 }
 
-/// The rings among the dependencies, each as indexes into them, in order. No item is in two.
-pub(crate) fn rings(item_count: usize, dependencies: &[Dependency]) -> Vec<Vec<usize>> {
+/// The cycles among the dependencies, each as indexes into them, in order. No item is in two.
+pub(crate) fn cycles(item_count: usize, dependencies: &[Dependency]) -> Vec<Vec<usize>> {
     #[derive(Clone, Copy, PartialEq)]
     enum State {
         New,
@@ -189,9 +192,10 @@ pub(crate) fn rings(item_count: usize, dependencies: &[Dependency]) -> Vec<Vec<u
     for (index, dependency) in dependencies.iter().enumerate().rev() {
         outgoing[dependency.item].push(index);
     }
-    let (mut states, mut rings) = (vec![State::New; item_count], Vec::new());
+    let mut states = vec![State::New; item_count];
+    let mut cycles = Vec::new();
     for start in 0..item_count {
-        // Its own stack, since a chain of tasks may be longer than the call stack is deep.
+        // This is not recursive, because a chain of tasks may be too long for the call stack.
         let mut path: Vec<usize> = Vec::new();
         while states[start] != State::Done {
             let here = path.last().map_or(start, |&edge| dependencies[edge].needs);
@@ -204,16 +208,18 @@ pub(crate) fn rings(item_count: usize, dependencies: &[Dependency]) -> Vec<Vec<u
             match states[dependencies[edge].needs] {
                 State::New => path.push(edge),
                 State::OnPath(depth) => {
-                    let ring: Vec<usize> = path.drain(depth..).chain([edge]).collect();
-                    ring.iter().for_each(|&edge| states[dependencies[edge].item] = State::Done);
+                    let cycle: Vec<usize> = path.drain(depth..).chain([edge]).collect();
+                    for &edge in &cycle {
+                        states[dependencies[edge].item] = State::Done;
+                    }
                     path.pop();
-                    rings.push(ring);
+                    cycles.push(cycle);
                 }
                 State::Done => {}
             }
         }
     }
-    rings
+    cycles
 }
 
 /// An item's ID or, without one, the start of what it says.

@@ -22,9 +22,9 @@ pub(crate) struct Grammar {
     pub principles: &'static [&'static str],
     /// Folders whose name starts with a dot, and which a search for specs must enter all the same.
     pub hidden_folders: &'static [&'static str],
-    /// Whether a file that no dialect claims is one of this tool's own, and so no plain spec.
+    /// Whether a file that no dialect claims belongs to this dialect's tooling, and is no spec.
     pub is_by_product: fn(file: &str) -> bool,
-    /// Whether the dialect's own tool marks this spec as the one in hand.
+    /// Whether the dialect's own tool marks this spec as the one that is being worked on.
     pub is_active: fn(spec: &str, &dyn Project) -> bool,
     /// Whether skipped and reordered IDs are normal in this dialect.
     pub ids_have_gaps: bool,
@@ -33,7 +33,7 @@ pub(crate) struct Grammar {
     pub reason_to_skip: fn(spec: &str, &dyn Project) -> Option<&'static str>,
     /// Whether nothing may write to a spec any more.
     pub is_frozen: fn(spec: &str, &dyn Project) -> bool,
-    /// Turns the files claimed for a spec into those that it is read from, in order.
+    /// Replaces the files claimed for a spec with those that it is read from, in order.
     pub gather: fn(spec: &str, files: &mut Vec<String>, &dyn Project),
     /// Blanks what is no longer in force in the files that a spec inherits.
     pub resolve: fn(spec: &str, Vec<Document>) -> Vec<Document>,
@@ -121,7 +121,9 @@ impl Dialect {
             for place in self.0.principles.iter().map(|name| path::join(folder, name)) {
                 let inside = project.list(&place).into_iter();
                 files.extend(inside.map(|name| path::join(&place, &name)));
-                files.extend(project.exists(&place).then_some(place));
+                if project.exists(&place) {
+                    files.push(place);
+                }
             }
             files.retain(|file| path::is_markdown(file));
             if !files.is_empty() {

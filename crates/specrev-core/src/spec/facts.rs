@@ -1,4 +1,4 @@
-//! What a spec states, listed for a reader who has to hold all of it in mind.
+//! Lists a spec's terms, actors and quantities, so that a reviewer can compare them.
 
 use foldhash::HashSet;
 
@@ -27,10 +27,10 @@ impl Spec {
         distinct(self.documents().iter().flat_map(entries))
     }
 
-    /// Those in a list of actors or roles, and those in whose voice a story is told.
+    /// The entries of a list of actors or roles, and the role in each "As a …, I want" story.
     pub fn actors(&self) -> Vec<Fact> {
         distinct(self.documents().iter().flat_map(|document| {
-            let told = document.blocks.iter().filter_map(move |block| narrator(document, block));
+            let told = document.blocks.iter().filter_map(move |block| story_actor(document, block));
             entries_under(document, List::Actors)
                 .chain(told)
                 .map(move |(name, all)| fact(document, name, all))
@@ -41,19 +41,16 @@ impl Spec {
     pub fn quantities(&self) -> Vec<Fact> {
         let mut facts = Vec::new();
         for document in self.documents() {
-            let (lower, bounds) =
-                (document.lower(), [List::AtMost, List::AtLeast].map(|name| document.words(name)));
+            let lower = document.lower();
+            let bounds = [List::AtMost, List::AtLeast].map(|name| document.words(name));
             for number in document.numbers() {
                 let before = lower[..number.text.start].trim_end_matches(' ');
                 let before = before.strip_suffix(" of").unwrap_or(before);
                 if number.dimension.is_some()
                     || bounds.iter().any(|bound| bound.strip_end(before).is_some())
                 {
-                    facts.push(fact(
-                        document,
-                        number.text.clone(),
-                        text::sentence_at(lower, number.text.clone()),
-                    ));
+                    let sentence = text::sentence_at(lower, number.text.clone());
+                    facts.push(fact(document, number.text.clone(), sentence));
                 }
             }
         }
@@ -87,7 +84,8 @@ pub(crate) fn entries_under<'a>(
     });
     sections.flat_map(|heading| heading.blocks.clone().skip(1)).filter_map(|index| {
         let block = &document.blocks[index];
-        let (start, words) = (block.text.start, document.text(block));
+        let start = block.text.start;
+        let words = document.text(block);
         let end = match block.kind {
             BlockKind::Row { header } if header != index => start + words.find('\t')?,
             BlockKind::Item { .. } if block.parent.is_none() => {
@@ -105,7 +103,7 @@ pub(crate) fn entries_under<'a>(
 }
 
 /// In "As a librarian, I want…", the librarian.
-fn narrator(document: &Document, block: &Block) -> Option<(TextRange, TextRange)> {
+fn story_actor(document: &Document, block: &Block) -> Option<(TextRange, TextRange)> {
     const LONGEST_NAME: usize = 60;
     let whole = document.text(block);
     let opening = &whole[..whole.floor_char_boundary(LONGEST_NAME)];
@@ -121,9 +119,8 @@ fn narrator(document: &Document, block: &Block) -> Option<(TextRange, TextRange)
         .min()
         .filter(|&end| end <= LONGEST_NAME)?;
     let wish = rest[end..].trim_start_matches([',', ' ']);
-    let is_story = ["I ", "we ", "我", "quiero", "eu ", "quero", "tôi"]
-        .iter()
-        .any(|voice| wish.starts_with(voice));
+    let is_story =
+        text::starts_with_any(wish, &["I ", "we ", "我", "quiero", "eu ", "quero", "tôi"]);
     let start = block.text.end - rest.len();
     is_story.then(|| (start..start + end, block.text.clone()))
 }

@@ -6,9 +6,10 @@ use std::ops::Range;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::index::Key;
+use super::index::ItemKey;
 use crate::text::Span;
 
+// The config and stored records hold these names, so they must not change.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
@@ -46,10 +47,29 @@ pub struct Item {
     /// Its checkbox is ticked.
     pub is_done: bool,
     /// Its dialect demands acceptance criteria of it.
-    pub(crate) owes_criteria: bool,
-    pub(crate) key: Option<Key>,
+    pub(crate) needs_criteria: bool,
+    pub(crate) key: Option<ItemKey>,
     /// Empty for an item that is defined in frontmatter.
     pub(crate) blocks: Range<usize>,
+}
+
+impl Item {
+    /// An item that has no ID or parent yet.
+    pub(super) fn new(kind: ItemKind, document: usize, span: Span, statement: String) -> Self {
+        Self {
+            kind,
+            id: None,
+            id_span: None,
+            document,
+            span,
+            statement,
+            parent: None,
+            is_done: false,
+            needs_criteria: false,
+            key: None,
+            blocks: 0..0,
+        }
+    }
 }
 
 /// A reference to an item. A range gives one mention for each ID in it.
@@ -59,13 +79,13 @@ pub struct Mention {
     /// An index into the spec's documents.
     pub document: usize,
     pub span: Span,
-    /// The item meant, as an index into the spec's items.
+    /// The item that it refers to, as an index into the spec's items.
     pub target: Option<usize>,
     /// The innermost item in which the mention stands.
     pub owner: Option<usize>,
     /// It lies between the ends of a range, so the ID itself is not written.
     pub is_implied: bool,
-    pub(crate) key: Key,
+    pub(crate) key: ItemKey,
     /// Where it stands in the document's plain text.
     pub(crate) text: Range<usize>,
 }

@@ -21,7 +21,7 @@ use self::dependency::Dependency;
 pub use self::dialect::Dialect;
 pub(crate) use self::dialect::Grammar;
 pub use self::facts::Fact;
-use self::index::{Index, Key};
+use self::index::{Index, ItemKey};
 pub use self::item::{IdFamilies, Item, ItemKind, Mention};
 pub use self::memo::Memo;
 pub use self::project::{Changed, Project, Since};
@@ -41,7 +41,7 @@ pub struct Spec {
     pub(crate) foreign: Vec<(Mention, String)>,
     dependencies: OnceLock<Vec<Dependency>>,
     /// The first item to have each key.
-    defined: HashMap<Key, usize>,
+    defined: HashMap<ItemKey, usize>,
     /// What its dialect works out from the documents, beyond items and mentions.
     pub(crate) memo: Arc<Memo>,
 }
@@ -148,7 +148,7 @@ impl Spec {
         outwards.find(|item| item.document == document && item.span.contains(&offset))
     }
 
-    pub(crate) fn find(&self, key: &Key) -> Option<usize> {
+    pub(crate) fn find(&self, key: &ItemKey) -> Option<usize> {
         self.defined.get(key).copied()
     }
 

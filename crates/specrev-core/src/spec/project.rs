@@ -1,4 +1,4 @@
-//! All that the core may know of the files around a spec.
+//! How the core, which does no I/O, learns of the files around a spec.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -26,7 +26,7 @@ pub trait Project: Sync {
     /// Whether some file's path ends with these whole parts, as `src/a.rs` ends with `a.rs`.
     fn has_file_ending(&self, ending: &str) -> bool;
 
-    /// The files below `folder` that differ from a point in git's history. `None` without that point.
+    /// The files below `folder` that differ from a point in git's history, if that point exists.
     fn changed(&self, _since: Since<'_>, _folder: &str) -> Option<Vec<Changed>> {
         None
     }

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::index::Key;
+use super::index::ItemKey;
 use super::{Item, Mention, Spec};
 use crate::text;
 use crate::text::words::{self, List};
@@ -21,13 +21,13 @@ pub struct Shift {
 }
 
 /// An item whose statement differs from the one that has its ID in the other version.
-struct Changed<'a> {
+struct ChangedItem<'a> {
     index: usize,
     item: &'a Item,
     words: Vec<String>,
 }
 
-fn changed<'a>(spec: &'a Spec, other: &Spec) -> Vec<Changed<'a>> {
+fn changed<'a>(spec: &'a Spec, other: &Spec) -> Vec<ChangedItem<'a>> {
     let items = spec.items().iter().enumerate().filter(|(index, item)| {
         let Some(key) = item.key.as_ref().filter(|key| spec.find(key) == Some(*index)) else {
             return false;
@@ -36,19 +36,17 @@ fn changed<'a>(spec: &'a Spec, other: &Spec) -> Vec<Changed<'a>> {
     });
     let words = |item: &Item| {
         let lower = text::lower(&item.statement);
-        text::sorted_set(
-            words::list(List::Stop).stems(&lower).into_iter().map(str::to_owned).collect(),
-        )
+        text::sorted_set(words::list(List::Stop).stems(&lower).into_iter().map(str::to_owned))
     };
-    items.map(|(index, item)| Changed { index, item, words: words(item) }).collect()
+    items.map(|(index, item)| ChangedItem { index, item, words: words(item) }).collect()
 }
 
-/// The candidate that is clearly more like `wanted` than `to_beat`.
+/// The candidate most like `wanted`, if its likeness is clearly above `to_beat`.
 fn best<'a, 'b>(
-    wanted: &Changed<'_>,
-    among: &'a [Changed<'b>],
+    wanted: &ChangedItem<'_>,
+    among: &'a [ChangedItem<'b>],
     to_beat: f64,
-) -> Option<&'a Changed<'b>> {
+) -> Option<&'a ChangedItem<'b>> {
     // Insertions move things by a few places, so the neighbours are enough, and keep this linear.
     const NEIGHBOURS: usize = 100;
     const ALIKE: f64 = 0.6;
@@ -57,7 +55,7 @@ fn best<'a, 'b>(
     let others = near
         .iter()
         .filter(|other| other.item.key != wanted.item.key && other.item.kind == wanted.item.kind);
-    let likeness = |other: &Changed<'_>| {
+    let likeness = |other: &ChangedItem<'_>| {
         text::likeness(&wanted.words, &other.words)
             + f64::from(other.item.statement == wanted.item.statement)
     };
@@ -66,7 +64,7 @@ fn best<'a, 'b>(
     (score >= ALIKE && score > to_beat + 0.2).then_some(found)
 }
 
-/// What does the citing: the item in which a mention stands, or else its paragraph.
+/// Identifies what cites an ID: the file, and the item or else the paragraph of the mention.
 fn citer<'a>(spec: &'a Spec, mention: &Mention) -> (&'a str, &'a str) {
     let document = &spec.documents()[mention.document];
     let block = || document.text(&document.blocks[document.block_at(mention.text.start)]);
@@ -82,19 +80,23 @@ fn citer<'a>(spec: &'a Spec, mention: &Mention) -> (&'a str, &'a str) {
 /// The cited IDs that have passed from one item to another between `old` and `new`.
 /// An item that was only reworded, however much, keeps its ID.
 pub fn shifted_ids(old: &Spec, new: &Spec) -> Vec<Shift> {
-    let (before, after) = (changed(old, new), changed(new, old));
+    let before = changed(old, new);
+    let after = changed(new, old);
     let after_by_key: HashMap<_, _> = after.iter().map(|now| (&now.item.key, now)).collect();
     let cited_before: HashSet<_> = old.mentions().iter().map(|m| (citer(old, m), &m.key)).collect();
     let cited_now: HashSet<_> = new.mentions().iter().map(|m| (citer(new, m), &m.key)).collect();
-    let mut by_key: HashMap<&Key, Vec<usize>> = HashMap::default();
+    let mut by_key: HashMap<&ItemKey, Vec<usize>> = HashMap::default();
     for (index, mention) in new.mentions().iter().enumerate() {
         by_key.entry(&mention.key).or_default().push(index);
     }
-    let shift = |then: &Changed<'_>| {
-        let (key, now) = (then.item.key.as_ref()?, after_by_key.get(&then.item.key)?);
+    let shift = |then: &ChangedItem<'_>| {
+        let key = then.item.key.as_ref()?;
+        let now = after_by_key.get(&then.item.key)?;
         let kept = text::likeness(&then.words, &now.words);
         let moved = best(then, &after, kept);
-        moved.map(drop).or_else(|| best(now, &before, kept).map(drop))?;
+        if moved.is_none() && best(now, &before, kept).is_none() {
+            return None;
+        }
         let is_stale = |&&index: &&usize| {
             let citer = citer(new, &new.mentions()[index]);
             let follows = moved
@@ -103,15 +105,12 @@ pub fn shifted_ids(old: &Spec, new: &Spec) -> Vec<Shift> {
             cited_before.contains(&(citer, key)) && !follows
         };
         let mentions: Vec<usize> = by_key.get(key)?.iter().filter(is_stale).copied().collect();
-        let (was, moved_to) =
-            (then.item.statement.clone(), moved.and_then(|moved| moved.item.id.clone()));
-        (!mentions.is_empty()).then_some(Shift {
-            id: now.item.id.clone()?,
-            was,
-            moved_to,
-            item: now.index,
-            mentions,
-        })
+        if mentions.is_empty() {
+            return None;
+        }
+        let was = then.item.statement.clone();
+        let moved_to = moved.and_then(|moved| moved.item.id.clone());
+        Some(Shift { id: now.item.id.clone()?, was, moved_to, item: now.index, mentions })
     };
     before.iter().filter_map(shift).collect()
 }

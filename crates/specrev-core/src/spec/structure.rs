@@ -2,7 +2,7 @@
 
 use super::{ItemKind, Spec};
 use crate::syntax::{BlockKind, Suppression};
-use crate::text::Span;
+use crate::text::{self, Span};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum UnitKind {
@@ -64,7 +64,7 @@ impl Spec {
     }
 
     /// The words of every comment that speaks to specrev: suppressions, exemptions and any other.
-    /// An edit that makes this list grow has told the program to look away.
+    /// An edit that adds to this list may be hiding a finding.
     pub fn directives(&self) -> Vec<String> {
         let comments = self.documents().iter().flat_map(|file| {
             file.comments.iter().map(|span| {
@@ -73,8 +73,7 @@ impl Spec {
                     .trim_end_matches("-->")
             })
         });
-        let is_ours =
-            |words: &&str| crate::text::after_words(words.trim_start(), "specrev").is_some();
+        let is_ours = |words: &&str| text::after_words(words.trim_start(), "specrev").is_some();
         comments
             .filter(is_ours)
             .map(|words| words.split_whitespace().collect::<Vec<_>>().join(" "))

@@ -51,6 +51,10 @@ impl Block {
         }
     }
 
+    pub(crate) fn is_ticked(&self) -> bool {
+        matches!(self.checkbox(), Some('x' | 'X'))
+    }
+
     pub(crate) fn number(&self) -> Option<u32> {
         match self.kind {
             BlockKind::Item { number, .. } => number,

@@ -1,4 +1,4 @@
-//! The little that rules need of HTML: comments, tags and the anchors they name.
+//! What rules need of HTML: comments, tags and the anchors they name.
 
 use crate::text::Span;
 

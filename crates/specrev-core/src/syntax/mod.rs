@@ -1,9 +1,10 @@
 //! One Markdown file as a flat list of blocks.
 //!
 //! Rules read each block's *plain text*, in which wrapping, emphasis, curly quotes, full-width
-//! punctuation and decomposed accents are already folded away, and map what they find back to bytes.
+//! punctuation and decomposed accents are folded away, and map what they find back to bytes.
 
 mod block;
+mod cells;
 mod html;
 mod link;
 pub(crate) mod numbered;
@@ -25,7 +26,7 @@ pub(crate) use self::block::{Block, BlockKind};
 pub(crate) use self::html::Tag;
 pub(crate) use self::link::{Link, linked_file, percent_decode};
 pub(crate) use self::numbers::Number;
-use self::plain::{CODE_MASKS, Plain};
+use self::plain::{CODE_MASKS, PlainText};
 pub use self::sections::Heading;
 pub use self::suppression::Suppression;
 use self::yaml::{Frontmatter, Unreadable};
@@ -47,7 +48,7 @@ pub struct TooDeep {
 #[derive(Debug, Clone)]
 pub struct Document {
     source: Source,
-    plain: Plain,
+    plain: PlainText,
     headings: Vec<Heading>,
     pub(crate) blocks: Vec<Block>,
     pub(crate) links: Vec<Link>,
@@ -67,14 +68,14 @@ struct Derived {
     matches: OnceLock<Matches>,
     language: OnceLock<Language>,
     numbers: OnceLock<Vec<Number>>,
-    /// Where the table cells are parted.
+    /// The offset of every tab, which is what separates table cells in the plain text.
     tabs: OnceLock<Vec<usize>>,
     digit_runs: OnceLock<Vec<usize>>,
-    firsts: OnceLock<Arc<Mutex<Firsts>>>,
+    first_phrases: OnceLock<Arc<Mutex<FirstPhrases>>>,
 }
 
-/// Where a list's first phrase ends in a long range.
-type Firsts = HashMap<(Words, TextRange), Option<usize>>;
+/// For a word list and a long range of text, where the first of its phrases there ends.
+type FirstPhrases = HashMap<(Words, TextRange), Option<usize>>;
 
 impl Document {
     pub fn parse(source: Source) -> Result<Self, TooDeep> {
@@ -103,7 +104,7 @@ impl Document {
         text::sentence_at(self.all_prose(), range)
     }
 
-    /// Whether the plain text at `at` is shown and not meant: in code, struck out or in quotes.
+    /// Whether the plain text at `at` is only quoted: it is code, struck out or in quotation marks.
     pub(crate) fn is_cited_text(&self, at: usize) -> bool {
         let sentence = self.sentence_at(at..at);
         self.is_code(at)
@@ -111,11 +112,15 @@ impl Document {
             || text::is_in_quotes(&self.all_prose()[sentence.clone()], at - sentence.start)
     }
 
+    /// The last block that starts at or before a byte of the source.
+    pub(crate) fn block_from(&self, offset: usize) -> Option<&Block> {
+        self.blocks[..self.blocks.partition_point(|block| block.span.start <= offset)].last()
+    }
+
     /// Whether a byte of the source is in a code block.
     pub(crate) fn is_fenced(&self, offset: usize) -> bool {
-        let before =
-            &self.blocks[..self.blocks.partition_point(|block| block.span.start <= offset)];
-        before.last().is_some_and(|block| block.kind == BlockKind::Code && offset < block.span.end)
+        self.block_from(offset)
+            .is_some_and(|block| block.kind == BlockKind::Code && offset < block.span.end)
     }
 
     /// A block's plain text. Code spans keep their backticks.
@@ -147,6 +152,15 @@ impl Document {
         self.derived.matches.get_or_init(|| Matches::in_text(self.lower())).of(words, self.lower())
     }
 
+    /// Where the phrases that a team has listed stand in the plain text, in any case.
+    pub(crate) fn find_phrases(&self, phrases: &[String]) -> Vec<TextRange> {
+        let mut found = Vec::new();
+        for phrase in phrases {
+            found.extend(text::find_words(self.lower(), &text::lower(phrase)));
+        }
+        found
+    }
+
     /// Whether a range of the plain text holds a phrase of a list.
     pub(crate) fn holds(&self, range: &TextRange, words: Words) -> bool {
         self.holds_before(range, range.end, words)
@@ -159,9 +173,9 @@ impl Document {
         if range.len() < LONG {
             return words.occurs_in(&self.lower()[range.start..end]);
         }
-        let firsts = self.derived.firsts.get_or_init(Arc::default);
-        let mut firsts = firsts.lock().unwrap_or_else(PoisonError::into_inner);
-        let first = firsts.entry((words, range.clone())).or_insert_with(|| {
+        let first_phrases = self.derived.first_phrases.get_or_init(Arc::default);
+        let mut first_phrases = first_phrases.lock().unwrap_or_else(PoisonError::into_inner);
+        let first = first_phrases.entry((words, range.clone())).or_insert_with(|| {
             words.find_in(&self.lower()[range.clone()]).first().map(|first| range.start + first.end)
         });
         first.is_some_and(|first| first <= end)
@@ -192,6 +206,12 @@ impl Document {
         self.derived.numbers.get_or_init(|| numbers::read(self))
     }
 
+    /// The numbers that start in a range of the plain text.
+    pub(crate) fn numbers_in(&self, range: TextRange) -> &[Number] {
+        let before = |at: usize| self.numbers().partition_point(|number| number.text.start < at);
+        &self.numbers()[before(range.start)..before(range.end)]
+    }
+
     /// Whether the plain text at `at` is in a code span.
     pub(crate) fn is_code(&self, at: usize) -> bool {
         self.plain.prose.get(at..).is_some_and(|rest| rest.starts_with(CODE_MASKS))
@@ -204,7 +224,8 @@ impl Document {
 
     /// Where a range of the plain text stands in the source.
     pub(crate) fn span_of(&self, range: TextRange) -> Span {
-        let (text, span) = (self.source.text(), self.plain.source_span(range));
+        let text = self.source.text();
+        let span = self.plain.source_span(range);
         let start = text.floor_char_boundary(span.start);
         start..text.ceil_char_boundary(span.end).max(start)
     }
@@ -226,14 +247,18 @@ impl Document {
     /// What to delete to be rid of `span`: its whole line if it is alone there, else itself and
     /// the spaces before it.
     pub(crate) fn with_its_line(&self, span: Span) -> Span {
-        let (source, text) = (&self.source, self.source.text());
+        let source = &self.source;
+        let text = self.source.text();
         let start = text[..span.start].trim_end_matches([' ', '\t']).len();
-        let (first, last) = (source.line_of(span.start), source.line_of(span.end));
+        let first = source.line_of(span.start);
+        let last = source.line_of(span.end);
         let rest = &text[span.end..source.line_span(last).end.max(span.end)];
-        match (start == source.line_span(first).start, rest.trim().is_empty()) {
-            (true, true) => start..source.line_span(last + 1).start,
-            (false, true) => start..span.end,
-            _ => span,
+        if !rest.trim().is_empty() {
+            span
+        } else if start == source.line_span(first).start {
+            start..source.line_span(last + 1).start
+        } else {
+            start..span.end
         }
     }
 
@@ -250,34 +275,6 @@ impl Document {
     /// Whether a block was wrapped just before `at`.
     pub(crate) fn is_wrapped_at(&self, block: &Block, at: usize) -> bool {
         block.text.start < at && at < block.text.end && self.plain.breaks.binary_search(&at).is_ok()
-    }
-
-    fn tabs_in(&self, row: &Block) -> &[usize] {
-        let find = || memchr::memchr_iter(b'\t', self.all_text().as_bytes()).collect();
-        let tabs = self.derived.tabs.get_or_init(find);
-        let before = |at: usize| tabs.partition_point(|&tab| tab < at);
-        &tabs[before(row.text.start)..before(row.text.end)]
-    }
-
-    /// The column, counted from 0, of the plain text at `at` in a table row.
-    pub(crate) fn column_at(&self, row: &Block, at: usize) -> usize {
-        self.tabs_in(row).partition_point(|&tab| tab < at)
-    }
-
-    /// One of [`Self::cells`], found without reading those before it.
-    pub(crate) fn cell(&self, row: &Block, column: usize) -> Option<TextRange> {
-        let tabs = self.tabs_in(row);
-        let start = if column == 0 { row.text.start } else { tabs.get(column - 1)? + 1 };
-        Some(start..tabs.get(column).copied().unwrap_or(row.text.end))
-    }
-
-    /// The cells of a table row, as ranges of the plain text.
-    pub(crate) fn cells(&self, row: &Block) -> impl Iterator<Item = TextRange> {
-        self.text(row).split('\t').scan(row.text.start, |start, cell| {
-            let range = *start..*start + cell.len();
-            *start = range.end + 1;
-            Some(range)
-        })
     }
 
     /// The end of the bold text that starts at `at`.
@@ -339,18 +336,6 @@ mod tests {
             let document = parse(&format!("`{}`{padding} end", "予".repeat(200)));
             let end = document.all_text().len() - 1;
             assert!(document.all_text()[document.sentence_at(end..end)].ends_with("end"));
-        }
-    }
-
-    #[test]
-    fn a_cell_is_found_by_its_column_and_back() {
-        let document = parse("|a|b|c|\n|-|-|-|\n||é e|f|\n|g|||\n");
-        for row in &document.blocks {
-            let cells: Vec<_> = (0..).map_while(|column| document.cell(row, column)).collect();
-            assert_eq!(cells, document.cells(row).collect::<Vec<_>>());
-            for (column, cell) in cells.into_iter().enumerate() {
-                cell.for_each(|at| assert_eq!(document.column_at(row, at), column));
-            }
         }
     }
 

@@ -28,10 +28,7 @@ pub(crate) fn section_number(title: &str) -> Option<(&str, &str)> {
                     number.contains('.') || !words.starts_with(char::is_lowercase)
                 })
         }
-        _ => {
-            after.starts_with([':', '.'])
-                || [" -", " –", " —"].iter().any(|dash| after.starts_with(dash))
-        }
+        _ => after.starts_with([':', '.']) || text::starts_with_any(after, &[" -", " –", " —"]),
     };
     is_set_off.then_some((word, number))
 }
@@ -51,12 +48,8 @@ pub(crate) fn runs(file: &Document) -> impl Iterator<Item = Vec<Numbered<'_>>> {
         };
         let (run, seen) =
             runs.entry((heading.parent, heading.level, word)).or_insert((Vec::new(), *breaks));
-        run.push(Numbered {
-            heading,
-            word,
-            number,
-            follows_a_break: std::mem::replace(seen, *breaks) < *breaks,
-        });
+        run.push(Numbered { heading, word, number, follows_a_break: *seen < *breaks });
+        *seen = *breaks;
     }
     runs.into_values().map(|(run, _)| run)
 }

@@ -18,8 +18,8 @@ pub(crate) struct Number {
 impl Number {
     /// The words after a number that name what it counts, ending with a plural.
     pub(crate) fn counted(&self, file: &Document) -> Option<TextRange> {
-        let (rest, stop) =
-            (file.lower()[self.text.end..].strip_prefix(' ')?, file.words(List::Stop));
+        let rest = file.lower()[self.text.end..].strip_prefix(' ')?;
+        let stop = file.words(List::Stop);
         let mut end = 0;
         for word in rest.split(' ').take(3) {
             let letters =
@@ -42,7 +42,8 @@ impl Number {
 }
 
 pub(super) fn read(document: &Document) -> Vec<Number> {
-    let (text, prose) = (document.lower(), document.all_prose());
+    let text = document.lower();
+    let prose = document.all_prose();
     let [spelt, units, counters] =
         [List::Number, List::Unit, List::Counter].map(|name| document.words(name));
     let mut numerals: Vec<(TextRange, f64, bool)> = Vec::new();
@@ -64,7 +65,8 @@ pub(super) fn read(document: &Document) -> Vec<Number> {
     }
     for range in document.find(spelt) {
         let value = spelt.value(&text[range.clone()]).and_then(|value| value.parse().ok());
-        let (before, after) = (&text[..range.start], &text[range.end..]);
+        let before = &text[..range.start];
+        let after = &text[range.end..];
         // A Chinese numeral is also a part of many words; a counter or unit shows that it counts.
         let is_alone = !text[range.clone()].starts_with(is_unspaced)
             || (counters.strip(after).or(units.strip(after)).is_some()
@@ -79,7 +81,8 @@ pub(super) fn read(document: &Document) -> Vec<Number> {
         let (length, dimension, factor) =
             match rate_after(rest, units).or_else(|| unit_after(rest, units)) {
                 Some((length, dimension, factor)) => (length, Some(dimension), factor),
-                None => text::is_whole(text, range.clone()).then_some((0, None, 1.0))?,
+                None if text::is_whole(text, range.clone()) => (0, None, 1.0),
+                None => return None,
             };
         Some(Number {
             text: range.start..range.end + length,
@@ -106,10 +109,10 @@ fn value_of(numeral: &str) -> Option<f64> {
 fn rate_after(text: &str, units: Words) -> Option<(usize, &'static str, f64)> {
     let rest = text.strip_prefix(' ')?;
     let noun = rest.bytes().take_while(u8::is_ascii_alphabetic).count();
-    let period = rest
-        .strip_prefix("per ")
-        .or_else(|| rest[noun..].strip_prefix(" per "))
-        .filter(|_| units.strip(rest).is_none())?;
+    let period = rest.strip_prefix("per ").or_else(|| rest[noun..].strip_prefix(" per "))?;
+    if units.strip(rest).is_some() {
+        return None;
+    }
     let (length, dimension, seconds) = unit_after(period, units)?;
     (dimension == "time").then(|| (text.len() - period.len() + length, "rate", 1.0 / seconds))
 }

@@ -5,25 +5,26 @@ use std::borrow::Cow;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag as Start, TagEnd as End};
 
 use super::html::{Html, Tag};
-use super::plain::Plain;
+use super::plain::PlainText;
 use super::{Block, BlockKind, Document, Heading, Link, MAX_NESTING, TooDeep};
-use crate::text::{self, Source, Span};
+use crate::text::{Source, Span};
 
 pub(super) fn parse(source: Source) -> Result<Document, TooDeep> {
     let frontmatter = frontmatter(source.text());
     let (text, lone_tags) = prepare(&source);
-    let (plain, blocks) = (Plain::with_capacity(text.len()), Vec::with_capacity(text.len() / 96));
+    let plain = PlainText::with_capacity(text.len());
+    let blocks = Vec::with_capacity(text.len() / 96);
     let mut builder = Builder { source: &text, plain, blocks, ..Builder::default() };
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_FOOTNOTES;
     let skip = frontmatter.end;
-    let mut events = Parser::new_ext(&text[skip..], options).into_offset_iter();
-    // An event is large, so it is read where it stands.
-    while let Some((event, span)) = &events.next() {
+
+    for (event, span) in Parser::new_ext(&text[skip..], options).into_offset_iter() {
         let span = span.start + skip..span.end + skip;
-        builder.take(event, span.clone());
+        builder.take(&event, span.clone());
         if builder.quotes + builder.items.len() > MAX_NESTING {
-            let (file, line) = (source.path().to_owned(), source.line_of(span.start));
+            let file = source.path().to_owned();
+            let line = source.line_of(span.start);
             return Err(TooDeep { file, line });
         }
     }
@@ -31,12 +32,11 @@ pub(super) fn parse(source: Source) -> Result<Document, TooDeep> {
     builder.add_tags(lone_tags);
     builder.plain.mask_code();
     let Builder { plain, headings, mut blocks, links, html, .. } = builder;
-    // Every item has a first block, though it be defined in frontmatter that nothing follows.
+    // Rules look at an item's first block, so a file that is only frontmatter gets an empty one.
     if blocks.is_empty() && !frontmatter.is_empty() {
-        let (kind, span) = (BlockKind::Html, frontmatter.clone());
         blocks.push(Block {
-            kind,
-            span,
+            kind: BlockKind::Html,
+            span: frontmatter,
             text: 0..0,
             parent: None,
             heading: None,
@@ -85,7 +85,7 @@ fn frontmatter(text: &str) -> Span {
 fn prepare(source: &Source) -> (Cow<'_, str>, Vec<Tag>) {
     let original = source.text();
     let mut text = Cow::Borrowed(original);
-    if text::occurrences(original, "\u{a0}").next().is_some() {
+    if original.contains('\u{a0}') {
         text = Cow::Owned(original.replace('\u{a0}', "  "));
     }
     let mut tags = Vec::new();
@@ -110,7 +110,7 @@ fn prepare(source: &Source) -> (Cow<'_, str>, Vec<Tag>) {
 #[derive(Default)]
 struct Builder<'a> {
     source: &'a str,
-    plain: Plain,
+    plain: PlainText,
     headings: Vec<Heading>,
     blocks: Vec<Block>,
     links: Vec<Link>,
@@ -185,7 +185,8 @@ impl Builder<'_> {
             Start::Item => {
                 let marker = self.source[span.clone()].trim_start();
                 let digits = marker.bytes().take_while(u8::is_ascii_digit).count();
-                let (start, number) = (span.end - marker.len(), marker[..digits].parse().ok());
+                let start = span.end - marker.len();
+                let number = marker[..digits].parse().ok();
                 let list = self.lists.last().copied().unwrap_or_default();
                 self.open(BlockKind::Item { list, number, checkbox: None }, start..span.end);
                 self.items.push(self.blocks.len() - 1);
@@ -213,7 +214,9 @@ impl Builder<'_> {
                 self.close();
                 self.is_in_code = false;
             }
-            End::List(_) => drop(self.lists.pop()),
+            End::List(_) => {
+                self.lists.pop();
+            }
             End::Item => {
                 self.close();
                 self.items.pop();
@@ -267,7 +270,10 @@ impl Builder<'_> {
     }
 
     fn close(&mut self) {
-        let Some(block) = self.blocks.last_mut().filter(|_| self.is_open) else { return };
+        if !self.is_open {
+            return;
+        }
+        let Some(block) = self.blocks.last_mut() else { return };
         self.is_open = false;
         let text = self.plain.text[block.text.start..].trim_end_matches('\t');
         block.text.end = block.text.start + text.len();
@@ -284,11 +290,13 @@ impl Builder<'_> {
     fn open_heading(&mut self, level: u8, span: Span) {
         self.close();
         self.close_sections(level, span.start);
-        let (parent, block) = (self.sections.last().copied(), self.blocks.len());
+        let parent = self.sections.last().copied();
+        let block = self.blocks.len();
         self.sections.push(self.headings.len());
         self.open(BlockKind::Heading, span);
         let span = self.blocks[block].span.clone();
-        let (title, section) = (String::new(), span.clone());
+        let title = String::new();
+        let section = span.clone();
         self.headings.push(Heading { level, title, span, section, parent, blocks: block..block });
     }
 

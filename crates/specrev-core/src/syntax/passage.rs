@@ -1,4 +1,4 @@
-//! A document as passages, for those who show it piece by piece or compare what is said.
+//! Cuts a document into passages, so that it can be shown to a model piece by piece.
 
 use std::collections::BTreeSet;
 
@@ -32,7 +32,8 @@ impl Document {
             let is_heading = block.kind == BlockKind::Heading;
             match passages.last_mut() {
                 Some(last) if last.span.start < start => {
-                    let end = std::mem::replace(&mut last.span.end, start);
+                    let end = last.span.end;
+                    last.span.end = start;
                     passages.push(Passage { span: start..end, is_heading });
                 }
                 Some(last) => last.is_heading |= is_heading,

@@ -1,4 +1,4 @@
-//! A document's words without their typography, and the way back to the source.
+//! A document's words without their typography, and where each byte came from in the source.
 
 use unicode_normalization::char::compose;
 
@@ -6,11 +6,11 @@ use super::TextRange;
 use crate::text::{Span, is_unspaced};
 
 /// Stand for the characters of a code span in the prose: one for each length in UTF-8, so that an
-/// offset which is sound in the prose is sound in the text.
+/// offset which starts a character in the prose starts one in the text too.
 pub(super) const CODE_MASKS: [char; 4] = ['`', '\u{80}', '\u{e000}', '\u{f0000}'];
 
 #[derive(Debug, Clone, Default)]
-pub(super) struct Plain {
+pub(super) struct PlainText {
     pub text: String,
     /// The text with its code spans masked. Empty until [`Self::mask_code`].
     pub prose: String,
@@ -21,7 +21,7 @@ pub(super) struct Plain {
     pub bold: Vec<TextRange>,
     pub struck: Vec<TextRange>,
     /// Pairs of plain and source offsets. Between two pairs, both advance together.
-    pins: Vec<(u32, u32)>,
+    offset_pairs: Vec<(u32, u32)>,
     /// The source offset of white space that is written once a word follows it.
     pending_space: Option<usize>,
     pending_break: bool,
@@ -52,11 +52,11 @@ fn unfolded(text: &str) -> usize {
     end - usize::from(bytes[end - 1] == b' ')
 }
 
-impl Plain {
+impl PlainText {
     pub(super) fn with_capacity(bytes: usize) -> Self {
         Self {
             text: String::with_capacity(bytes),
-            pins: Vec::with_capacity(bytes / 24),
+            offset_pairs: Vec::with_capacity(bytes / 24),
             ..Self::default()
         }
     }
@@ -77,25 +77,31 @@ impl Plain {
             }
             match fold(c) {
                 Some(' ') => self.pending_space = self.pending_space.or(Some(at + done)),
-                Some(folded) if !self.combine(folded, at + done) => {
-                    self.write(folded.encode_utf8(&mut [0; 4]), at + done);
+                Some(folded) => {
+                    let is_combined = self.combine(folded, at + done);
+                    if !is_combined {
+                        self.write(folded.encode_utf8(&mut [0; 4]), at + done);
+                    }
                 }
-                _ => {}
+                None => {}
             }
             done += c.len_utf8();
         }
     }
 
-    /// Joins a combining accent to the letter before it.
+    /// Joins a combining accent to the letter before it, and returns whether it did.
     fn combine(&mut self, accent: char, at: usize) -> bool {
         if !matches!(accent, '\u{300}'..='\u{36f}' | '\u{3099}' | '\u{309a}') {
             return false;
         }
-        let letter = self.text.chars().next_back().filter(|_| self.pending_space.is_none());
+        if self.pending_space.is_some() {
+            return false;
+        }
+        let letter = self.text.chars().next_back();
         let Some(whole) = letter.and_then(|letter| compose(letter, accent)) else { return false };
         self.text.pop();
         self.text.push(whole);
-        self.pin(self.len() - 1, at);
+        self.record_offset(self.len() - 1, at);
         true
     }
 
@@ -109,7 +115,8 @@ impl Plain {
 
     /// Makes the prose, once all the text is there.
     pub(super) fn mask_code(&mut self) {
-        let (mut prose, mut done) = (String::with_capacity(self.len()), 0);
+        let mut prose = String::with_capacity(self.len());
+        let mut done = 0;
         for code in std::mem::take(&mut self.code) {
             prose.push_str(&self.text[done..code.start]);
             done = code.end;
@@ -125,7 +132,8 @@ impl Plain {
 
     /// Ends a block with `\n` or a table cell with `\t`.
     pub(super) fn end_with(&mut self, separator: char) {
-        (self.pending_space, self.pending_break) = (None, false);
+        self.pending_space = None;
+        self.pending_break = false;
         self.text.push(separator);
     }
 
@@ -137,33 +145,37 @@ impl Plain {
     fn write(&mut self, text: &str, at: usize) {
         if let Some(space) = self.pending_space.take() {
             let before = self.text.chars().next_back().filter(|c| !matches!(c, '\n' | '\t'));
+            // Scripts without spaces are wrapped anywhere, so a line break in them is no space.
             let is_seam = self.pending_break
                 && before.is_some_and(is_unspaced)
                 && text.starts_with(is_unspaced);
             if before.is_some() && !is_seam {
-                self.pin(self.len(), space);
+                self.record_offset(self.len(), space);
                 self.text.push(' ');
             }
-            if std::mem::take(&mut self.pending_break) {
+            if self.pending_break {
+                self.pending_break = false;
                 self.breaks.push(self.len());
             }
         }
-        self.pin(self.len(), at);
+        self.record_offset(self.len(), at);
         self.text.push_str(text);
     }
 
-    fn pin(&mut self, plain: usize, source: usize) {
-        let (plain, source) = (plain as u32, source as u32);
+    fn record_offset(&mut self, plain: usize, source: usize) {
+        let plain = plain as u32;
+        let source = source as u32;
         let is_in_step = |&(p, s): &(u32, u32)| plain.wrapping_sub(p) == source.wrapping_sub(s);
-        if !self.pins.last().is_some_and(is_in_step) {
-            self.pins.push((plain, source));
+        if !self.offset_pairs.last().is_some_and(is_in_step) {
+            self.offset_pairs.push((plain, source));
         }
     }
 
     pub(super) fn source_span(&self, range: TextRange) -> Span {
         let source = |at: usize| {
-            let after = self.pins.partition_point(|&(plain, _)| plain as usize <= at);
-            let (plain, source) = after.checked_sub(1).map_or((0, 0), |index| self.pins[index]);
+            let after = self.offset_pairs.partition_point(|&(plain, _)| plain as usize <= at);
+            let (plain, source) =
+                after.checked_sub(1).map_or((0, 0), |index| self.offset_pairs[index]);
             source as usize + (at - plain as usize)
         };
         let start = source(range.start);
@@ -178,17 +190,18 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
-        #[test]
-        fn copying_runs_is_the_same_as_folding_each_character(
-            text in "([a~!]{0,12}[  \\t\\x7f\\x1fé’か\u{3099}本，]?){0,12}"
-        ) {
-            let (mut whole, mut singly) = (Plain::default(), Plain::default());
-            whole.push(&text, 0);
-            for (at, c) in text.char_indices() {
-                singly.push(c.encode_utf8(&mut [0; 4]), at);
+            #![proptest_config(crate::testing::seeded())]
+            #[test]
+            fn copying_runs_is_the_same_as_folding_each_character(
+                text in "([a~!]{0,12}[  \\t\\x7f\\x1fé’か\u{3099}本，]?){0,12}"
+            ) {
+    let mut whole = PlainText::default();
+    let mut singly = PlainText::default();
+                whole.push(&text, 0);
+                for (at, c) in text.char_indices() {
+                    singly.push(c.encode_utf8(&mut [0; 4]), at);
+                }
+                prop_assert_eq!((whole.text, whole.offset_pairs), (singly.text, singly.offset_pairs));
             }
-            prop_assert_eq!((whole.text, whole.pins), (singly.text, singly.pins));
         }
-    }
 }

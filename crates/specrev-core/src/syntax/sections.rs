@@ -25,8 +25,12 @@ impl Document {
 
     /// The innermost section that holds the byte at `offset`.
     pub fn section_at(&self, offset: usize) -> Option<&Heading> {
-        let after = self.headings.partition_point(|heading| heading.span.start <= offset);
-        self.headings.get(after.checked_sub(1)?)
+        Some(&self.headings[self.heading_at(offset)?])
+    }
+
+    /// The index of the heading of that section.
+    pub(crate) fn heading_at(&self, offset: usize) -> Option<usize> {
+        self.headings.partition_point(|heading| heading.span.start <= offset).checked_sub(1)
     }
 
     /// The headings over a block, innermost first.
@@ -42,8 +46,8 @@ impl Document {
 
     /// The headings directly under one, with their indexes.
     pub(crate) fn children(&self, heading: usize) -> impl Iterator<Item = (usize, &Heading)> {
-        let (level, later) =
-            (self.headings[heading].level, self.headings.iter().enumerate().skip(heading + 1));
+        let level = self.headings[heading].level;
+        let later = self.headings.iter().enumerate().skip(heading + 1);
         later
             .take_while(move |(_, inner)| inner.level > level)
             .filter(move |(_, inner)| inner.parent == Some(heading))

@@ -146,7 +146,7 @@ impl Yaml {
         inside.chunks_exact(2).map(|pair| (&pair[0], &pair[1]))
     }
 
-    /// The last entry with this key, be its value null or not.
+    /// The last entry with this key, even if its value is null.
     fn entry(&self, key: &str) -> Option<(&Self, &Self)> {
         let own = |key: &str| self.entries().rfind(|(name, _)| name.scalar() == Some(key));
         own(key).or_else(|| own("<<")?.1.entry(key))

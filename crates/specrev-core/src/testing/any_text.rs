@@ -32,7 +32,8 @@ proptest! {
             let end = line.floor_char_boundary((start + removed.saturating_sub(6)).min(line.len() - 1)).max(start);
             line.replace_range(start..end, piece);
         }
-        let ((spec, project), (base, _)) = (parse(&lines.concat()), parse(rule.good));
+let (spec, project) = parse(&lines.concat());
+let (base, _) = parse(rule.good);
         let settings = Settings { select: Some(vec![ALL_RULES.to_owned()]), ..Settings::default() };
         let _ = (spec.terms(), spec.actors(), spec.quantities(), spec.units(), spec.coverage());
         for finding in check_against(&spec, Some(&base), &project, &settings).findings {

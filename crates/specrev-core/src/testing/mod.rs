@@ -35,7 +35,7 @@ pub(crate) fn parse(text: &str) -> (Spec, Vec<Source>) {
     (Spec::parse(spec, dialect, sources.collect()).unwrap(), project)
 }
 
-/// A line `=== before` parts the spec from an earlier version of it.
+/// A line `=== before` separates the spec from an earlier version of it.
 pub(crate) fn checked(rule: &Rule, text: &str, settings: Settings) -> Checked {
     let (text, base) = text.split_once("=== before\n").map_or((text, None), |(a, b)| (a, Some(b)));
     let (spec, project) = parse(text);

@@ -11,7 +11,8 @@ pub fn of_bytes(bytes: impl AsRef<[u8]>) -> String {
 
 /// As [`of_bytes`], for what may not fit in memory.
 pub fn of_reader(mut reader: impl Read) -> io::Result<String> {
-    let (mut hasher, mut chunk) = (Sha256::new(), vec![0; 64 * 1024]);
+    let mut hasher = Sha256::new();
+    let mut chunk = vec![0; 64 * 1024];
     loop {
         match reader.read(&mut chunk)? {
             0 => return Ok(hex(&hasher.finalize())),

@@ -1,5 +1,5 @@
-//! Small scanners over plain text. They are written out because compiling regular expressions
-//! would cost more than checking a typical spec.
+//! Finds words, numbers and sentences in plain text. Regular expressions are not used, because
+//! compiling them would take longer than checking a typical spec.
 
 use std::ops::Range;
 
@@ -36,11 +36,27 @@ pub(crate) fn find_words<'a>(text: &'a str, phrase: &'a str) -> impl Iterator<It
 }
 
 pub(crate) fn has_word(text: &str, phrase: &str) -> bool {
-    // Most texts here are a line long, and a searcher would take longer to build than to run.
+    // Most texts here are a line long, so `memmem` would take longer to set up than to run.
     let Some(&first) = phrase.as_bytes().first() else { return true };
     let last_start = (text.len() + 1).saturating_sub(phrase.len());
     memchr::memchr_iter(first, &text.as_bytes()[..last_start])
         .any(|at| text[at..].starts_with(phrase) && is_whole(text, at..at + phrase.len()))
+}
+
+pub(crate) fn has_any_word(text: &str, phrases: &[&str]) -> bool {
+    phrases.iter().any(|phrase| has_word(text, phrase))
+}
+
+pub(crate) fn contains_any(text: &str, parts: &[&str]) -> bool {
+    parts.iter().any(|part| text.contains(part))
+}
+
+pub(crate) fn starts_with_any(text: &str, starts: &[&str]) -> bool {
+    starts.iter().any(|start| text.starts_with(start))
+}
+
+pub(crate) fn ends_with_any(text: &str, endings: &[&str]) -> bool {
+    endings.iter().any(|ending| text.ends_with(ending))
 }
 
 /// The characters that are not ASCII, with their offsets.
@@ -54,7 +70,7 @@ pub(crate) fn beyond_ascii(text: &str) -> impl Iterator<Item = (usize, char)> {
     })
 }
 
-/// Lower case, except for the rare letter whose length would change, so that offsets hold.
+/// Lower case at the same byte offsets. The rare letter whose length would change is kept.
 pub(crate) fn lower(text: &str) -> String {
     let mut lower = text.to_ascii_lowercase();
     for (at, c) in beyond_ascii(text) {
@@ -137,7 +153,7 @@ pub(crate) fn excerpt(text: &str, limit: usize) -> String {
 
 /// The sentence or table cell of plain text that holds `range`, without its full stop.
 pub(crate) fn sentence_at(text: &str, range: Range<usize>) -> Range<usize> {
-    // A line without full stops must not make every look at it as long as itself.
+    // Without a limit, each call on a very long line with no full stops would read all of it.
     const REACH: usize = 400;
     let bytes = text.as_bytes();
     let ends_at = |&at: &usize| match bytes[at] {
@@ -145,7 +161,7 @@ pub(crate) fn sentence_at(text: &str, range: Range<usize>) -> Range<usize> {
         b'.' | b'?' | b'!' | b';' => {
             let short_forms = ["e.g", "i.e", " vs", " cf", " sec", " ex"];
             matches!(bytes.get(at + 1), Some(b' ' | b'\n' | b'\t'))
-                && !short_forms.iter().any(|form| text[..at].ends_with(form))
+                && !ends_with_any(&text[..at], &short_forms)
         }
         _ => bytes[at..].starts_with("。".as_bytes()),
     };

@@ -59,6 +59,7 @@ impl PartialEq for Source {
 
 impl Eq for Source {}
 
+/// What journals hold of a source. Its field names must not change.
 #[derive(Deserialize)]
 struct Stored {
     path: String,
@@ -121,14 +122,12 @@ impl Source {
         }
         let start_of = |stride: usize| self.text.floor_char_boundary(stride * STRIDE);
         let lengths = self.lengths.get_or_init(|| {
-            let strides = (0..=self.text.len() / STRIDE).map(|at| start_of(at)..start_of(at + 1));
-            let mut sum = Length::default();
-            strides
-                .map(|stride| {
-                    let next = sum.plus(&self.text[stride]);
-                    std::mem::replace(&mut sum, next)
-                })
-                .collect()
+            let mut lengths = vec![Length::default()];
+            for stride in 0..self.text.len() / STRIDE {
+                lengths
+                    .push(lengths[stride].plus(&self.text[start_of(stride)..start_of(stride + 1)]));
+            }
+            lengths
         });
         let [start, end] = [span.start, span.end]
             .map(|at| lengths[at / STRIDE].plus(&self.text[start_of(at / STRIDE)..at]));
@@ -193,7 +192,8 @@ mod tests {
     fn columns_hold_all_along_a_long_line() {
         let line = "aé貸𠮷 ".repeat(400);
         let source = Source::new("a.md", format!("見\n{line}"));
-        let (start, mut units) = ("見\n".len(), 0);
+        let start = "見\n".len();
+        let mut units = 0;
         for (column, (at, c)) in (1..).zip(line.char_indices()) {
             assert_eq!(source.column_of(start + at), column);
             units += c.len_utf16();

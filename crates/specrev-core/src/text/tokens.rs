@@ -7,7 +7,7 @@ pub(crate) fn nearest<'a>(
     wanted: &str,
     candidates: impl Iterator<Item = &'a str>,
 ) -> Option<&'a str> {
-    // A suggestion is a courtesy; it must not make a large spec quadratic.
+    // The limits keep the time spent on suggestions from growing with the square of a spec's size.
     const MOST_CANDIDATES: usize = 500;
     const LONGEST: usize = 120;
     let near = |candidate: &&str| candidate.len().max(wanted.len()) <= LONGEST;
@@ -72,7 +72,8 @@ pub(crate) fn likeness<T: Ord>(one: &[T], other: &[T]) -> f64 {
     shared as f64 / (one.len() + other.len() - shared).max(1) as f64
 }
 
-pub(crate) fn sorted_set<T: Ord>(mut words: Vec<T>) -> Vec<T> {
+pub(crate) fn sorted_set<T: Ord>(words: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut words = Vec::from_iter(words);
     words.sort_unstable();
     words.dedup();
     words

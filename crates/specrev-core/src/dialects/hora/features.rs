@@ -1,42 +1,45 @@
-//! A resolved version: its features, their blocks, and the version's own criteria.
+//! A version merged with those before it: its features, their blocks, and its own criteria.
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::files::{self, Number};
+use super::files::{self, VersionNumber};
 use super::roles::{self, Role};
-use super::sections::{self, Annotation, CRITERIA_ID, FileKind, Section, Statement};
-use super::tables::{Names, Shape, Table, has_name, says_none};
+use super::sections::{self, Annotation, CRITERIA_ID, FileKind, Section, SectionText};
+use super::tables::{Names, Table, TableKind, says_none};
 use crate::spec::Spec;
 use crate::spec::index::entries;
 use crate::syntax::Document;
-use crate::text::words::List;
+use crate::text::words::{self, List};
 use crate::text::{self, Span};
 
 const SPANS: Names = &["spans:"];
 const RESTS_ON: Names = &["rests on:"];
+/// The titles of features that nobody uses directly, and that so need no use cases.
+const INFRASTRUCTURE: Names =
+    &["data model", "background jobs", "データモデル", "バックグラウンドジョブ"];
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Version {
-    pub number: Option<Number>,
+    pub number: Option<VersionNumber>,
     /// Whether it builds on another.
     pub is_diff: bool,
     pub sections: Vec<Section>,
-    /// Less those that are withdrawn.
+    /// Without those that are withdrawn.
     pub features: Vec<Feature>,
     /// Its own and its predecessors'.
-    pub criteria: Vec<Criterion>,
+    pub criteria: Vec<VersionCriterion>,
     ids: HashMap<String, usize>,
     /// For each section, the feature that it is or is part of.
     owners: Vec<Option<usize>>,
-    /// The section of each document's each heading.
+    /// The section that each heading belongs to, by the indexes of its document and of the heading.
     homes: HashMap<(usize, usize), usize>,
 }
 
 /// One use case or criterion.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Entry {
+pub(super) struct ListEntry {
     pub document: usize,
     pub block: usize,
 }
@@ -46,43 +49,44 @@ pub(super) struct Feature {
     pub section: usize,
     /// `#id`, or its heading in quotes.
     pub name: String,
-    /// The feature file's `#` that holds it.
+    /// If it is one part of a feature file, the feature that the file's title opens.
     pub whole: Option<usize>,
+    /// It has `baseline: inventoried`: it names inherited code, and does not specify it.
     pub is_listed: bool,
-    pub use_cases: Vec<Entry>,
-    pub criteria: Vec<Entry>,
+    pub use_cases: Vec<ListEntry>,
+    pub criteria: Vec<ListEntry>,
     /// Its tables, each with its document and the span of its first row.
-    pub tables: Vec<(Shape, usize, Span)>,
+    pub tables: Vec<(TableKind, usize, Span)>,
     pub lacks_use_cases: bool,
     pub lacks_criteria: bool,
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Criterion {
-    pub entry: Entry,
-    pub version: Option<Number>,
+pub(super) struct VersionCriterion {
+    pub entry: ListEntry,
+    pub version: Option<VersionNumber>,
     pub spans: Vec<String>,
     pub rests_on: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum BlockKind {
+pub(super) enum ListKind {
     UseCases,
     Criteria,
 }
 
 impl Feature {
-    pub(super) fn has(&self, shapes: &[Shape]) -> bool {
-        self.tables.iter().any(|(shape, ..)| shapes.contains(shape))
+    pub(super) fn has(&self, kinds: &[TableKind]) -> bool {
+        self.tables.iter().any(|(kind, ..)| kinds.contains(kind))
     }
 
     /// Whether somebody reaches it through an operation or a screen.
     pub(super) fn is_used_directly(&self) -> bool {
-        self.has(&[Shape::Operations, Shape::Rest, Shape::Screen])
+        self.has(&[TableKind::Operations, TableKind::Rest, TableKind::Screen])
     }
 }
 
-impl Entry {
+impl ListEntry {
     /// Its words, with all that is nested in it, as a range of the plain text.
     pub(super) fn text(self, documents: &[Document]) -> Span {
         let file = &documents[self.document];
@@ -114,24 +118,24 @@ impl Version {
                 version.ids.entry(id.clone()).or_insert(index);
             }
             for statement in &section.statements {
-                version.homes.extend(
-                    statement
-                        .headings
-                        .iter()
-                        .map(|&heading| ((statement.document, heading), index)),
-                );
+                for &heading in &statement.headings {
+                    version.homes.insert((statement.document, heading), index);
+                }
             }
-            version.read_section(documents, index);
+            let owner = version.read_section(documents, index);
+            version.owners.push(owner);
         }
         version.find_missing_blocks(documents);
         version
     }
 
-    fn read_section(&mut self, documents: &[Document], index: usize) {
+    /// Returns the feature that the section is, or is part of.
+    fn read_section(&mut self, documents: &[Document], index: usize) -> Option<usize> {
         let section = &self.sections[index];
-        let (body, above) = (section.body(), section.parent.and_then(|parent| self.owners[parent]));
+        let body = section.body();
+        let above = section.parent.and_then(|parent| self.owners[parent]);
         if self.is_withdrawn(index) {
-            return self.owners.push(None);
+            return None;
         }
         let file = &documents[body.document];
         if let Some(version) = self.criteria_version(index) {
@@ -141,10 +145,10 @@ impl Version {
             let listed = own.filter(|&block| {
                 says_something(file, block) && (file.blocks[block].is_item() || !section.is_top)
             });
-            self.criteria.extend(listed.map(|block| {
-                Criterion::read(documents, Entry { document: body.document, block }, version)
-            }));
-            return self.owners.push(None);
+            let listed = listed.map(|block| ListEntry { document: body.document, block });
+            self.criteria
+                .extend(listed.map(|entry| VersionCriterion::read(documents, entry, version)));
+            return None;
         }
         let mut found = contents(documents, body);
         let is_marked = ["id", "target", "depends", "baseline"]
@@ -154,7 +158,7 @@ impl Version {
             !(found.use_cases.is_empty() && found.criteria.is_empty() && found.tables.is_empty());
         let is_feature = section.is_top
             && section.role.is_none()
-            && block_kind(file, body.document, body.headings[0]).is_none()
+            && list_kind(file, body.document, body.headings[0]).is_none()
             && !self.annotation(index, "target").is_some_and(|target| target.is("none"))
             && match body.file_kind {
                 FileKind::Entry => is_marked || has_contents,
@@ -170,24 +174,28 @@ impl Version {
                 .annotation(index, "baseline")
                 .is_some_and(|baseline| baseline.is("inventoried"));
             self.features.push(Feature { section: index, name, whole: above, is_listed, ..found });
-            return self.owners.push(Some(self.features.len() - 1));
+            return Some(self.features.len() - 1);
         }
         if let Some(feature) = above.map(|above| &mut self.features[above]) {
             feature.use_cases.append(&mut found.use_cases);
             feature.criteria.append(&mut found.criteria);
             feature.tables.append(&mut found.tables);
         }
-        self.owners.push(above);
+        above
     }
 
     /// If a section holds a version's criteria, which version's.
-    pub(super) fn criteria_version(&self, section: usize) -> Option<Option<Number>> {
+    pub(super) fn criteria_version(&self, section: usize) -> Option<Option<VersionNumber>> {
         let section = &self.sections[section];
         let named = section
             .id
             .as_ref()
             .and_then(|id| text::version(&id.strip_prefix(CRITERIA_ID)?.replace('-', ".")));
-        named.map(Some).or((section.role == Some(Role::Criteria)).then(|| section.body().version))
+        match named {
+            Some(version) => Some(Some(version)),
+            None if section.role == Some(Role::Criteria) => Some(section.body().version),
+            None => None,
+        }
     }
 
     fn find_missing_blocks(&mut self, documents: &[Document]) {
@@ -197,20 +205,17 @@ impl Version {
             let owes = !feature.is_listed && !wholes.contains(&index);
             let title =
                 text::lower(&self.sections[feature.section].body().heading(documents).title);
-            let is_plumbing = feature.has(&[Shape::Data, Shape::Jobs])
-                || has_name(
-                    &title,
-                    &["data model", "background jobs", "データモデル", "バックグラウンドジョブ"],
-                );
+            let is_infrastructure = feature.has(&[TableKind::Data, TableKind::Jobs])
+                || text::has_any_word(&title, INFRASTRUCTURE);
             let has_use_cases = [Some(index), feature.whole]
                 .into_iter()
                 .flatten()
                 .any(|one| !self.features[one].use_cases.is_empty());
             let lacks_use_cases =
-                owes && !has_use_cases && (!is_plumbing || feature.is_used_directly());
+                owes && !has_use_cases && (!is_infrastructure || feature.is_used_directly());
             let feature = &mut self.features[index];
-            (feature.lacks_use_cases, feature.lacks_criteria) =
-                (lacks_use_cases, owes && feature.criteria.is_empty());
+            feature.lacks_use_cases = lacks_use_cases;
+            feature.lacks_criteria = owes && feature.criteria.is_empty();
         }
     }
 
@@ -254,11 +259,11 @@ impl Version {
         document: usize,
         offset: usize,
     ) -> Option<usize> {
-        self.homes.get(&(document, heading_at(&documents[document], offset)?)).copied()
+        self.homes.get(&(document, documents[document].heading_at(offset)?)).copied()
     }
 
     /// The text in force of each section that is not withdrawn.
-    pub(super) fn bodies(&self) -> impl Iterator<Item = (usize, &Statement)> {
+    pub(super) fn bodies(&self) -> impl Iterator<Item = (usize, &SectionText)> {
         let live = self.sections.iter().enumerate().filter(|(index, _)| !self.is_withdrawn(*index));
         live.map(|(index, section)| (index, section.body()))
     }
@@ -287,9 +292,9 @@ impl Version {
         Some((body.document, file.blocks[block].span.clone(), value))
     }
 
-    /// The top sections of the entry point that are neither a feature, nor marked as none, nor of a known role.
-    pub(super) fn unrecognised(&self) -> impl Iterator<Item = &Statement> {
-        let is_unknown = |&(index, body): &(usize, &Statement)| {
+    /// The top sections of `spec.md` that are no feature, have no `target` and have no known role.
+    pub(super) fn unrecognised(&self) -> impl Iterator<Item = &SectionText> {
+        let is_unknown = |&(index, body): &(usize, &SectionText)| {
             let section = &self.sections[index];
             let is_placed = section.role.is_some()
                 || self.owner(index).is_some()
@@ -303,58 +308,55 @@ impl Version {
     }
 }
 
-/// The template ships each list with one empty bullet.
+/// Whether an entry has content. Hora's template starts each list with one empty bullet.
 fn says_something(file: &Document, block: usize) -> bool {
     let words = file.text(&file.blocks[block]);
     !says_none(words) && (!words.is_empty() || file.extent(block).len() > 1)
 }
 
-pub(super) fn heading_at(file: &Document, offset: usize) -> Option<usize> {
-    file.headings().partition_point(|heading| heading.span.start <= offset).checked_sub(1)
-}
-
 /// The list that a heading announces, by its mark or else by its words.
-pub(super) fn block_kind(file: &Document, document: usize, heading: usize) -> Option<BlockKind> {
+pub(super) fn list_kind(file: &Document, document: usize, heading: usize) -> Option<ListKind> {
     let heading = &file.headings()[heading];
     let marks = sections::annotations(file, document, heading);
-    let (is_marked, title) =
-        (|key: &str| marks.iter().any(|mark| mark.key == key), text::label(&heading.title));
+    let is_marked = |key: &str| marks.iter().any(|mark| mark.key == key);
+    let title = text::label(&heading.title);
     if is_marked("usecases") {
-        Some(BlockKind::UseCases)
-    } else if is_marked("acceptance") || crate::text::words::list(List::Criteria).has(&title) {
-        Some(BlockKind::Criteria)
+        Some(ListKind::UseCases)
+    } else if is_marked("acceptance") || words::list(List::Criteria).has(&title) {
+        Some(ListKind::Criteria)
     } else {
         matches!(&*title, "use cases" | "use case" | "usecases" | "ユースケース")
-            .then_some(BlockKind::UseCases)
+            .then_some(ListKind::UseCases)
     }
 }
 
 /// The blocks and tables of one statement.
-fn contents(documents: &[Document], body: &Statement) -> Feature {
-    let (file, document) = (&documents[body.document], body.document);
+fn contents(documents: &[Document], body: &SectionText) -> Feature {
+    let file = &documents[body.document];
+    let document = body.document;
     let mut found = Feature::default();
     for &heading in &body.headings {
-        let list = match block_kind(file, document, heading) {
-            Some(BlockKind::UseCases) => &mut found.use_cases,
-            Some(BlockKind::Criteria) => &mut found.criteria,
+        let list = match list_kind(file, document, heading) {
+            Some(ListKind::UseCases) => &mut found.use_cases,
+            Some(ListKind::Criteria) => &mut found.criteria,
             None => continue,
         };
         let blocks = &file.headings()[heading].blocks;
         let said = entries(file, blocks.start + 1..blocks.end)
             .into_iter()
             .filter(|&block| says_something(file, block));
-        list.extend(said.map(|block| Entry { document, block }));
+        list.extend(said.map(|block| ListEntry { document, block }));
         *list = text::sorted_set(std::mem::take(list));
     }
     let tables = Table::among(file, body.blocks.iter().copied());
     found
         .tables
-        .extend(tables.filter_map(|table| Some((table.shape()?, document, table.head().span()))));
+        .extend(tables.filter_map(|table| Some((table.kind()?, document, table.head().span()))));
     found
 }
 
-impl Criterion {
-    fn read(documents: &[Document], entry: Entry, version: Option<Number>) -> Self {
+impl VersionCriterion {
+    fn read(documents: &[Document], entry: ListEntry, version: Option<VersionNumber>) -> Self {
         let words = &documents[entry.document].all_text()[entry.text(documents)];
         let list = |own: Names, other: Names| {
             let rest = &words[find(words, own).unwrap_or(words.len())..];

@@ -1,18 +1,18 @@
 //! Version folders, and which of their files are spec text.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::roles::{self, Role};
 use crate::spec::{Project, Since};
 use crate::syntax::linked_file;
-use crate::text::{self, path};
+use crate::text::{self, Span, path};
 
 pub(super) const ENTRY: &str = "spec.md";
 
-pub(super) type Number = [u64; 3];
+pub(super) type VersionNumber = [u64; 3];
 
 /// The version that a folder is named for.
-pub(super) fn number(folder: &str) -> Option<Number> {
+pub(super) fn number(folder: &str) -> Option<VersionNumber> {
     text::version(path::name(folder))
 }
 
@@ -72,7 +72,7 @@ pub(super) fn reason_to_skip(spec: &str, project: &dyn Project) -> Option<&'stat
 pub(super) fn claim(file: &str, project: &dyn Project) -> Option<String> {
     let is_annotated = |folder: &String| {
         project.document(&path::join(folder, ENTRY)).is_some_and(|entry| {
-            let is_id = |span: &crate::text::Span| {
+            let is_id = |span: &Span| {
                 entry.source().text()[span.clone()]
                     .trim_start_matches(['<', '!', '-', ' '])
                     .starts_with("id:")
@@ -100,7 +100,7 @@ pub(super) fn claim(file: &str, project: &dyn Project) -> Option<String> {
 
 /// What the links of a version lead to.
 #[derive(Default)]
-pub(super) struct Reached {
+pub(super) struct LinkedFiles {
     /// Files and folders, by their paths within a version: a diff inherits its predecessors' links.
     pub names: BTreeSet<String>,
     /// Those that are declared under `Sources`.
@@ -109,7 +109,7 @@ pub(super) struct Reached {
     outside: BTreeSet<String>,
 }
 
-impl Reached {
+impl LinkedFiles {
     pub(super) fn from_entry(chain: &[String], project: &dyn Project) -> Self {
         let mut reached = Self::default();
         for folder in chain {
@@ -122,9 +122,10 @@ impl Reached {
         self.names.insert(ENTRY.to_owned());
         let mut pending: Vec<String> = self.names.iter().cloned().collect();
         while let Some(name) = pending.pop() {
-            let document =
-                path::is_markdown(&name).then(|| project.document(&path::join(folder, &name)));
-            let Some(document) = document.flatten() else { continue };
+            if !path::is_markdown(&name) {
+                continue;
+            }
+            let Some(document) = project.document(&path::join(folder, &name)) else { continue };
             let links_before = |at| document.links.partition_point(|link| link.span.start < at);
             let declaring = document.headings().iter().filter(|heading| {
                 name == ENTRY
@@ -139,8 +140,12 @@ impl Reached {
                     declaring.iter().any(|heading| heading.section.contains(&link.span.start));
                 match path::below(&file, folder) {
                     Some(name) if path::below(name, "request").is_none() => {
-                        self.sources.extend(is_source.then(|| name.to_owned()));
-                        pending.extend(self.names.insert(name.to_owned()).then(|| name.to_owned()));
+                        if is_source {
+                            self.sources.insert(name.to_owned());
+                        }
+                        if self.names.insert(name.to_owned()) {
+                            pending.push(name.to_owned());
+                        }
                     }
                     None if is_source
                         && folder_of(&file, folder).is_none()
@@ -161,8 +166,8 @@ pub(super) fn gather(spec: &str, files: &mut Vec<String>, project: &dyn Project)
         return;
     }
     let chain = chain(spec, project);
-    let reached = Reached::from_entry(&chain, project);
-    let mut homes: BTreeMap<&str, &str> = BTreeMap::new();
+    let reached = LinkedFiles::from_entry(&chain, project);
+    let mut sources_taken = BTreeSet::new();
     files.clear();
     for folder in chain.iter().rev() {
         files.push(path::join(folder, ENTRY));
@@ -170,11 +175,9 @@ pub(super) fn gather(spec: &str, files: &mut Vec<String>, project: &dyn Project)
             let file = path::join(folder, name);
             let is_feature = path::name(name) == ENTRY && !name.starts_with("annex/");
             // Feature files merge section by section; a source is replaced whole.
-            if project.exists(&file)
-                && (is_feature
-                    || reached.sources.contains(name)
-                        && *homes.entry(name).or_insert(folder) == folder)
-            {
+            let is_source = reached.sources.contains(name) && !sources_taken.contains(name);
+            if (is_feature || is_source) && project.exists(&file) {
+                sources_taken.insert(name);
                 files.push(file);
             }
         }
@@ -184,11 +187,12 @@ pub(super) fn gather(spec: &str, files: &mut Vec<String>, project: &dyn Project)
     );
 }
 
-/// Every file below a folder, by its path within it, less hidden files and `request/`.
+/// Every file below a folder, by its path within it, except hidden files and `request/`.
 pub(super) fn all_below(folder: &str, project: &dyn Project) -> Vec<String> {
     // A link to a folder above would otherwise be walked for ever.
     const MOST_ENTRIES: usize = 20_000;
-    let (mut files, mut pending) = (Vec::new(), project.list(folder));
+    let mut files = Vec::new();
+    let mut pending = project.list(folder);
     pending.retain(|name| name != "request");
     for _ in 0..MOST_ENTRIES {
         let Some(name) = pending.pop() else { break };

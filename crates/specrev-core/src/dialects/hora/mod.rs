@@ -2,6 +2,7 @@
 
 mod features;
 mod files;
+mod ledger;
 mod order;
 mod roles;
 pub(crate) mod rules;
@@ -10,7 +11,7 @@ pub(crate) mod stage;
 mod tables;
 
 use self::features::Version;
-use crate::spec::index::{Index, Written};
+use crate::spec::index::{Index, WrittenId};
 use crate::spec::{Grammar, ItemKind, Project, Spec};
 use crate::syntax::linked_file;
 use crate::text::{Location, path};
@@ -50,7 +51,7 @@ fn read(index: &mut Index<'_>) {
             let item = index.add(ItemKind::Other, statement.document, block, 0);
             if position == 0 {
                 item.id.clone_from(&section.id);
-                item.key = section.id.as_deref().and_then(Written::read).map(|id| id.key());
+                item.key = section.id.as_deref().and_then(WrittenId::read).map(|id| id.key());
             }
         }
         for (kind, entries) in

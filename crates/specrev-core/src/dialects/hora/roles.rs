@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 
 use super::stage::Stage;
-use super::tables::{Names, REPOSITORY, Table, has_name};
-use crate::syntax::{BlockKind, Document, Heading};
+use super::tables::{Names, REPOSITORY, Table};
+use crate::syntax::{Block, BlockKind, Document, Heading};
 use crate::text;
 
 pub(super) const PRODUCT_VERSION: Names =
@@ -31,7 +31,7 @@ pub(super) enum Role {
     Annex,
 }
 
-pub(super) struct Description {
+pub(super) struct RoleInfo {
     pub role: Role,
     /// The template's heading.
     pub title: &'static str,
@@ -42,16 +42,16 @@ pub(super) struct Description {
     aliases: Names,
 }
 
-const fn required(role: Role, title: &'static str, stage: Stage, aliases: Names) -> Description {
-    Description { role, title, is_required: true, stage, aliases }
+const fn required(role: Role, title: &'static str, stage: Stage, aliases: Names) -> RoleInfo {
+    RoleInfo { role, title, is_required: true, stage, aliases }
 }
 
-const fn optional(role: Role, title: &'static str, stage: Stage, aliases: Names) -> Description {
-    Description { role, title, is_required: false, stage, aliases }
+const fn optional(role: Role, title: &'static str, stage: Stage, aliases: Names) -> RoleInfo {
+    RoleInfo { role, title, is_required: false, stage, aliases }
 }
 
 #[rustfmt::skip]
-pub(super) const ALL: [Description; 13] = [
+pub(super) const ALL: [RoleInfo; 13] = [
     required(Role::Information, "Document information", Stage::UseCases, &["document info", "about this document", "文書情報", "ドキュメント情報"]),
     required(Role::Layout, "Repository layout", Stage::Design, &["repositories", "repository structure", "リポジトリ構成", "リポジトリ"]),
     required(Role::Actors, "Actors and roles", Stage::UseCases, &["actors", "roles", "users and roles", "アクター", "アクターとロール", "アクターと役割", "利用者と役割", "登場人物"]),
@@ -68,7 +68,7 @@ pub(super) const ALL: [Description; 13] = [
 ];
 
 impl Role {
-    pub(super) fn description(self) -> &'static Description {
+    pub(super) fn info(self) -> &'static RoleInfo {
         &ALL[self as usize]
     }
 
@@ -96,9 +96,11 @@ pub(super) fn of(file: &Document, heading: &Heading, id: Option<&str>) -> Option
 fn by_shape(file: &Document, heading: &Heading) -> Option<Role> {
     let inside = heading.blocks.start + 1..heading.blocks.end;
     let blocks = || file.blocks[inside.clone()].iter();
-    let lower = |block: &crate::syntax::Block| &file.lower()[block.text.clone()];
+    let lower = |block: &Block| &file.lower()[block.text.clone()];
     let has_heading = |names| {
-        blocks().any(|block| block.kind == BlockKind::Heading && has_name(lower(block), names))
+        blocks().any(|block| {
+            block.kind == BlockKind::Heading && text::has_any_word(lower(block), names)
+        })
     };
     if file.source().text()[heading.section.clone()].contains("version-acceptance-")
         && has_version_heading(file, heading)
@@ -131,26 +133,26 @@ fn has_version_heading(file: &Document, heading: &Heading) -> bool {
 
 fn by_columns(table: Table<'_>) -> Option<Role> {
     const PROVIDES: Names = &["provides", "提供"];
-    Some(match () {
-        () if table.rows().any(|row| has_name(&text::lower(row.cell(0)), PRODUCT_VERSION)) => {
-            Role::Information
-        }
-        () if table.opens_with(REPOSITORY) => Role::Layout,
-        () if table.opens_with(&["actor", "アクター", "利用者"]) => Role::Actors,
-        () if table.opens_with(&["term", "用語"]) => Role::Terms,
-        () if table.opens_with(&["middleware", "ミドルウェア"]) => Role::Verification,
-        () if table.opens_with(&["item", "項目"]) && table.has(&["requirement", "要件"]) => {
-            Role::Qualities
-        }
-        () if table.opens_with(&["path", "パス"]) && table.has(&["role", "役割"]) => {
-            Role::FileMap
-        }
-        () if table.opens_with(&["source", "ソース", "出典"]) && table.has(PROVIDES) => {
-            Role::Sources
-        }
-        () if table.opens_with(&["file", "ファイル"]) && table.has(PROVIDES) => Role::Annex,
-        () => return None,
-    })
+    let has_version =
+        table.rows().any(|row| text::has_any_word(&text::lower(row.cell(0)), PRODUCT_VERSION));
+    if has_version {
+        return Some(Role::Information);
+    }
+    // Each role with the names of its first column, and of another that it needs.
+    const COLUMNS: [(Role, Names, Option<Names>); 8] = [
+        (Role::Layout, REPOSITORY, None),
+        (Role::Actors, &["actor", "アクター", "利用者"], None),
+        (Role::Terms, &["term", "用語"], None),
+        (Role::Verification, &["middleware", "ミドルウェア"], None),
+        (Role::Qualities, &["item", "項目"], Some(&["requirement", "要件"])),
+        (Role::FileMap, &["path", "パス"], Some(&["role", "役割"])),
+        (Role::Sources, &["source", "ソース", "出典"], Some(PROVIDES)),
+        (Role::Annex, &["file", "ファイル"], Some(PROVIDES)),
+    ];
+    let (role, ..) = COLUMNS.into_iter().find(|(_, first, other)| {
+        table.opens_with(first) && other.is_none_or(|other| table.has(other))
+    })?;
+    Some(role)
 }
 
 /// The first `1.2.3` in a text.
@@ -168,7 +170,8 @@ pub(super) fn field(
 ) -> Option<(usize, &str)> {
     blocks.into_iter().find_map(|at| {
         let block = &file.blocks[at];
-        let (words, lower) = (file.text(block), &file.lower()[block.text.clone()]);
+        let words = file.text(block);
+        let lower = &file.lower()[block.text.clone()];
         let mut places = names.iter().flat_map(|name| text::find_words(lower, name));
         let value = places.find_map(|place| {
             words[place.end..].trim_start_matches(' ').strip_prefix([':', '\t'])

@@ -2,9 +2,9 @@
 
 use foldhash::HashMap;
 
-use super::files::{self, ENTRY, Number};
+use super::files::{self, ENTRY, VersionNumber};
 use super::roles::{self, Role};
-use crate::spec::index::Written;
+use crate::spec::index::WrittenId;
 use crate::syntax::{Document, Heading};
 use crate::text::{self, Source, Span, path};
 
@@ -39,12 +39,12 @@ pub(super) enum FileKind {
     Source,
 }
 
-/// What one version says of a section.
+/// The text that one version gives a section.
 #[derive(Debug, Clone)]
-pub(super) struct Statement {
+pub(super) struct SectionText {
     pub document: usize,
     pub file_kind: FileKind,
-    pub version: Option<Number>,
+    pub version: Option<VersionNumber>,
     /// Its own heading, then those below it that are no sections themselves.
     pub headings: Vec<usize>,
     /// The blocks under those headings.
@@ -52,7 +52,7 @@ pub(super) struct Statement {
     annotations: Vec<Annotation>,
 }
 
-impl Statement {
+impl SectionText {
     pub(super) fn heading<'a>(&self, documents: &'a [Document]) -> &'a Heading {
         &documents[self.document].headings()[self.headings[0]]
     }
@@ -69,16 +69,16 @@ pub(super) struct Section {
     /// The section that already had this ID in the same version.
     pub repeats: Option<usize>,
     /// Oldest first, and never empty.
-    pub statements: Vec<Statement>,
+    pub statements: Vec<SectionText>,
 }
 
 impl Section {
-    pub(super) fn latest(&self) -> &Statement {
+    pub(super) fn latest(&self) -> &SectionText {
         &self.statements[self.statements.len() - 1]
     }
 
     /// The statement whose text is in force.
-    pub(super) fn body(&self) -> &Statement {
+    pub(super) fn body(&self) -> &SectionText {
         self.statements
             .iter()
             .rfind(|statement| !statement.blocks.is_empty())
@@ -130,10 +130,8 @@ pub(super) fn annotations(file: &Document, document: usize, heading: &Heading) -
         let inside =
             file.source().text()[span.clone()].trim_start_matches("<!--").trim_end_matches("-->");
         let (key, value) = inside.split_once([':', '：']).unwrap_or((inside, ""));
-        let (key, value) = (
-            key.trim().to_ascii_lowercase(),
-            value.split_whitespace().collect::<Vec<_>>().join(" "),
-        );
+        let key = key.trim().to_ascii_lowercase();
+        let value = value.split_whitespace().collect::<Vec<_>>().join(" ");
         // The template ships `target:` and `depends:` empty.
         let is_filled = !value.is_empty() || matches!(&*key, "usecases" | "acceptance");
         (is_filled && KEYS.contains(&&*key)).then(|| Annotation {
@@ -151,7 +149,7 @@ pub(super) fn annotations(file: &Document, document: usize, heading: &Heading) -
 }
 
 #[derive(PartialEq, Eq, Hash)]
-enum Key {
+enum SectionKey {
     Id(String),
     Role(Role),
     /// A file's path within its version, and a heading in it.
@@ -163,7 +161,7 @@ pub(super) fn merge(spec: &str, documents: &[Document]) -> Vec<Section> {
     let folder =
         |document: usize| files::folder_of(documents[document].path(), spec).unwrap_or(spec);
     oldest_first.sort_by_key(|&document| files::number(folder(document)));
-    let mut merger = Merger::default();
+    let mut merger = SectionMerger::default();
     for document in oldest_first {
         merger.read(&documents[document], document, folder(document));
     }
@@ -171,19 +169,20 @@ pub(super) fn merge(spec: &str, documents: &[Document]) -> Vec<Section> {
 }
 
 #[derive(Default)]
-struct Merger {
+struct SectionMerger {
     sections: Vec<Section>,
-    known: HashMap<Key, usize>,
+    known: HashMap<SectionKey, usize>,
 }
 
-impl Merger {
+impl SectionMerger {
     fn read(&mut self, file: &Document, document: usize, folder: &str) {
         let name = path::below(file.path(), folder);
-        let file_kind = match name {
-            _ if file.path() == folder => FileKind::Entry,
-            Some(ENTRY) => FileKind::Entry,
-            Some(name) if path::name(name) == ENTRY => FileKind::Feature,
-            _ => FileKind::Source,
+        let file_kind = if file.path() == folder || name == Some(ENTRY) {
+            FileKind::Entry
+        } else if name.map(path::name) == Some(ENTRY) {
+            FileKind::Feature
+        } else {
+            FileKind::Source
         };
         // The section that holds each heading.
         let mut homes: Vec<Option<usize>> = Vec::new();
@@ -209,11 +208,13 @@ impl Merger {
                 continue;
             }
             let may_have_role = is_top && file_kind != FileKind::Feature;
-            let role = may_have_role
-                .then(|| self.role(file, heading, &annotations, id.as_deref()))
-                .flatten();
+            let role = if may_have_role {
+                self.role(file, heading, &annotations, id.as_deref())
+            } else {
+                None
+            };
             let version = files::number(folder);
-            let statement = Statement {
+            let statement = SectionText {
                 document,
                 file_kind,
                 version,
@@ -221,12 +222,13 @@ impl Merger {
                 blocks: body.collect(),
                 annotations,
             };
-            let title =
-                Key::Title(name.unwrap_or(file.path()).to_owned(), text::label(&heading.title));
-            homes.push(Some(self.add(
-                Section { id, role, parent, is_top, repeats: None, statements: vec![statement] },
-                title,
-            )));
+            let title = SectionKey::Title(
+                name.unwrap_or(file.path()).to_owned(),
+                text::label(&heading.title),
+            );
+            let statements = vec![statement];
+            let section = Section { id, role, parent, is_top, repeats: None, statements };
+            homes.push(Some(self.add(section, title)));
         }
     }
 
@@ -240,7 +242,7 @@ impl Merger {
             }
             _ if heading.level == 2 => {
                 let title = heading.title.trim_start_matches(|c: char| !c.is_alphabetic());
-                Written::read(title)
+                WrittenId::read(title)
                     .filter(|id| id.prefix.ends_with('-'))
                     .map(|id| id.whole.to_owned())
             }
@@ -248,7 +250,7 @@ impl Merger {
         }
     }
 
-    /// A feature may well be called "Roles", so what marks a feature rules a role out.
+    /// A feature may be called "Roles" too, so a section that is marked as a feature has no role.
     fn role(
         &self,
         file: &Document,
@@ -256,7 +258,7 @@ impl Merger {
         annotations: &[Annotation],
         id: Option<&str>,
     ) -> Option<Role> {
-        if let Some(&earlier) = id.and_then(|id| self.known.get(&Key::Id(id.to_owned()))) {
+        if let Some(&earlier) = id.and_then(|id| self.known.get(&SectionKey::Id(id.to_owned()))) {
             return self.sections[earlier].role;
         }
         let target = annotations.iter().find(|annotation| annotation.key == "target");
@@ -267,15 +269,15 @@ impl Merger {
             });
         let role = roles::of(file, heading, id)?;
         (!is_feature
-            || !has_use_cases
-                && text::label(&heading.title) == text::lower(role.description().title))
+            || !has_use_cases && text::label(&heading.title) == text::lower(role.info().title))
         .then_some(role)
     }
 
-    fn add(&mut self, mut section: Section, title: Key) -> usize {
-        let (id, role) = (section.id.clone().map(Key::Id), section.role.map(Key::Role));
+    fn add(&mut self, mut section: Section, title: SectionKey) -> usize {
+        let id = section.id.clone().map(SectionKey::Id);
+        let role = section.role.map(SectionKey::Role);
         let title = section.id.is_none().then_some(title);
-        let keys: Vec<Key> = [id, title, role].into_iter().flatten().collect();
+        let keys: Vec<SectionKey> = [id, title, role].into_iter().flatten().collect();
         let same: Vec<usize> = keys.iter().filter_map(|key| self.known.get(key).copied()).collect();
         let is_older =
             |&earlier: &usize| self.sections[earlier].latest().version < section.latest().version;
@@ -312,11 +314,8 @@ pub(super) fn project_name<'a>(
     };
     documents.iter().enumerate().filter(|(_, file)| is_entry(file)).find_map(|(document, file)| {
         let (block, words) = roles::field(file, 0..file.blocks.len(), roles::PROJECT_NAME)?;
-        Some((
-            document,
-            block,
-            words.trim_start_matches('`').split(['`', ' ', '\t']).next().unwrap_or_default(),
-        ))
+        let name = words.trim_start_matches('`').split(['`', ' ', '\t']).next()?;
+        Some((document, block, name))
     })
 }
 
@@ -334,7 +333,8 @@ pub(super) fn resolve(spec: &str, documents: Vec<Document>) -> Vec<Document> {
         for statement in
             section.statements.iter().filter(|statement| is_past(&documents[statement.document]))
         {
-            let (file, blanks) = (&documents[statement.document], &mut blanks[statement.document]);
+            let file = &documents[statement.document];
+            let blanks = &mut blanks[statement.document];
             let is_overridden = |old: &&Annotation| {
                 old.key != "id"
                     && section.annotation(&old.key).is_some_and(|new| new.document != old.document)

@@ -2,14 +2,14 @@
 
 use std::fmt;
 
-use super::features::{Version, block_kind, heading_at};
+use super::features::{Version, list_kind};
 use super::roles::Role;
-use super::tables::{Shape, Table, has_name};
+use super::tables::{Table, TableKind};
 use super::{NAME, files, sections};
 use crate::spec::Spec;
 use crate::text::{self, Location};
 
-/// A stage that a shortfall can go back to. Stage 7, the review, writes no spec text.
+/// A stage that a finding can be sent back to. Stage 7, the review, writes no spec text.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Stage {
     Assets,
@@ -82,14 +82,15 @@ impl<'a> Hora<'a> {
             Role::Information,
             &["question language", "質問言語", "質問の言語"],
         );
-        language
-            .is_some_and(|(.., language)| has_name(&text::lower(language), &["japanese", "日本語"]))
+        language.is_some_and(|(.., language)| {
+            text::has_any_word(&text::lower(language), &["japanese", "日本語"])
+        })
     }
 
-    /// The ID of the innermost section that holds a passage and has one. A role stands in for an ID.
+    /// The ID of the innermost section that holds a passage and has one, or else its role.
     pub fn section_id(self, place: &Location) -> Option<String> {
         let all = &Version::of(self.0).sections;
-        let by_role = |role: Role| text::lower(role.description().title).replace(' ', "-");
+        let by_role = |role: Role| text::lower(role.info().title).replace(' ', "-");
         sections::outwards(all, self.locate(place)?.1)
             .find_map(|section| all[section].id.clone().or(all[section].role.map(by_role)))
     }
@@ -100,39 +101,43 @@ impl<'a> Hora<'a> {
             let is_spec_text = self.0.documents().iter().any(|file| file.path() == place.file);
             return if is_spec_text { Stage::UseCases } else { Stage::Assets };
         };
-        let (version, file) = (Version::of(self.0), &self.0.documents()[document]);
+        let version = Version::of(self.0);
+        let file = &self.0.documents()[document];
         let is_name = sections::project_name(self.0.path(), self.0.documents()).is_some_and(
             |(home, block, _)| {
                 home == document && file.blocks[block].span.contains(&place.span.start)
             },
         );
-        if let Some(role) = sections::outwards(&version.sections, section)
-            .find_map(|above| version.sections[above].role)
-            .filter(|_| !is_name)
+        if !is_name
+            && let Some(role) = sections::outwards(&version.sections, section)
+                .find_map(|above| version.sections[above].role)
         {
-            return role.description().stage;
+            return role.info().stage;
         }
-        let headings = std::iter::successors(heading_at(file, place.span.start), |&heading| {
+        let headings = std::iter::successors(file.heading_at(place.span.start), |&heading| {
             file.headings()[heading].parent
         });
         let by_contents = |position: usize| {
             let heading = &file.headings()[position];
             let own = heading.blocks.start..heading.blocks.start + 1 + file.body(heading).len();
             let title = text::lower(&heading.title);
-            match Table::among(file, own).find_map(Table::shape) {
-                _ if block_kind(file, document, position).is_some() => Some(Stage::UseCases),
-                Some(Shape::Screen) => Some(Stage::Screens),
+            if list_kind(file, document, position).is_some() {
+                return Some(Stage::UseCases);
+            }
+            match Table::among(file, own).find_map(Table::kind) {
+                Some(TableKind::Screen) => Some(Stage::Screens),
                 Some(_) => Some(Stage::Design),
-                None if has_name(&title, &["screen", "screens", "画面"]) => Some(Stage::Screens),
-                None => has_name(&title, &["data model", "operations", "データモデル"])
+                None if text::has_any_word(&title, &["screen", "screens", "画面"]) => {
+                    Some(Stage::Screens)
+                }
+                None => text::has_any_word(&title, &["data model", "operations", "データモデル"])
                     .then_some(Stage::Design),
             }
         };
-        let is_criterion = version.criteria_version(section).is_some();
-        is_criterion
-            .then_some(Stage::Horizon)
-            .or_else(|| headings.into_iter().find_map(by_contents))
-            .unwrap_or(Stage::UseCases)
+        if version.criteria_version(section).is_some() {
+            return Stage::Horizon;
+        }
+        headings.into_iter().find_map(by_contents).unwrap_or(Stage::UseCases)
     }
 
     fn locate(self, place: &Location) -> Option<(usize, usize)> {

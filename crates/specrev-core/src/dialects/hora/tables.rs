@@ -13,7 +13,7 @@ pub(super) const CALLER: Names =
 pub(super) const REPOSITORY: Names = &["repository", "リポジトリ"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Shape {
+pub(super) enum TableKind {
     Operations,
     Rest,
     Jobs,
@@ -31,11 +31,6 @@ pub(super) struct Table<'a> {
 pub(super) struct Row<'a> {
     file: &'a Document,
     block: &'a Block,
-}
-
-/// Whether lower-case text holds one of the names as whole words.
-pub(super) fn has_name(lower: &str, names: Names) -> bool {
-    names.iter().any(|name| text::has_word(lower, name))
 }
 
 /// Whether a cell or line holds nothing but a dash or a stand-in.
@@ -70,19 +65,19 @@ impl<'a> Table<'a> {
     pub(super) fn column(self, names: Names) -> Option<usize> {
         self.file
             .cells(self.head().block)
-            .position(|cell| has_name(&self.file.lower()[cell], names))
+            .position(|cell| text::has_any_word(&self.file.lower()[cell], names))
     }
 
     pub(super) fn opens_with(self, names: Names) -> bool {
         let first = self.file.cells(self.head().block).next();
-        first.is_some_and(|cell| has_name(&self.file.lower()[cell], names))
+        first.is_some_and(|cell| text::has_any_word(&self.file.lower()[cell], names))
     }
 
     pub(super) fn has(self, names: Names) -> bool {
         self.column(names).is_some()
     }
 
-    /// Less the rows that only say that the table is empty.
+    /// The rows after the header, without those that only say that the table is empty.
     pub(super) fn rows(self) -> impl Iterator<Item = Row<'a>> {
         let Self { file, header } = self;
         let own = file.blocks[header + 1..]
@@ -94,20 +89,20 @@ impl<'a> Table<'a> {
         own.filter(says_something).map(move |block| Row { file, block })
     }
 
-    pub(super) fn shape(self) -> Option<Shape> {
+    pub(super) fn kind(self) -> Option<TableKind> {
         Some(if self.opens_with(&["calls", "呼び出し", "呼び出す操作", "呼出"]) {
-            Shape::Screen
+            TableKind::Screen
         } else if self.has(&["method", "メソッド"]) && self.has(&["path", "パス"]) {
-            Shape::Rest
+            TableKind::Rest
         } else if self.opens_with(&["schema", "operation", "スキーマ", "操作", "オペレーション"])
             && [INPUT, KIND, CALLER].iter().any(|names| self.has(names))
         {
-            Shape::Operations
+            TableKind::Operations
         } else if self.opens_with(&["job", "ジョブ"]) && self.has(&["trigger", "トリガ", "契機"])
         {
-            Shape::Jobs
+            TableKind::Jobs
         } else if self.opens_with(&["column", "カラム", "列"]) && self.has(&["type", "型"]) {
-            Shape::Data
+            TableKind::Data
         } else {
             return None;
         })

@@ -4,7 +4,7 @@ pub(crate) mod rules;
 
 use std::ops::Range;
 
-use crate::spec::index::{Index, Key, entries, number_after};
+use crate::spec::index::{Index, ItemKey, entries, number_after};
 use crate::spec::{Grammar, ItemKind, Project};
 use crate::syntax::{Block, BlockKind, Heading};
 use crate::text::words::{self, List};
@@ -42,16 +42,16 @@ fn read(index: &mut Index<'_>) {
     for document in 0..index.documents.len() {
         match index.name_of(document) {
             "bugfix.md" => {
-                _ = read_numbered_lines(
-                    index,
-                    document,
-                    0..index.documents[document].blocks.len(),
-                    None,
-                )
+                let blocks = 0..index.documents[document].blocks.len();
+                read_numbered_lines(index, document, blocks, None);
             }
             "design.md" => read_properties(index, document),
-            "tasks.md" if index.read_numbered_tasks(document) > 0 => {}
-            "tasks.md" => unnumbered = Some(document),
+            "tasks.md" => {
+                let count = index.read_numbered_tasks(document);
+                if count == 0 {
+                    unnumbered = Some(document);
+                }
+            }
             _ => read_requirements(index, document),
         }
     }
@@ -78,19 +78,14 @@ fn read_requirements(index: &mut Index<'_>, document: usize) {
             let has_criteria = file
                 .children(position)
                 .any(|(_, child)| words::list(List::Criteria).has(&text::label(&child.title)));
-            text::dotted_number(&heading.title)
-                .filter(|_| has_criteria)
-                .map(|number| 0..number.len())
+            let number = text::dotted_number(&heading.title)?;
+            has_criteria.then_some(0..number.len())
         };
         let Some(range) = (if has_named { named(heading) } else { bare() }) else { continue };
         let number = &heading.title[range.clone()];
         let requirement = index.items.len();
-        index.define(
-            ItemKind::Requirement,
-            (document, heading.blocks.start),
-            range,
-            Key::numbered(REQUIREMENT, number),
-        );
+        let key = ItemKey::numbered(REQUIREMENT, number);
+        index.define(ItemKind::Requirement, (document, heading.blocks.start), range, key);
         if file.children(position).any(|(_, child)| named(child).is_some())
             || read_numbered_lines(index, document, heading.blocks.clone(), Some(number))
         {
@@ -110,7 +105,7 @@ fn read_requirements(index: &mut Index<'_>, document: usize) {
                 index.add(ItemKind::Criterion, document, block, 0);
             }
         }
-        index.items[requirement].owes_criteria = !file.blocks[heading.blocks.clone()]
+        index.items[requirement].needs_criteria = !file.blocks[heading.blocks.clone()]
             .iter()
             .any(|block| block.kind == BlockKind::Code || block.is_row());
         // People cite the number that they see in the source, where that is not always `1.`.
@@ -122,9 +117,11 @@ fn read_requirements(index: &mut Index<'_>, document: usize) {
             .filter(|numbers| numbers.is_sorted_by(|a, b| a < b))
             .unwrap_or_else(|| (1..).take(criteria.len()).collect());
         for (position, criterion) in numbers.into_iter().zip(criteria) {
-            let (id, item) = (format!("{number}.{position}"), &mut index.items[criterion]);
+            let id = format!("{number}.{position}");
+            let item = &mut index.items[criterion];
             if item.key.is_none() {
-                (item.key, item.id) = (Some(Key::numbered(REQUIREMENT, &id)), Some(id));
+                item.key = Some(ItemKey::numbered(REQUIREMENT, &id));
+                item.id = Some(id);
             }
         }
     }
@@ -138,7 +135,8 @@ fn read_numbered_lines(
     blocks: Range<usize>,
     requirement: Option<&str>,
 ) -> bool {
-    let (file, before) = (&index.documents[document], index.items.len());
+    let file = &index.documents[document];
+    let before = index.items.len();
     for block in file.blocks[blocks]
         .iter()
         .filter(|block| block.kind == BlockKind::Paragraph || block.is_item())
@@ -159,12 +157,8 @@ fn read_numbered_lines(
             } else {
                 ItemKind::Criterion
             };
-            index.define_lines(
-                kind,
-                document,
-                start..end,
-                (number, Key::numbered(REQUIREMENT, number)),
-            );
+            let key = ItemKey::numbered(REQUIREMENT, number);
+            index.define_lines(kind, document, start..end, (number, key));
         }
     }
     index.items.len() > before
@@ -174,10 +168,8 @@ fn read_properties(index: &mut Index<'_>, document: usize) {
     let file = &index.documents[document];
     let property = words::list(List::Property);
     let place = |block: &Block| {
-        (
-            block.kind,
-            file.headings_over(block).find(|over| over.level <= 2).map(|over| over.span.start),
-        )
+        let section = file.headings_over(block).find(|over| over.level <= 2);
+        (block.kind, section.map(|section| section.span.start))
     };
     let mut shape = None;
     for (at, block) in file.blocks.iter().enumerate() {
@@ -185,13 +177,14 @@ fn read_properties(index: &mut Index<'_>, document: usize) {
         if matches!(block.kind, BlockKind::Heading | BlockKind::Paragraph)
             && let Some(range) = number_after(property, title)
             && title[range.end..].starts_with(':')
-            // A test plan lists the properties again, in another section or shape.
-            && *shape.get_or_insert(place(block)) == place(block)
         {
-            let (id, key) = (
-                format!("Property {}", &title[range.clone()]),
-                Key::numbered(PROPERTY, &title[range.clone()]),
-            );
+            // A test plan lists the properties again, in another section or shape.
+            let first = *shape.get_or_insert(place(block));
+            if place(block) != first {
+                continue;
+            }
+            let id = format!("Property {}", &title[range.clone()]);
+            let key = ItemKey::numbered(PROPERTY, &title[range.clone()]);
             index.define(ItemKind::Property, (document, at), range, key).id = Some(id);
         }
     }
@@ -200,14 +193,17 @@ fn read_properties(index: &mut Index<'_>, document: usize) {
 /// Task and criterion numbers look alike, so only a label makes a number a citation.
 fn read_citations(index: &mut Index<'_>, document: usize) {
     let file = &index.documents[document];
-    let (prose, lower, requirement) =
-        (file.all_prose(), file.lower(), words::list(List::Requirement));
+    let prose = file.all_prose();
+    let lower = file.lower();
+    let requirement = words::list(List::Requirement);
     index.read_labelled(document, List::Requirement, REQUIREMENT);
     // In a traceability table the label is the column's heading.
     for (at, block) in file.blocks.iter().enumerate() {
         let BlockKind::Row { header } = block.kind else { continue };
-        let cells =
-            file.cells(&file.blocks[header]).zip(file.cells(block)).filter(|_| header != at);
+        if header == at {
+            continue;
+        }
+        let cells = file.cells(&file.blocks[header]).zip(file.cells(block));
         for (_, cell) in cells.filter(|(title, _)| requirement.has(&lower[title.clone()])) {
             if text::dotted_number(&prose[cell.clone()]).is_some_and(|number| number.contains('.'))
             {

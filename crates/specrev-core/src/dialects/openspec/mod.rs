@@ -1,13 +1,15 @@
 //! OpenSpec: a main spec is one `spec.md`; a change is a folder with a proposal, tasks and deltas.
 
+mod delta;
 mod open_changes;
 pub(crate) mod rules;
 
-use crate::spec::index::{Index, Key, join};
+use self::delta::{DeltaEntry, Operation, entries, section_of};
+use crate::spec::index::{Index, ItemKey, join};
 use crate::spec::{Grammar, ItemKind, Project, Spec};
 use crate::syntax::{BlockKind, Document, Heading};
 use crate::text::words::{self, List};
-use crate::text::{self, Span, path};
+use crate::text::{self, path};
 
 pub(crate) const GRAMMAR: Grammar = Grammar {
     name: "openspec",
@@ -50,53 +52,6 @@ fn capability<'a>(change: &str, file: &'a str) -> Option<&'a str> {
     path::below(file, change)?.strip_prefix("specs/")?.strip_suffix("/spec.md")
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-enum Operation {
-    Added,
-    Modified,
-    Removed,
-    RenamedFrom,
-    RenamedTo,
-}
-
-impl Operation {
-    /// What a delta section's heading announces.
-    fn of(heading: &Heading) -> Option<Self> {
-        Some(match text::label(&heading.title).strip_suffix(" requirements")? {
-            "added" => Self::Added,
-            "modified" => Self::Modified,
-            "removed" => Self::Removed,
-            "renamed" => Self::RenamedFrom,
-            _ => return None,
-        })
-    }
-
-    /// Whether it brings the name into the main spec.
-    fn creates(self) -> bool {
-        matches!(self, Self::Added | Self::RenamedTo)
-    }
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Added => "ADDED",
-            Self::Modified => "MODIFIED",
-            Self::Removed => "REMOVED",
-            Self::RenamedFrom => "renamed FROM",
-            Self::RenamedTo => "renamed TO",
-        }
-    }
-}
-
-/// One requirement that a delta names.
-#[derive(Debug, Clone)]
-struct Entry<'a> {
-    operation: Operation,
-    name: &'a str,
-    span: Span,
-    /// Its index among the headings, unless it is a line of a list.
-    heading: Option<usize>,
-}
-
 /// The name in a `Requirement: Name` heading.
 fn requirement_name(title: &str) -> Option<&str> {
     let title = title.trim_start_matches(|c: char| !c.is_alphabetic());
@@ -129,85 +84,12 @@ fn scenarios(file: &Document, requirement: usize) -> impl Iterator<Item = (&Head
         let name = words::list(List::Scenario)
             .strip(title)
             .map(|rest| rest.trim_start_matches([' ', ':']));
-        let has_steps = || {
-            file.body(heading).iter().any(|block| {
-                [List::When, List::Then]
-                    .into_iter()
-                    .any(|list| words::list(list).strip(file.text(block)).is_some())
-            })
+        let is_step = |text: &str| {
+            [List::When, List::Then].into_iter().any(|list| words::list(list).strip(text).is_some())
         };
+        let has_steps = || file.body(heading).iter().any(|block| is_step(file.text(block)));
         Some((heading, name.or_else(|| has_steps().then_some(&heading.title))?))
     })
-}
-
-fn section_of(file: &Document, heading: &Heading) -> Option<Operation> {
-    file.headings_over(&file.blocks[heading.blocks.start]).find_map(Operation::of)
-}
-
-/// What a delta file adds, modifies, removes and renames, in the order of the text.
-fn entries(file: &Document) -> Vec<Entry<'_>> {
-    let mut entries = Vec::new();
-    for (index, name) in requirements(file) {
-        let heading = &file.headings()[index];
-        let operation =
-            section_of(file, heading).filter(|&operation| operation != Operation::RenamedFrom);
-        entries.extend(operation.map(|operation| Entry {
-            operation,
-            name,
-            span: heading.span.clone(),
-            heading: Some(index),
-        }));
-    }
-    for section in file.headings() {
-        let Some(operation @ (Operation::Removed | Operation::RenamedFrom)) =
-            Operation::of(section)
-        else {
-            continue;
-        };
-        for block in file.blocks[section.blocks.clone()]
-            .iter()
-            .filter(|block| block.kind != BlockKind::Heading)
-        {
-            let side = |line: &'_ str| {
-                [("from", Operation::RenamedFrom), ("to", Operation::RenamedTo)]
-                    .into_iter()
-                    .find_map(|(word, side)| {
-                        Some((side, text::after_words(line, word)?.strip_prefix(':')?.len()))
-                    })
-            };
-            // A name may be wrapped, and a pair may share one paragraph.
-            let starts = file.lines(block).map(|line| line.start);
-            let starts: Vec<usize> = starts
-                .filter(|&start| {
-                    start == block.text.start || side(&file.all_text()[start..]).is_some()
-                })
-                .collect();
-            for (position, &start) in starts.iter().enumerate() {
-                let line = file.all_text()
-                    [start..*starts.get(position + 1).unwrap_or(&block.text.end)]
-                    .trim_end();
-                let found = if operation == Operation::Removed {
-                    Some((operation, line.len()))
-                } else {
-                    side(line)
-                };
-                let Some((operation, rest)) = found else { continue };
-                let name = line[line.len() - rest..]
-                    .trim_start_matches([' ', '`'])
-                    .strip_prefix("###")
-                    .and_then(requirement_name);
-                let span = file.span_of(start..start + line.len());
-                entries.extend(name.map(|name| Entry {
-                    operation,
-                    name: name.trim_end_matches('`').trim_end(),
-                    span,
-                    heading: None,
-                }));
-            }
-        }
-    }
-    entries.sort_by_key(|entry| entry.span.start);
-    entries
 }
 
 fn read(index: &mut Index<'_>) {
@@ -236,21 +118,28 @@ fn read_requirements(index: &mut Index<'_>, document: usize, file: &Document) {
         let is_removed = matches!(operation, Some(Operation::Removed | Operation::RenamedFrom));
         let kind = if is_removed { ItemKind::Other } else { ItemKind::Requirement };
         // A delta may name one requirement in two sections; a main spec has only one list.
-        let scope = operation.filter(|_| index.name_of(document).starts_with("specs/"));
-        let key = Key::named(&format!("requirement in {document} {scope:?}"), &text::lower(name));
+        let scope = if index.name_of(document).starts_with("specs/") { operation } else { None };
+        let key =
+            ItemKey::named(&format!("requirement in {document} {scope:?}"), &text::lower(name));
         let range = heading.title.len() - name.len()..heading.title.len();
         let requirement = index.define(kind, (document, heading.blocks.start), range, key);
-        (requirement.statement, requirement.owes_criteria) =
-            (statement(file, heading), !is_removed);
-        for (scenario, name) in scenarios(file, position).filter(|_| !is_removed) {
-            let key = Key::named(&format!("scenario in {document}:{position}"), name);
-            let (place, length) = ((document, scenario.blocks.start), scenario.title.len());
+        requirement.statement = statement(file, heading);
+        requirement.needs_criteria = !is_removed;
+        if is_removed {
+            continue;
+        }
+        for (scenario, name) in scenarios(file, position) {
+            let key = ItemKey::named(&format!("scenario in {document}:{position}"), name);
+            let place = (document, scenario.blocks.start);
+            let length = scenario.title.len();
             let steps = &file.blocks[scenario.blocks.start + 1..scenario.blocks.end];
             let criterion =
                 index.define(ItemKind::Criterion, place, length - name.len()..length, key);
             criterion.statement = join(file, steps.iter());
             if name.is_empty() {
-                (criterion.id, criterion.id_span, criterion.key) = (None, None, None);
+                criterion.id = None;
+                criterion.id_span = None;
+                criterion.key = None;
             }
         }
     }
@@ -258,7 +147,8 @@ fn read_requirements(index: &mut Index<'_>, document: usize, file: &Document) {
 
 /// All before the next heading. `**Key**: value` lines count only when nothing else is there.
 fn statement(file: &Document, heading: &Heading) -> String {
-    let (mut fields, mut words) = (Vec::new(), Vec::new());
+    let mut fields = Vec::new();
+    let mut words = Vec::new();
     for block in file.body(heading) {
         for line in file.lines(block) {
             let is_field = block.kind == BlockKind::Paragraph

@@ -1,23 +1,23 @@
-//! What the open OpenSpec changes do to a capability, indexed so that no change reads all the others.
+//! What the open OpenSpec changes do to a capability, read once for all of them.
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{Entry, Operation, entries};
+use super::{DeltaEntry, Operation, entries};
 use crate::lint::Context;
 use crate::spec::Project;
 use crate::text::{Location, path};
 
 /// A change's first entry for a requirement.
-pub(super) struct Claim {
+pub(super) struct OpenEdit {
     pub change: String,
     pub operation: Operation,
     pub location: Location,
 }
 
 /// By a requirement's name and whether it is created, in the order of the changes' names.
-pub(super) struct Claims(HashMap<(String, bool), Vec<Claim>>);
+pub(super) struct OpenEdits(HashMap<(String, bool), Vec<OpenEdit>>);
 
 /// The changes that have a folder for each capability of one depth.
 struct Capabilities(HashMap<String, Vec<String>>);
@@ -43,34 +43,36 @@ impl Capabilities {
     }
 }
 
-impl Claims {
+impl OpenEdits {
     /// Those of the changes beside the one that is being checked, and its own as it was saved.
     pub(super) fn on(context: &Context<'_>, capability: &str) -> Arc<Self> {
-        let (changes, depth) = (path::parent(context.spec.path()), capability.split('/').count());
-        context.once(&format!("{changes}//{capability}"), |project| {
-            let capabilities = context.once(&format!("{changes}//{depth}"), |project| {
-                Capabilities::read(project, changes, depth)
-            });
-            let mut claims: HashMap<_, Vec<Claim>> = HashMap::default();
+        let changes = path::parent(context.spec.path());
+        let depth = capability.split('/').count();
+        context.once_per_project(&format!("{changes}//{capability}"), |project| {
+            let capabilities = context
+                .once_per_project(&format!("{changes}//{depth}"), |project| {
+                    Capabilities::read(project, changes, depth)
+                });
+            let mut edits: HashMap<_, Vec<OpenEdit>> = HashMap::default();
             for change in capabilities.0.get(capability).into_iter().flatten() {
                 let file = path::join(changes, &format!("{change}/specs/{capability}/spec.md"));
                 let Some(delta) = project.document(&file) else { continue };
-                for Entry { operation, name, span, .. } in entries(&delta) {
-                    let earlier = claims.entry((name.to_owned(), operation.creates())).or_default();
-                    if earlier.last().is_none_or(|claim| claim.change != *change) {
+                for DeltaEntry { operation, name, span, .. } in entries(&delta) {
+                    let earlier = edits.entry((name.to_owned(), operation.creates())).or_default();
+                    if earlier.last().is_none_or(|edit| edit.change != *change) {
                         let location = delta.source().location(span);
-                        earlier.push(Claim { change: change.clone(), operation, location });
+                        earlier.push(OpenEdit { change: change.clone(), operation, location });
                     }
                 }
             }
-            Self(claims)
+            Self(edits)
         })
     }
 
-    /// The first claim on a requirement by a change other than the one at `own`.
-    pub(super) fn rival(&self, own: &str, name: &str, creates: bool) -> Option<&Claim> {
-        let claims = self.0.get(&(name.to_owned(), creates))?;
-        claims.iter().find(|claim| claim.change != path::name(own))
+    /// The first edit to a requirement by a change other than the one at `own`.
+    pub(super) fn conflicting(&self, own: &str, name: &str, creates: bool) -> Option<&OpenEdit> {
+        let edits = self.0.get(&(name.to_owned(), creates))?;
+        edits.iter().find(|edit| edit.change != path::name(own))
     }
 }
 

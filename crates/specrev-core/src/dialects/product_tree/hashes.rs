@@ -26,7 +26,7 @@ fn spaced(value: &Value) -> String {
     }
 }
 
-/// Knows a finding again after its line has moved.
+/// Identifies a finding in a way that survives its line being moved.
 pub fn finding_fingerprint(id: &str, severity: &str, line: &str) -> String {
     let mut words = line.trim_start().trim_start_matches('>').split_whitespace().peekable();
     words.next_if(|word| matches!(*word, "-" | "*" | "+") || word.bytes().all(|b| b == b'#'));

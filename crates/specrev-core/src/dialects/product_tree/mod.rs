@@ -55,8 +55,9 @@ fn is_tree(top: &str, project: &dyn Project) -> bool {
     let names_top: fn(&str, &str) -> bool =
         |key, value| key == "id" && matches!(value, "PRODUCT" | "VISION" | "BRD");
     let links_up: fn(&str, &str) -> bool = |key, value| {
-        let slug = value.strip_prefix("PRD-").filter(|_| matches!(key, "id" | "prd" | "epic"));
-        key == "brd_goals" || slug.is_some_and(|slug| slug.starts_with(char::is_uppercase))
+        let is_prd =
+            value.strip_prefix("PRD-").is_some_and(|slug| slug.starts_with(char::is_uppercase));
+        key == "brd_goals" || matches!(key, "id" | "prd" | "epic") && is_prd
     };
     let sample = |folder: &&str| {
         let folder = path::join(top, folder);
@@ -91,7 +92,8 @@ fn read(index: &mut Index<'_>) {
         item.id = node.id().map(str::to_owned);
         item.id_span = node.fields.get("id").map(|id| id.span.clone());
         for (criterion, number) in node.criteria().zip(1..) {
-            let (span, text) = (criterion.span.clone(), criterion.scalar().unwrap_or_default());
+            let span = criterion.span.clone();
+            let text = criterion.scalar().unwrap_or_default();
             index.add_field(ItemKind::Criterion, node.document, span, text).id =
                 node.id().map(|id| format!("{id}/AC{number}"));
         }

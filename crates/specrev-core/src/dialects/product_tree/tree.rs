@@ -7,6 +7,7 @@ use super::{Unreadable, Yaml, hashes};
 use crate::syntax::Document;
 use crate::text::{Span, path};
 
+/// The type of an artifact. Journals store it, so its serialised names must not change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
@@ -22,7 +23,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// A stated `type` beats the file's place.
+    /// A stated `type` takes precedence over the file's place.
     fn of(file: &str, fields: &Yaml) -> Self {
         let folder = path::name(path::parent(file));
         let place = if super::FOLDERS.contains(&folder) { folder } else { path::name(file) };
@@ -66,18 +67,23 @@ impl<'a> Node<'a> {
         self.fields.get("id")?.text().filter(|id| !id.trim().is_empty())
     }
 
-    /// What a message calls it.
+    /// Its name in messages.
     pub(super) fn name(&self) -> &'a str {
         self.id().unwrap_or(path::name(self.file.path()))
     }
 
     pub fn title(&self) -> String {
         let heading = || {
-            let first = self.file.headings().iter().find(|heading| heading.level == 1);
-            let title = first.filter(|_| self.body.is_some())?.title.as_str();
-            let ends_in_id = self.id().is_some_and(|id| title.ends_with(id));
-            let less_id = title.rsplit_once('—').or_else(|| title.rsplit_once(" - "));
-            Some(less_id.filter(|_| ends_in_id).map_or(title, |(title, _)| title))
+            // A goal has no body, and so no heading of its own.
+            self.body?;
+            let title =
+                self.file.headings().iter().find(|heading| heading.level == 1)?.title.as_str();
+            match title.rsplit_once('—').or_else(|| title.rsplit_once(" - ")) {
+                Some((before_id, _)) if self.id().is_some_and(|id| title.ends_with(id)) => {
+                    Some(before_id)
+                }
+                _ => Some(title),
+            }
         };
         let title = self.fields.word("name").or(self.fields.word("title")).or_else(heading);
         title.unwrap_or_default().trim().to_owned()
@@ -117,7 +123,9 @@ impl<'a> Node<'a> {
         match self.body {
             Some(body) => hashes::content_hash(body, list("acceptance_criteria")),
             None => {
-                let (title, status, owner) = (field("title"), field("status"), field("owner"));
+                let title = field("title");
+                let status = field("status");
+                let owner = field("owner");
                 hashes::of_json(&serde_json::json!(["goal", title, status, list("metrics"), owner]))
             }
         }
@@ -140,26 +148,29 @@ impl<'a> Tree<'a> {
         for (document, file) in documents.iter().enumerate() {
             match file.fields() {
                 Ok(front) => {
-                    let (fields, body) = (&front.fields, Some(&file.source().text()[front.body..]));
+                    let fields = &front.fields;
+                    let body = Some(&file.source().text()[front.body..]);
                     let node =
                         Node { kind: Kind::of(file.path(), fields), fields, file, document, body };
-                    let goals = fields
-                        .list("goals")
-                        .iter()
-                        .filter(|goal| node.kind == Kind::Brd && goal.is_map());
                     tree.artifacts.push(node);
-                    tree.artifacts.extend(goals.map(|fields| Node {
-                        kind: Kind::Goal,
-                        fields,
-                        body: None,
-                        ..node
-                    }));
+                    if node.kind == Kind::Brd {
+                        for fields in fields.list("goals").iter().filter(|goal| goal.is_map()) {
+                            tree.artifacts.push(Node {
+                                kind: Kind::Goal,
+                                fields,
+                                body: None,
+                                ..node
+                            });
+                        }
+                    }
                 }
                 Err(unreadable) => tree.unreadable.push((document, unreadable)),
             }
         }
         for (index, node) in tree.artifacts.iter().enumerate() {
-            if let Some(id) = node.id().filter(|_| node.kind != Kind::Brd) {
+            if node.kind != Kind::Brd
+                && let Some(id) = node.id()
+            {
                 tree.by_id.entry(id).or_insert(index);
             }
         }

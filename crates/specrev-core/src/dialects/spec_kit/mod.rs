@@ -2,7 +2,7 @@
 
 pub(crate) mod rules;
 
-use crate::spec::index::{Index, Key, Written, number_after};
+use crate::spec::index::{Index, ItemKey, WrittenId, number_after};
 use crate::spec::{Grammar, ItemKind, Project};
 use crate::syntax::{Block, BlockKind};
 use crate::text::words::{self, List};
@@ -72,8 +72,9 @@ fn read(index: &mut Index<'_>) {
         index.read_unnumbered_tasks(tasks);
     }
     if index.items.iter().any(|item| item.kind == ItemKind::Story) {
-        (0..index.documents.len())
-            .for_each(|document| index.read_labelled(document, List::Story, STORY));
+        for document in 0..index.documents.len() {
+            index.read_labelled(document, List::Story, STORY);
+        }
     }
     index.read_mentions();
 }
@@ -81,7 +82,7 @@ fn read(index: &mut Index<'_>) {
 /// Where the number stands in `User Story 2` or `US2`.
 fn story_number(title: &str) -> Option<std::ops::Range<usize>> {
     let short = || {
-        Written::read(title)
+        WrittenId::read(title)
             .filter(|id| id.family() == STORY)
             .map(|id| id.prefix.len()..id.whole.len())
     };
@@ -93,13 +94,16 @@ fn read_stories(index: &mut Index<'_>, document: usize) {
     let stories =
         file.headings().iter().filter_map(|heading| Some((heading, story_number(&heading.title)?)));
     let mut level = None;
-    // "User Story 1 edge cases", further down, is about a story.
-    for (heading, range) in stories.filter(|(heading, _)| {
-        *level.get_or_insert((heading.level, heading.parent)) == (heading.level, heading.parent)
-    }) {
+    // Stories are siblings. A heading elsewhere, such as "User Story 1 edge cases", only names one.
+    for (heading, range) in stories {
+        let first = *level.get_or_insert((heading.level, heading.parent));
+        if (heading.level, heading.parent) != first {
+            continue;
+        }
         let number = &heading.title[range.clone()];
-        let (place, story) = ((document, heading.blocks.start), index.items.len());
-        index.define(ItemKind::Story, place, range, Key::numbered(STORY, number)).id =
+        let place = (document, heading.blocks.start);
+        let story = index.items.len();
+        index.define(ItemKind::Story, place, range, ItemKey::numbered(STORY, number)).id =
             Some(format!("US{number}"));
         let mut scenarios = index.read_criteria(document, heading.blocks.clone());
         if scenarios.is_empty() {
@@ -111,18 +115,18 @@ fn read_stories(index: &mut Index<'_>, document: usize) {
                 }
             }
         }
-        // Scenarios in a form that cannot be told apart are scenarios all the same.
+        // Steps that could not be split into scenarios still count as the story's criteria.
         let has_steps = |block: &Block| {
             block.kind == BlockKind::Code
                 || words::list(List::Then).occurs_in(file.lower_of(block))
                     && words::list(List::When).occurs_in(file.lower_of(block))
         };
-        index.items[story].owes_criteria =
+        index.items[story].needs_criteria =
             !file.blocks[heading.blocks.clone()].iter().any(has_steps);
         for (position, scenario) in (1..).zip(scenarios) {
             index.items[scenario].id = Some(format!("US{number}/AC{position}"));
             index.items[scenario].key =
-                Some(Key::part_of(&Key::numbered(STORY, number), &position.to_string()));
+                Some(ItemKey::part_of(&ItemKey::numbered(STORY, number), &position.to_string()));
         }
     }
 }
@@ -133,7 +137,7 @@ fn read_tasks(index: &mut Index<'_>, document: usize) {
     let task_at = |block: usize| {
         let prose = file.prose(&file.blocks[block]);
         let rest = prose.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '`');
-        let id = Written::read(rest).filter(|id| id.family() == "T")?;
+        let id = WrittenId::read(rest).filter(|id| id.family() == "T")?;
         let is_range = rest[id.whole.len()..].starts_with(['-', '–', ',', '/']);
         (!is_range).then_some((prose.len() - rest.len(), id))
     };
@@ -145,12 +149,8 @@ fn read_tasks(index: &mut Index<'_>, document: usize) {
     let headed: Vec<_> = (0..file.blocks.len()).filter(headed).collect();
     for block in if headed.len() > boxed.len() { headed } else { boxed } {
         if let Some((start, id)) = task_at(block) {
-            index.define(
-                ItemKind::Task,
-                (document, block),
-                start..start + id.whole.len(),
-                id.key(),
-            );
+            let range = start..start + id.whole.len();
+            index.define(ItemKind::Task, (document, block), range, id.key());
         }
     }
 }

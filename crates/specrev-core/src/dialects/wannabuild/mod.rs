@@ -4,17 +4,16 @@ mod records;
 pub(crate) mod rules;
 mod shape;
 
-use crate::spec::index::{Index, Key, TASK, number_after};
+use crate::spec::index::{Index, ItemKey, TASK, number_after};
 use crate::spec::{Grammar, ItemKind};
 use crate::syntax::BlockKind;
 use crate::text::path;
 use crate::text::words::{self, List};
 
-const NAME: &str = "wannabuild";
 const FOLDER: &str = ".wannabuild";
 
 pub(crate) const GRAMMAR: Grammar = Grammar {
-    name: NAME,
+    name: "wannabuild",
     claim: |file, _| {
         let top = path::parent(path::parent(file));
         (path::name(top) == FOLDER && path::name(path::parent(file)) == "spec")
@@ -47,7 +46,7 @@ fn read_tasks(index: &mut Index<'_>, document: usize) {
     let before = index.items.len();
     for heading in file.headings() {
         if let Some(range) = number_after(words::list(List::Task), &heading.title) {
-            let key = Key::numbered(TASK, &heading.title[range.clone()]);
+            let key = ItemKey::numbered(TASK, &heading.title[range.clone()]);
             index.define(ItemKind::Task, (document, heading.blocks.start), range, key);
         }
     }

@@ -26,7 +26,7 @@ const STAGE: Shape =
     OneOf(&["discover", "research", "plan", "implement", "review", "qa", "summary"]);
 const PHASE_STATUS: Shape = OneOf(&["pending", "in_progress", "complete", "blocked", "failed"]);
 const WORKFLOW_STATUS: Shape = OneOf(&["in_progress", "complete", "blocked", "failed"]);
-/// The histories take fewer statuses than the fields that they follow.
+/// The histories allow fewer statuses than the fields whose past they record.
 const PAST_PHASE_STATUS: Shape = OneOf(&["pending", "in_progress", "complete"]);
 const PAST_STAGE_STATUS: Shape = OneOf(&["in_progress", "complete"]);
 
@@ -174,12 +174,8 @@ fn read(top: &str, project: &dyn Project) -> Vec<Record> {
         let source = project.source(&path::join(top, &name))?;
         Some(Record { value: serde_json::from_str(source.text()), name, source, shape })
     };
-    fixed
-        .into_iter()
-        .map(|(name, shape)| (name.to_owned(), shape))
-        .chain(verdicts)
-        .filter_map(record)
-        .collect()
+    let fixed = fixed.into_iter().map(|(name, shape)| (name.to_owned(), shape));
+    fixed.chain(verdicts).filter_map(record).collect()
 }
 
 /// A record's value, or null if it is missing or not JSON.
@@ -196,14 +192,13 @@ impl Record {
     pub(super) fn verdicts(&self) -> Vec<Verdict<'_>> {
         let Ok(value) = &self.value else { return Vec::new() };
         if self.name.starts_with("review/") {
-            return vec![Verdict {
-                pointer: String::new(),
-                agent: value["agent"].as_str().unwrap_or_default(),
-                value,
-            }];
+            let agent = value["agent"].as_str().unwrap_or_default();
+            return vec![Verdict { pointer: String::new(), agent, value }];
         }
-        let rounds = items(&value["iterations"]).filter(|_| self.name == "loop-state.json");
-        let embedded = rounds.flat_map(|(at, round)| {
+        if self.name != "loop-state.json" {
+            return Vec::new();
+        }
+        let embedded = items(&value["iterations"]).flat_map(|(at, round)| {
             let verdicts = round["verdicts"].as_object().into_iter().flatten();
             verdicts.map(move |(agent, value)| Verdict {
                 pointer: format!("/iterations/{at}/verdicts/{agent}"),
@@ -226,9 +221,9 @@ impl Record {
                 TESTERS_VERDICT.check(value, &pointer, &mut faults);
             }
         }
-        for key in ["recommended_id", "chosen_id"].into_iter().filter(|_| value["plans"].is_array())
-        {
-            if value[key].is_string()
+        for key in ["recommended_id", "chosen_id"] {
+            if value["plans"].is_array()
+                && value[key].is_string()
                 && items(&value["plans"]).all(|(_, plan)| plan["id"] != value[key])
             {
                 faults.push((format!("/{key}"), "must be the `id` of a plan".to_owned()));

@@ -39,13 +39,14 @@ impl Shape {
             | (Self::Flag, Value::Bool(_))
             | (Self::True, Value::Bool(true)) => {}
             (Self::List(shape, least), Value::Array(items)) if items.len() >= least => {
-                items
-                    .iter()
-                    .enumerate()
-                    .for_each(|(at, item)| shape.check(item, &below(&at.to_string()), faults));
+                for (at, item) in items.iter().enumerate() {
+                    shape.check(item, &below(&at.to_string()), faults);
+                }
             }
             (Self::Map(shape), Value::Object(fields)) => {
-                fields.iter().for_each(|(key, field)| shape.check(field, &below(key), faults));
+                for (key, field) in fields {
+                    shape.check(field, &below(key), faults);
+                }
             }
             (Self::Object(shapes), Value::Object(fields)) => {
                 let mut missing = Vec::new();

@@ -63,7 +63,7 @@ impl Anchors {
             *count += 1;
             headed.push(name.clone());
             names.insert(name);
-            // Plain text has lost runs of spaces and full-width marks, which GitHub's slug keeps apart.
+            // GitHub's slug depends on runs of spaces and full-width marks, which plain text folds.
             let typed =
                 document.source().text()[heading.span.clone()].lines().next().unwrap_or_default();
             let typed = typed.trim_matches(['#', ' ']);
@@ -145,11 +145,8 @@ fn check_link(
     }
     let source = &context.spec.documents()[index].source().text()[link.span.clone()];
     let place = if file.is_empty() { String::new() } else { format!(" in `{file}`") };
-    let draft = context.report(
-        index,
-        link.span.clone(),
-        format!("no heading{place} has the anchor `#{fragment}`"),
-    );
+    let message = format!("no heading{place} has the anchor `#{fragment}`");
+    let draft = context.report(index, link.span.clone(), message);
     let same = anchors.same_but_for_punctuation(&fragment);
     match same.or_else(|| anchors.nearest(&fragment)) {
         Some(nearest) => draft.help(format!("did you mean `#{nearest}`?")),
@@ -160,7 +157,7 @@ fn check_link(
     }
 }
 
-/// Link syntax that is still there in the plain text did not become a link.
+/// Reports link syntax that is left in the plain text, because it did not parse as a link.
 fn check_syntax(context: &mut Context<'_>, index: usize, document: &Document) {
     const LONGEST: usize = 300;
     let prose = document.all_prose();
@@ -180,7 +177,8 @@ fn check_syntax(context: &mut Context<'_>, index: usize, document: &Document) {
             .find([')', '\n'])
             .filter(|&end| rest.as_bytes()[end] == b')');
         let (Some(open), Some(end)) = (open, end) else { continue };
-        let (target, start) = (&rest[..end], prose.len() - rest.len());
+        let target = &rest[..end];
+        let start = prose.len() - rest.len();
         let is_anchor =
             target.strip_prefix('#').is_some_and(|name| name.starts_with(char::is_alphabetic));
         let is_apart = start - close > 2;
@@ -205,16 +203,17 @@ fn check_syntax(context: &mut Context<'_>, index: usize, document: &Document) {
         };
         let draft = context.report(index, span, format!("this is not a link, because {cause}"));
         let anchors = anchors.get_or_insert_with(|| Anchors::of(document));
-        match anchors.same_but_for_punctuation(target).filter(|_| is_anchor && !is_apart) {
-            Some(name) => draft
+        if is_apart {
+            draft.help("remove the space");
+        } else if !is_anchor {
+            draft.help("write each space as `%20`");
+        } else if let Some(name) = anchors.same_but_for_punctuation(target) {
+            draft
                 .help(format!("write `#{name}`"))
-                .fix(document.span_of(start + 1..start + end), name),
-            None if is_apart => draft.help("remove the space"),
-            None if is_anchor => {
-                draft.help("write the anchor in lower case, with hyphens for spaces")
-            }
-            None => draft.help("write each space as `%20`"),
-        };
+                .fix(document.span_of(start + 1..start + end), name);
+        } else {
+            draft.help("write the anchor in lower case, with hyphens for spaces");
+        }
     }
 }
 

@@ -1,5 +1,5 @@
 use crate::lint::{Context, Rule};
-use crate::syntax::{Block, BlockKind, Document, Number, TextRange};
+use crate::syntax::{BlockKind, Document, Number, TextRange};
 use crate::text::words::List;
 use crate::text::{self, Span, is_unspaced};
 
@@ -16,7 +16,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 /// What follows a count. A list can often be read in more than one way.
-struct Listed {
+struct AnnouncedList {
     counts: Vec<usize>,
     /// The first entry, if it is a block of its own.
     first: Option<Span>,
@@ -24,27 +24,28 @@ struct Listed {
 
 fn run(context: &mut Context<'_>) {
     const LARGEST: f64 = 30.0;
-    for (index, file) in context.documents() {
+    for (index, file) in context.documents().filter(|(_, file)| file.has_known_language()) {
         let is_count = |number: &&Number| {
             number.dimension.is_none()
                 && (2.0..=LARGEST).contains(&number.value)
                 && number.value.fract() == 0.0
         };
-        for number in file.numbers().iter().filter(is_count).filter(|_| file.has_known_language()) {
+        for number in file.numbers().iter().filter(is_count) {
             let Some((phrase, listed)) = announcement(file, number) else { continue };
-            let (stated, found) = (number.value as usize, listed.counts[0]);
-            // A count far from the list's length is of something else.
+            let stated = number.value as usize;
+            let found = listed.counts[0];
+            // A number far from the list's length probably counts something else.
             if !listed.counts.contains(&stated)
                 && found >= 2
                 && found.abs_diff(stated) <= (stated / 3).max(2)
             {
                 let related = listed.first.map(|span| context.location(index, span));
+                let message = format!(
+                    "this says \"{}\", but {found} follow",
+                    &file.all_text()[phrase.clone()]
+                );
                 context
-                    .report(
-                        index,
-                        file.span_of(phrase.clone()),
-                        format!("this says \"{}\", but {found} follow", &file.all_text()[phrase]),
-                    )
+                    .report(index, file.span_of(phrase), message)
                     .help("correct the count, or the list")
                     .related(related);
             }
@@ -52,18 +53,20 @@ fn run(context: &mut Context<'_>) {
     }
 }
 
-fn announcement(file: &Document, number: &Number) -> Option<(TextRange, Listed)> {
+fn announcement(file: &Document, number: &Number) -> Option<(TextRange, AnnouncedList)> {
     const MOST_WORDS_BETWEEN: usize = 5;
-    let (lower, at) = (file.lower(), file.block_at(number.text.start));
+    let lower = file.lower();
+    let at = file.block_at(number.text.start);
     let counter = || {
         let rest =
             file.words(List::Counter).strip(lower[number.text.end..].trim_start_matches(' '))?;
         Some(lower.len() - rest.len())
     };
     let end = number.counted(file).map(|things| things.end).or_else(counter)?;
-    let (block, sentence) = (&file.blocks[at], file.sentence_at(number.text.start..end));
-    let (before, after) =
-        (lower[sentence.start..number.text.start].trim_end(), &file.all_prose()[end..sentence.end]);
+    let block = &file.blocks[at];
+    let sentence = file.sentence_at(number.text.start..end);
+    let before = lower[sentence.start..number.text.start].trim_end();
+    let after = &file.all_prose()[end..sentence.end];
     let opening = after.find([':', '(']).unwrap_or(after.len());
     let gap = &lower[end..end + opening];
     let is_near = gap.split_whitespace().nth(MOST_WORDS_BETWEEN).is_none()
@@ -71,24 +74,19 @@ fn announcement(file: &Document, number: &Number) -> Option<(TextRange, Listed)>
     if !is_near {
         return None;
     }
+    let word_before =
+        file.all_prose()[..number.text.start].trim_end().rsplit(' ').next().unwrap_or_default();
     let is_label = number.text.start > sentence.start
         && !number.is_spelt
-        && file.all_prose()[..number.text.start].trim_end().rsplit(' ').next().is_some_and(
-            |word| {
-                word.starts_with(char::is_uppercase)
-                    && word.ends_with(char::is_alphabetic)
-                    && !matches!(word, "The" | "All" | "These")
-            },
-        );
-    let is_one_of = before.ends_with("one of")
-        || before.ends_with("one of the")
-        || before.ends_with("consists of");
+        && word_before.starts_with(char::is_uppercase)
+        && word_before.ends_with(char::is_alphabetic)
+        && !matches!(word_before, "The" | "All" | "These");
+    let is_one_of = text::ends_with_any(before, &["one of", "one of the", "consists of"]);
     let is_inexact = file.words(List::Inexact).strip_end(before.trim_end_matches(" the")).is_some()
         && !is_one_of
         || before.ends_with(['+', '~', '>', '<', '=', '≥', '≤', '×']);
-    let is_more = ["more ", "other ", "additional "]
-        .iter()
-        .any(|word| lower[number.text.end..].trim_start().starts_with(word))
+    let next_words = lower[number.text.end..].trim_start();
+    let is_more = text::starts_with_any(next_words, &["more ", "other ", "additional "])
         && !after.starts_with(':');
     if is_label
         || is_inexact
@@ -99,67 +97,55 @@ fn announcement(file: &Document, number: &Number) -> Option<(TextRange, Listed)>
         return None;
     }
     // Another noun or number after the count may be what the list is of.
-    let is_turned = [
+    const JOINTS: &[&str] = &[
         " with ", " each", " per ", " that ", " which ", " for ", " across ", " from ", " and ",
         " using ", " by ", " into ", ",",
-    ]
-    .iter()
-    .any(|word| gap.contains(word));
-    let has_rival = file.numbers()
-        [file.numbers().partition_point(|other| other.text.start < sentence.start)..]
-        .iter()
-        .take_while(|other| other.text.start < end + opening)
-        .any(|other| {
-            other.text != number.text
-                && (other.text.start > end || other.counted(file).is_some())
-                && after[opening..].starts_with(':')
-        });
-    if is_turned || has_rival || file.words(List::Partial).occurs_in(gap) {
+    ];
+    let has_other_subject = text::contains_any(gap, JOINTS);
+    let is_rival = |other: &Number| {
+        other.text != number.text && (other.text.start > end || other.counted(file).is_some())
+    };
+    let has_rival = after[opening..].starts_with(':')
+        && file.numbers_in(sentence.start..end + opening).iter().any(is_rival);
+    if has_other_subject || has_rival || file.words(List::Partial).occurs_in(gap) {
         return None;
     }
     let is_last = !file.all_text()[(end + opening).min(block.text.end)..block.text.end]
         .contains(char::is_alphanumeric);
-    let points_on = after[opening..].starts_with(':')
-        || ["following", "以下", "次の"].iter().any(|word| before.ends_with(word))
+    let points_ahead = after[opening..].starts_with(':')
+        || text::ends_with_any(before, &["following", "以下", "次の"])
         || gap.contains("below");
-    let listed = match after.as_bytes().get(opening) {
-        _ if block.kind == BlockKind::Heading
-            && is_last
-            && gap.is_empty()
-            && !before.contains(char::is_alphabetic) | before.ends_with("the") =>
-        {
-            following(file, at, number)?
-        }
-        _ if is_last && points_on => following(file, at, number)?,
+    let is_title = block.kind == BlockKind::Heading
+        && gap.is_empty()
+        && (!before.contains(char::is_alphabetic) || before.ends_with("the"));
+    let states_existence =
+        gap.is_empty() && text::ends_with_any(before, &["there are", " has", " have"]);
+    let listed = if is_last && (is_title || points_ahead) {
+        following(file, at, number)?
+    } else if is_last && states_existence {
         // "There are two roles." announces a list only if that is one of names.
-        _ if is_last
-            && gap.is_empty()
-            && ["there are", " has", " have"].iter().any(|verb| before.ends_with(verb)) =>
-        {
-            let is_name = |block: &&Block| {
-                block.is_item()
-                    && file
-                        .text(block)
-                        .split(':')
-                        .next()
-                        .is_some_and(|name| name.split(' ').count() <= 3)
-            };
-            file.blocks.get(at + 1).filter(is_name).and_then(|_| following(file, at, number))?
+        let next = file.blocks.get(at + 1)?;
+        let name = file.text(next).split(':').next()?;
+        if !next.is_item() || name.split(' ').count() > 3 {
+            return None;
         }
-        Some(b'(') if gap.split_whitespace().count() <= 1 => {
-            // After a figure, a short list in brackets is more often examples or attributes.
-            inline(file, end + opening + 1, true)
-                .filter(|listed| number.is_spelt || listed.counts[0] as f64 > number.value)?
-        }
-        Some(b':') => inline(file, end + opening + 1, false)?,
-        _ => return None,
+        following(file, at, number)?
+    } else if after[opening..].starts_with('(') && gap.split_whitespace().count() <= 1 {
+        // After a figure, a short list in brackets is more often examples or attributes.
+        inline(file, end + opening + 1, true)
+            .filter(|listed| number.is_spelt || listed.counts[0] as f64 > number.value)?
+    } else if after[opening..].starts_with(':') {
+        inline(file, end + opening + 1, false)?
+    } else {
+        return None;
     };
     Some((number.text.start..end, listed))
 }
 
 /// The list, table or subsections after the block at `at`.
-fn following(file: &Document, at: usize, number: &Number) -> Option<Listed> {
-    let (lead, first) = (&file.blocks[at], file.blocks.get(at + 1)?);
+fn following(file: &Document, at: usize, number: &Number) -> Option<AnnouncedList> {
+    let lead = &file.blocks[at];
+    let first = file.blocks.get(at + 1)?;
     let rest = || file.blocks.iter().enumerate().skip(at + 1);
     let entries: Vec<usize> = match first.kind {
         BlockKind::Item { list, .. }
@@ -184,42 +170,32 @@ fn following(file: &Document, at: usize, number: &Number) -> Option<Listed> {
         }
         _ => return None,
     };
-    let (stated, texts) =
-        (number.value as usize, entries.iter().map(|&entry| file.lower_of(&file.blocks[entry])));
+    let stated = number.value as usize;
+    let texts = entries.iter().map(|&entry| file.lower_of(&file.blocks[entry]));
     let end = file.extent(*entries.last()?).end;
     let mut counts = vec![entries.len()];
     if first.is_row() {
         let columns = file.cells(first).count();
-        counts.extend([
-            columns,
-            columns - 1,
-            text::sorted_set(texts.clone().map(|row| row.split('\t').next()).collect()).len(),
-        ]);
-        counts.extend(
-            texts
-                .clone()
-                .any(|row| row.starts_with("total") || row.starts_with('\t'))
-                .then_some(stated),
-        );
+        let labels = text::sorted_set(texts.clone().map(|row| row.split('\t').next()));
+        counts.extend([columns, columns - 1, labels.len()]);
+        if texts.clone().any(|row| row.starts_with("total") || row.starts_with('\t')) {
+            counts.push(stated);
+        }
     } else if first.kind == BlockKind::Heading {
         // Subsections may go on to other matters; their numbers show where the list ends.
-        let numbered = entries
-            .iter()
-            .filter(|&&entry| file.text(&file.blocks[entry]).contains(|c: char| c.is_ascii_digit()))
-            .count();
-        counts.extend([
-            numbered,
-            if numbered < entries.len() && entries.len() > stated { stated } else { 0 },
-        ]);
+        let numbered =
+            texts.clone().filter(|title| title.contains(|c: char| c.is_ascii_digit())).count();
+        counts.push(numbered);
+        if numbered < entries.len() && entries.len() > stated {
+            counts.push(stated);
+        }
     } else {
         counts.push(end - at - 1 - entries.len());
     }
     // An entry may name several things, and an interrupted list may go on.
     let names_several = |entry: &str| {
         let name = entry.split([':', '\t', '—']).next().unwrap_or(entry);
-        name.contains([',', '/', '&', '+', '、'])
-            || name.contains(" and ")
-            || name.contains(" or ")
+        text::contains_any(name, &[",", "/", "&", "+", "、", " and ", " or "])
             || !first.is_row()
                 && first.kind != BlockKind::Heading
                 && entry.contains(|c: char| c.is_ascii_digit())
@@ -240,16 +216,18 @@ fn following(file: &Document, at: usize, number: &Number) -> Option<Listed> {
     if is_partial || entries.len() < stated && (goes_on || texts.clone().any(names_several)) {
         return None;
     }
-    Some(Listed { counts, first: Some(file.own_span(&file.blocks[entries[0]])) })
+    Some(AnnouncedList { counts, first: Some(file.own_span(&file.blocks[entries[0]])) })
 }
 
 /// The entries that start at `start`, up to the closing bracket or the end of the sentence.
-fn inline(file: &Document, start: usize, is_bracketed: bool) -> Option<Listed> {
+fn inline(file: &Document, start: usize, is_bracketed: bool) -> Option<AnnouncedList> {
     const LONGEST_ENTRY: usize = 4;
     const REACH: usize = 600;
     let prose = file.all_prose();
     let rest = &prose[start..prose.floor_char_boundary(start + REACH)];
-    let (mut depth, mut outer, mut end) = (0, String::new(), None);
+    let mut depth = 0;
+    let mut outer = String::new();
+    let mut end = None;
     for (at, c) in rest.char_indices() {
         let is_stop = matches!(c, '\n' | '\t' | '。')
             || c == '.' && rest[at + 1..].starts_with([' ', '\n', '\t']);
@@ -264,8 +242,9 @@ fn inline(file: &Document, start: usize, is_bracketed: bool) -> Option<Listed> {
             _ => outer.push(c),
         }
     }
-    let whole = &file.lower()[start..start + end.filter(|_| depth == 0)?];
-    if file.words(List::Partial).occurs_in(whole)
+    let whole = &file.lower()[start..start + end?];
+    if depth != 0
+        || file.words(List::Partial).occurs_in(whole)
         || outer.contains([';', ':', '—', '→', '/', '+', '*', '–'])
         || outer.contains(|c: char| c.is_ascii_digit())
     {
@@ -275,31 +254,24 @@ fn inline(file: &Document, start: usize, is_bracketed: bool) -> Option<Listed> {
     let joints = [" and ", " or ", " y ", " e ", " o ", " ou ", " và ", "和", "と"];
     let inner =
         |entry: &str| joints.iter().map(|joint| entry.matches(joint).count()).sum::<usize>();
-    let (last, all) =
-        (inner(entries.last()?).min(1), entries.iter().map(|entry| inner(entry)).sum::<usize>());
+    let last = inner(entries.last()?).min(1);
+    let all = entries.iter().map(|entry| inner(entry)).sum::<usize>();
     let is_short = |entry: &&str| {
         !entry.is_empty()
             && entry.split(' ').count() <= LONGEST_ENTRY * (1 + inner(entry).min(1))
             && entry.chars().filter(|&c| is_unspaced(c)).count() <= 12
     };
-    let is_remark = |entry: &&str| {
-        [
-            "each ", "all ", "both ", "which ", "with ", "plus ", "see ", "one ", "but ", "so ",
-            "not ", "no ", "in ",
-        ]
-        .iter()
-        .any(|word| entry.starts_with(word))
-    };
-    (entries.len() >= 2 && entries.iter().all(is_short) && !entries.iter().any(is_remark)).then(
-        || Listed {
-            counts: vec![
-                entries.len() + last,
-                entries.len() + all,
-                if is_bracketed { entries.len() } else { 0 },
-            ],
-            first: None,
-        },
-    )
+    const REMARKS: &[&str] = &[
+        "each ", "all ", "both ", "which ", "with ", "plus ", "see ", "one ", "but ", "so ",
+        "not ", "no ", "in ",
+    ];
+    let is_remark = |entry: &&str| text::starts_with_any(entry, REMARKS);
+    if entries.len() < 2 || !entries.iter().all(is_short) || entries.iter().any(is_remark) {
+        return None;
+    }
+    let count = entries.len();
+    let counts = vec![count + last, count + all, if is_bracketed { count } else { 0 }];
+    Some(AnnouncedList { counts, first: None })
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 
 use crate::lint::{Context, Rule, Severity};
-use crate::spec::index::{Key, Written};
+use crate::spec::index::{ItemKey, WrittenId};
 use crate::spec::{Item, ItemKind, Mention, Spec};
 use crate::syntax::Document;
 use crate::text::words::{self, List};
@@ -28,12 +28,12 @@ pub(super) const RULE: Rule = Rule {
 #[derive(Default)]
 struct Family<'a> {
     items: BTreeMap<(Vec<u32>, &'a str), &'a Item>,
-    undefined: HashSet<&'a Key>,
+    undefined: HashSet<&'a ItemKey>,
     has_letters: bool,
 }
 
 /// `2.10a` is `([2, 10], "a")`.
-fn parts(key: &Key) -> (Vec<u32>, &str) {
+fn parts(key: &ItemKey) -> (Vec<u32>, &str) {
     let digits = key.number().trim_end_matches(char::is_alphabetic);
     (digits.split('.').map_while(|part| part.parse().ok()).collect(), &key.number()[digits.len()..])
 }
@@ -46,18 +46,17 @@ impl Family<'_> {
         else {
             return false;
         };
-        let (first, last) = (
-            first.first().copied().unwrap_or(0) as usize,
-            last.first().copied().unwrap_or(0) as usize,
-        );
-        let (count, is_from_start) = (self.items.len(), first <= 1 || first % 100 == 1);
+        let first = first.first().copied().unwrap_or(0) as usize;
+        let last = last.first().copied().unwrap_or(0) as usize;
+        let count = self.items.len();
+        let is_from_start = first <= 1 || first % 100 == 1;
         if item.kind != ItemKind::Other {
             return is_from_start
                 || count >= 3
                     && count * 3 >= (last - first + 1) * 2
                     && self.undefined.len() < count;
         }
-        // P1 is also a priority, Q3 a quarter and S3 a service; a decision record is a file of its own.
+        // P1 is also a priority, Q3 a quarter and S3 a service. Each ADR is a file of its own.
         let is_word = item.id.as_ref().is_some_and(|id| !id.contains(['-', '0']))
             && "ABCFHLMPQS".contains(name);
         is_from_start
@@ -67,7 +66,7 @@ impl Family<'_> {
             && name != "ADR"
     }
 
-    fn nearest(&self, key: &Key) -> Option<&str> {
+    fn nearest(&self, key: &ItemKey) -> Option<&str> {
         let wanted = parts(key);
         let before = self.items.range(..&wanted).next_back();
         let after = self.items.range(&wanted..).next();
@@ -90,19 +89,22 @@ fn run(context: &mut Context<'_>) {
             family.items.insert(parts(key), item);
         }
     }
-    let (mut reported, mut is_part) = (HashSet::default(), HashMap::default());
+    let mut reported = HashSet::default();
+    let mut is_part = HashMap::default();
     for mention in undefined {
-        let (file, name) = (&spec.documents()[mention.document], mention.key.family());
+        let file = &spec.documents()[mention.document];
+        let name = mention.key.family();
         let family = &families[name];
         let is_checked = context.settings.id_families.contains_key(name)
             && !family.items.is_empty()
             || family.is_defined_here(name);
-        if !is_checked
-            || is_excused(file, mention)
-            || *is_part
-                .entry(&mention.key)
-                .or_insert_with(|| is_part_of_an_item(spec, family, mention))
-        {
+        if !is_checked || is_excused(file, mention) {
+            continue;
+        }
+        let is_part = is_part
+            .entry(&mention.key)
+            .or_insert_with(|| is_part_of_an_item(spec, family, mention));
+        if *is_part {
             continue;
         }
         let (numbers, letter) = parts(&mention.key);
@@ -126,11 +128,8 @@ fn run(context: &mut Context<'_>) {
         } else {
             &format!("{name} ")
         };
-        let draft = context.report(
-            mention.document,
-            mention.span.clone(),
-            format!("{label}`{}` is not defined", mention.id),
-        );
+        let message = format!("{label}`{}` is not defined", mention.id);
+        let draft = context.report(mention.document, mention.span.clone(), message);
         match (first_part.and_then(|(_, item)| item.id.as_ref()), family.nearest(&mention.key)) {
             (Some(part), _) => draft.severity(Severity::Medium).help(format!(
                 "only its parts exist, from `{part}` on; name the one that is meant"
@@ -146,13 +145,13 @@ fn run(context: &mut Context<'_>) {
 /// The text itself says that the ID is gone, or is only an example.
 fn is_excused(file: &Document, mention: &Mention) -> bool {
     const REACH: usize = 40;
-    let (lower, sentence) = (file.lower(), file.sentence_at(mention.text.clone()));
+    const FORMER: [&str; 5] = ["was", "old", "former", "formerly", "renumbered"];
+    let lower = file.lower();
+    let sentence = file.sentence_at(mention.text.clone());
     let from =
         lower.floor_char_boundary(mention.text.start.saturating_sub(REACH)).max(sentence.start);
     let to = lower.floor_char_boundary(mention.text.end + REACH).min(sentence.end);
-    let last_words = |count| {
-        lower[from..mention.text.start].rsplitn(count + 1, ' ').take(count).collect::<Vec<_>>()
-    };
+    let mut last_words = lower[from..mention.text.start].rsplit(' ').take(3);
     let before = lower[from..mention.text.start].trim_end_matches([' ', ',', '(', ':']);
     let after = lower[mention.text.end..to].trim_start_matches([' ', ':', '(', '-', '—']);
     let after = ["was ", "were ", "is ", "are ", "has been ", "have been ", "は", "已"]
@@ -163,12 +162,7 @@ fn is_excused(file: &Document, mention: &Mention) -> bool {
     file.is_struck(mention.text.start)
         || gone.strip(after.trim_start_matches("intentionally ")).is_some()
         || gone.strip_end(before).is_some()
-        || last_words(3).iter().any(|word| {
-            matches!(
-                word.trim_start_matches('('),
-                "was" | "old" | "former" | "formerly" | "renumbered"
-            )
-        })
+        || last_words.any(|word| FORMER.contains(&word.trim_start_matches('(')))
         || words::list(List::Example).strip_end(before).is_some() && !before.ends_with("like")
         || file.is_under(file.block_at(mention.text.start), words::list(List::Past))
 }
@@ -211,12 +205,14 @@ impl Features {
 /// In `003-loans FR-009`, whether that feature has the ID anywhere.
 fn check_other_features(context: &mut Context<'_>) {
     let spec = context.spec;
-    let (beside, mut known) = (path::parent(spec.path()), HashMap::default());
+    let beside = path::parent(spec.path());
+    let mut known = HashMap::default();
     for (mention, home) in
         spec.foreign.iter().filter(|(mention, home)| !mention.is_implied && text::digits(home) >= 3)
     {
         let feature = known.entry(&home[..text::digits(home)]).or_insert_with_key(|number| {
-            let features = context.once(beside, |project| Features::of(project.list(beside)));
+            let features =
+                context.once_per_project(beside, |project| Features::of(project.list(beside)));
             let [folder] = &features.0.get(*number)?[..] else { return None };
             let files = spec.dialect().main_files().iter().filter_map(|name| {
                 context.project.source(&path::join(&path::join(beside, folder), name))
@@ -225,8 +221,9 @@ fn check_other_features(context: &mut Context<'_>) {
             let words = texts.iter().flat_map(|file| {
                 file.text().split(|c: char| !c.is_ascii_alphanumeric() && c != '-')
             });
-            let keys: HashSet<Key> = words.filter_map(Written::read).map(|id| id.key()).collect();
-            let families: HashSet<&str> = keys.iter().map(Key::family).collect();
+            let keys: HashSet<ItemKey> =
+                words.filter_map(WrittenId::read).map(|id| id.key()).collect();
+            let families: HashSet<&str> = keys.iter().map(ItemKey::family).collect();
             let families: HashSet<String> = families.into_iter().map(str::to_owned).collect();
             Some((folder.clone(), keys, families))
         });

@@ -19,7 +19,7 @@ fn run(context: &mut Context<'_>) {
     report(context, spec.items().len(), spec.dependencies(), |item| dependency::name(spec, item));
 }
 
-/// Reports each ring among `count` things.
+/// Reports each cycle among `count` things.
 pub(crate) fn report(
     context: &mut Context<'_>,
     count: usize,
@@ -27,24 +27,23 @@ pub(crate) fn report(
     name: impl Fn(usize) -> String,
 ) {
     const MOST_SHOWN: usize = 12;
-    for ring in dependency::rings(count, all) {
-        let first = &all[ring[0]];
+    for cycle in dependency::cycles(count, all) {
+        let first = &all[cycle[0]];
         let mut names: Vec<_> =
-            ring.iter().take(MOST_SHOWN).map(|&edge| name(all[edge].item)).collect();
-        names.extend((ring.len() > MOST_SHOWN).then(|| "…".to_owned()));
+            cycle.iter().take(MOST_SHOWN).map(|&edge| name(all[edge].item)).collect();
+        if cycle.len() > MOST_SHOWN {
+            names.push("…".to_owned());
+        }
         names.push(name(first.item));
-        let others = ring
+        let others = cycle
             .iter()
             .take(MOST_SHOWN)
             .skip(1)
             .map(|&edge| context.location(all[edge].document, all[edge].span.clone()));
         let others: Vec<_> = others.collect();
+        let message = format!("these wait for each other: {}", names.join(" → "));
         context
-            .report(
-                first.document,
-                first.span.clone(),
-                format!("these wait for each other: {}", names.join(" → ")),
-            )
+            .report(first.document, first.span.clone(), message)
             .help("drop one of the dependencies, or split an item in two")
             .related(others);
     }

@@ -27,34 +27,32 @@ fn run(context: &mut Context<'_>) {
         .collect();
     let is_undoing = |statement: &&String| {
         let lower = text::lower(statement);
-        ["remove", "delete", "rename", "move"].iter().any(|verb| text::has_word(&lower, verb))
+        text::has_any_word(&lower, &["remove", "delete", "rename", "move"])
     };
     let exists = |task: &Item, file: &str| {
         paths::exists_near(context.project, &spec.documents()[task.document], file)
             || context.project.has_file_ending(path::name(file))
     };
     let missing: Vec<_> = created.iter().filter(|(task, file)| !exists(task, file)).collect();
+    if missing.is_empty() {
+        return;
+    }
     let named = tasks()
-        .filter(|task| task.is_done && !missing.is_empty())
+        .filter(|task| task.is_done)
         .flat_map(|task| paths::named_in(&task.statement).map(move |file| (file, task)));
     let code: HashMap<&str, &Item> = named.filter(|(file, _)| !path::is_markdown(file)).collect();
     if code.len() >= CODE_ELSEWHERE && !code.iter().any(|(file, task)| exists(task, file)) {
         return;
     }
-    let undoing =
-        tasks().filter(|_| !missing.is_empty()).map(|task| &task.statement).filter(is_undoing);
+    let undoing = tasks().map(|task| &task.statement).filter(is_undoing);
     let undone: HashSet<&str> = undoing.flat_map(|statement| paths::named_in(statement)).collect();
     let mut reported = HashSet::default();
-    for (task, file) in
-        missing.into_iter().filter(|(_, file)| !undone.contains(file) && reported.insert(*file))
-    {
-        context
-            .report(
-                task.document,
-                spec.head(task),
-                format!("this task is ticked, but `{file}` does not exist"),
-            )
-            .help("untick it, or correct the path");
+    for (task, file) in missing {
+        if undone.contains(file) || !reported.insert(*file) {
+            continue;
+        }
+        let message = format!("this task is ticked, but `{file}` does not exist");
+        context.report_item(task, message).help("untick it, or correct the path");
     }
 }
 
@@ -69,8 +67,7 @@ fn created_file(statement: &str) -> Option<&str> {
         .next()
         .filter(|file| file.contains('/') && !file.starts_with(['/', '~']))?;
     let before = rest[..rest.find(file)?].trim_end_matches([' ', '`']);
-    let is_place =
-        [" in", " at", " file", " new", " en", " em"].iter().any(|word| before.ends_with(word));
+    let is_place = text::ends_with_any(before, &[" in", " at", " file", " new", " en", " em"]);
     (before.is_empty() || is_place && !before.contains(['(', ';'])).then_some(file)
 }
 

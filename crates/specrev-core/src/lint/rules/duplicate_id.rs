@@ -1,7 +1,7 @@
 use foldhash::HashMap;
 
 use crate::lint::{Context, Rule, Severity};
-use crate::spec::ItemKind;
+use crate::spec::{Item, ItemKind};
 use crate::syntax::{Document, numbered};
 use crate::text;
 use crate::text::words::{self, List};
@@ -19,12 +19,12 @@ pub(super) const RULE: Rule = Rule {
     ..Rule::BASE
 };
 
-/// So many repeats in a row are one fault: a pasted block, or numbering that starts again.
+/// This many repeats in a row are one fault: a pasted block, or numbering that starts again.
 const PASTED: usize = 4;
 
 fn run(context: &mut Context<'_>) {
     let spec = context.spec;
-    let is_struck = |item: &crate::spec::Item| {
+    let is_struck = |item: &Item| {
         let file = &spec.documents()[item.document];
         file.is_struck(file.blocks[item.blocks.start].text.start)
     };
@@ -32,8 +32,10 @@ fn run(context: &mut Context<'_>) {
         check_sections(context, index, file);
     }
     let named = spec.items().iter().enumerate().filter_map(|(index, item)| {
-        let is_implied = item.id_span.is_none() && item.kind == ItemKind::Criterion;
-        let (key, id) = item.key.as_ref().zip(item.id.as_ref()).filter(|_| !is_implied)?;
+        if item.id_span.is_none() && item.kind == ItemKind::Criterion {
+            return None;
+        }
+        let (key, id) = item.key.as_ref().zip(item.id.as_ref())?;
         let first =
             spec.find(key).filter(|&first| first != index).map(|first| &spec.items()[first]);
         Some((item, id, first.filter(|first| !is_struck(item) && !is_struck(first))))
@@ -45,30 +47,32 @@ fn run(context: &mut Context<'_>) {
         let ((item, id, Some(first)), (last, last_id, _)) = (run[0], run[run.len() - 1]) else {
             continue;
         };
-        let mut related = vec![context.location(first.document, spec.head(first))];
+        let mut related = vec![context.item_location(first)];
         let (message, help) = if run.len() == 1 {
             (format!("`{id}` is defined twice"), "give one of them a new ID, or merge them")
         } else {
-            related.push(context.location(last.document, spec.head(last)));
+            related.push(context.item_location(last));
             let message =
                 format!("the {} IDs from `{id}` to `{last_id}` are defined twice", run.len());
             (message, "remove the copy, or renumber from here")
         };
-        context.report(item.document, spec.head(item), message).help(help).related(related);
+        context.report_item(item, message).help(help).related(related);
     }
 }
 
 fn check_sections(context: &mut Context<'_>, index: usize, file: &Document) {
     for run in numbered::runs(file) {
-        // All `1.` leaves the counting to a renderer.
-        let is_lazy = run.len() > 2 && run.iter().all(|section| section.number == run[0].number);
+        // A writer who numbers every section `1.` leaves the counting to a renderer.
+        if run.len() > 2 && run.iter().all(|section| section.number == run[0].number) {
+            continue;
+        }
         let mut firsts = HashMap::default();
-        for section in run.iter().filter(|_| !is_lazy) {
+        for section in &run {
             if section.follows_a_break && section.number == run[0].number {
                 firsts.clear();
             }
-            let (heading, first) =
-                (section.heading, *firsts.entry(section.number).or_insert(section.heading));
+            let heading = section.heading;
+            let first = *firsts.entry(section.number).or_insert(section.heading);
             let is_item = context
                 .spec
                 .item_at(index, heading.span.start)
@@ -81,12 +85,9 @@ fn check_sections(context: &mut Context<'_>, index: usize, file: &Document) {
             }
             let name = if section.word.is_empty() { "section" } else { section.word };
             let related = context.location(index, first.span.clone());
+            let message = format!("there are two of {name} `{}`", section.number);
             context
-                .report(
-                    index,
-                    heading.span.clone(),
-                    format!("there are two of {name} `{}`", section.number),
-                )
+                .report(index, heading.span.clone(), message)
                 .help("renumber one of them, and whatever cites it")
                 .severity(if section.word.is_empty() { Severity::High } else { Severity::Medium })
                 .related([related]);

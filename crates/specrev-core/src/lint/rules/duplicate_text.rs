@@ -17,7 +17,7 @@ pub(super) const RULE: Rule = Rule {
     ..Rule::BASE
 };
 
-/// Shorter text repeats by chance.
+/// Text shorter than this may be repeated by chance.
 const SHORTEST: usize = 30;
 const LONG: usize = 200;
 
@@ -36,16 +36,13 @@ fn run(context: &mut Context<'_>) {
         };
         let first =
             *firsts.entry((item.document, item.kind, scope, &item.statement)).or_insert(item);
-        if let (Some(id), Some(other)) =
-            (&item.id, first.id.as_ref().filter(|_| first.key != item.key))
+        if first.key != item.key
+            && let (Some(id), Some(other)) = (&item.id, &first.id)
         {
-            let related = context.location(first.document, spec.head(first));
+            let related = context.item_location(first);
+            let message = format!("`{id}` says the same as `{other}`");
             context
-                .report(
-                    item.document,
-                    spec.head(item),
-                    format!("`{id}` says the same as `{other}`"),
-                )
+                .report_item(item, message)
                 .help("remove one, or say how they differ")
                 .related([related]);
         }
@@ -71,7 +68,8 @@ fn check_blocks(context: &mut Context<'_>, index: usize, file: &Document) {
         (0..blocks.len()).filter(|&at| blocks[at].text.len() >= SHORTEST && !blocks[at].is_quoted)
     {
         let (_, last, count) = places.entry(content(at)).or_insert((at, at, 0));
-        (*last, *count) = (at, *count + 1);
+        *last = at;
+        *count += 1;
     }
     let mut pairs: Vec<(usize, usize)> = places
         .into_values()
@@ -90,7 +88,8 @@ fn check_blocks(context: &mut Context<'_>, index: usize, file: &Document) {
             && first + gap - copy < gap
             && blocks[copy - 1].kind == blocks[first - 1].kind
         {
-            (first, copy) = (first - 1, copy - 1);
+            first -= 1;
+            copy -= 1;
         }
         let length = (0..gap.min(blocks.len() - copy))
             .take_while(|step| content(first + step) == content(copy + step))

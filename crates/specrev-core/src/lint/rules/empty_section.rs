@@ -1,5 +1,5 @@
 use crate::lint::{Context, Rule};
-use crate::spec::index::Written;
+use crate::spec::index::WrittenId;
 use crate::text;
 use crate::text::words::{self, List};
 
@@ -27,20 +27,17 @@ fn run(context: &mut Context<'_>) {
             // Some give a section's parts the level of the section itself.
             let is_continued = file.headings().get(position + 1).is_some_and(|next| {
                 let is_part = text::lower(&next.title).contains(text::stem(&label))
-                    || Written::read(&next.title).is_some();
+                    || WrittenId::read(&next.title).is_some();
                 next.level == heading.level && is_part || heading.level == 1 && position == 0
             });
             let is_owed = context
                 .spec
                 .item_at(index, heading.span.start)
-                .is_some_and(|item| item.owes_criteria);
+                .is_some_and(|item| item.needs_criteria);
             if is_required && !is_continued && !is_owed {
+                let message = format!("the section \"{}\" is empty", heading.title);
                 context
-                    .report(
-                        index,
-                        heading.span.clone(),
-                        format!("the section \"{}\" is empty", heading.title),
-                    )
+                    .report(index, heading.span.clone(), message)
                     .help("fill it in, or say why it does not apply");
             }
         }

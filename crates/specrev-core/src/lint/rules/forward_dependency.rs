@@ -15,12 +15,14 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn run(context: &mut Context<'_>) {
-    let (spec, all) = (context.spec, context.spec.dependencies());
-    let in_rings: HashSet<usize> =
-        dependency::rings(spec.items().len(), all).into_iter().flatten().collect();
+    let spec = context.spec;
+    let all = context.spec.dependencies();
+    let in_cycles: HashSet<usize> =
+        dependency::cycles(spec.items().len(), all).into_iter().flatten().collect();
     let mut reported = HashSet::default();
-    for (_, edge) in all.iter().enumerate().filter(|(index, _)| !in_rings.contains(index)) {
-        let (task, needed) = (&spec.items()[edge.item], &spec.items()[edge.needs]);
+    for (_, edge) in all.iter().enumerate().filter(|(index, _)| !in_cycles.contains(index)) {
+        let task = &spec.items()[edge.item];
+        let needed = &spec.items()[edge.needs];
         let is_later = task.document == needed.document
             && needed.span.start >= task.span.end
             && needed.parent != Some(edge.item);
@@ -30,13 +32,10 @@ fn run(context: &mut Context<'_>) {
             && reported.insert(edge.item)
         {
             let [name, other] = [edge.item, edge.needs].map(|item| dependency::name(spec, item));
-            let related = context.location(needed.document, spec.head(needed));
+            let related = context.item_location(needed);
+            let message = format!("`{name}` needs `{other}`, which comes after it");
             context
-                .report(
-                    edge.document,
-                    edge.span.clone(),
-                    format!("`{name}` needs `{other}`, which comes after it"),
-                )
+                .report(edge.document, edge.span.clone(), message)
                 .help(format!("move `{other}` before `{name}`"))
                 .related([related]);
         }

@@ -20,26 +20,21 @@ pub(super) const RULE: Rule = Rule {
 fn run(context: &mut Context<'_>) {
     let spec = context.spec;
     let served: HashSet<usize> = spec.criteria().filter_map(|criterion| criterion.parent).collect();
-    for (_, item) in spec
-        .items()
-        .iter()
-        .enumerate()
-        .filter(|(index, item)| item.owes_criteria && !served.contains(index))
-    {
+    for (index, item) in spec.items().iter().enumerate() {
+        if !item.needs_criteria || served.contains(&index) {
+            continue;
+        }
         let file = &spec.documents()[item.document];
         let head = &file.blocks[item.blocks.start];
         let note = file.lower_of(head).rsplit_once(['(', '[']).map_or("", |(_, note)| note);
         if !file.is_struck(head.text.start) && !words::list(List::Gone).occurs_in(note) {
             let name = if item.kind == ItemKind::Story { "story" } else { "requirement" };
+            let message = format!(
+                "{name} `{}` has no acceptance criteria",
+                item.id.as_deref().unwrap_or_default()
+            );
             context
-                .report(
-                    item.document,
-                    spec.head(item),
-                    format!(
-                        "{name} `{}` has no acceptance criteria",
-                        item.id.as_deref().unwrap_or_default()
-                    ),
-                )
+                .report_item(item, message)
                 .help("add a criterion or scenario that says what can be seen to happen, and when");
         }
     }

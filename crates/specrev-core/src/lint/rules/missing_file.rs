@@ -89,8 +89,8 @@ fn stated_paths(document: &Document) -> impl Iterator<Item = (TextRange, &str)> 
     text::occurrences(text, ".md`").map(|found| found.start).filter_map(move |at| {
         let sentence = document.sentence_at(at..at);
         let start = sentence.start + text[sentence.start..at].rfind('`')? + 1;
-        let (file, before) =
-            (&text[start..at + 3], document.lower()[sentence.start..start - 1].trim_end());
+        let file = &text[start..at + 3];
+        let before = document.lower()[sentence.start..start - 1].trim_end();
         let is_label = |label: &&str| {
             before.trim_end_matches(':').ends_with(label)
                 && (before.ends_with(':') || label.ends_with("from"))

@@ -1,6 +1,7 @@
 use crate::lint::{Context, Rule, Severity};
 use crate::spec::Item;
 use crate::syntax::{Block, BlockKind, Document};
+use crate::text;
 use crate::text::words::{self, List};
 
 pub(super) const RULE: Rule = Rule {
@@ -23,7 +24,7 @@ fn run(context: &mut Context<'_>) {
     for group in groups.filter(|all| lacks_outcome(&spec.documents()[all[0].document], all[0])) {
         for item in group {
             context
-                .report(item.document, spec.head(item), "this scenario never says what must happen")
+                .report_item(item, "this scenario never says what must happen")
                 .help("add a THEN step that someone could observe");
         }
     }
@@ -36,7 +37,8 @@ fn lacks_outcome(file: &Document, item: &Item) -> bool {
     if steps.is_empty() {
         return words::list(List::Scenario).strip(file.text(&all[0])).is_some();
     }
-    let (when, then) = (words::list(List::When), words::list(List::Then));
+    let when = words::list(List::When);
+    let then = words::list(List::Then);
     // A keyword is set off from the sentence, by capitals or bold.
     let is_keyword = |at: usize| {
         file.bold_from(at).is_some()
@@ -44,7 +46,7 @@ fn lacks_outcome(file: &Document, item: &Item) -> bool {
     };
     let is_setting = |block: &Block| {
         let text = file.text(block);
-        (when.strip(text).is_some() || crate::text::after_words(text, "and").is_some())
+        (when.strip(text).is_some() || text::after_words(text, "and").is_some())
             && (is_headed || is_keyword(block.text.start) || text.starts_with("Given"))
     };
     if !steps.iter().all(is_setting) {

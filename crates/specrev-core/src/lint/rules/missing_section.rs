@@ -3,7 +3,7 @@ use std::cell::LazyCell;
 use foldhash::HashSet;
 
 use crate::lint::{Context, Rule};
-use crate::spec::index::Written;
+use crate::spec::index::WrittenId;
 use crate::syntax::{Document, TextRange, numbered};
 use crate::text;
 use crate::text::words::{self, List};
@@ -28,13 +28,8 @@ fn run(context: &mut Context<'_>) {
     let titles = LazyCell::new(|| documents.iter().flat_map(titles).collect::<Vec<_>>().join("\n"));
     for (index, file) in context.documents() {
         let is_numbered = LazyCell::new(|| {
-            file.headings()
-                .iter()
-                .filter(|h| {
-                    numbered::section_number(&h.title).is_some_and(|(word, _)| word.is_empty())
-                })
-                .count()
-                >= 2
+            let numbers = file.headings().iter().filter_map(|h| numbered::section_number(&h.title));
+            numbers.filter(|(word, _)| word.is_empty()).count() >= 2
         });
         let signs = text::occurrences(file.all_prose(), "§");
         for word in file.find(words::list(List::Section)).into_iter().chain(signs) {
@@ -64,26 +59,18 @@ fn run(context: &mut Context<'_>) {
                 {
                     let help = text::nearest(&wanted, titles.lines())
                         .map(|near| format!("did you mean \"{near}\"?"));
-                    context
-                        .report(
-                            index,
-                            file.span_of(whole),
-                            format!("there is no section \"{}\"", &file.all_text()[name]),
-                        )
-                        .help(help.unwrap_or_else(|| {
-                            "cite the title that the section has now, or write it".to_owned()
-                        }));
+                    let message = format!("there is no section \"{}\"", &file.all_text()[name]);
+                    context.report(index, file.span_of(whole), message).help(help.unwrap_or_else(
+                        || "cite the title that the section has now, or write it".to_owned(),
+                    ));
                 }
             }
         }
     }
     let Some(first) = documents.first() else { return };
     for name in context.required_sections() {
-        if !documents
-            .iter()
-            .flat_map(Document::headings)
-            .any(|heading| text::label(&heading.title) == text::label(name))
-        {
+        let mut headings = documents.iter().flat_map(Document::headings);
+        if !headings.any(|heading| text::label(&heading.title) == text::label(name)) {
             let span = first.opening();
             context
                 .report(0, span, format!("the required section \"{name}\" is missing"))
@@ -131,9 +118,10 @@ fn is_paraphrase(wanted: &str, titles: &str) -> bool {
 
 /// The name in `see the "Fines" section` or `see section "Fines"`, and the whole phrase.
 fn cited_name(file: &Document, word: TextRange) -> Option<(TextRange, TextRange)> {
-    let (text, sentence) = (file.all_text(), file.sentence_at(word.clone()));
-    let (before, after) =
-        (text[sentence.start..word.start].trim_end(), &text[word.end..sentence.end]);
+    let text = file.all_text();
+    let sentence = file.sentence_at(word.clone());
+    let before = text[sentence.start..word.start].trim_end();
+    let after = &text[word.end..sentence.end];
     let (name, whole) = if let Some(inside) = before.strip_suffix('"') {
         let start = sentence.start + inside.rfind('"')?;
         (start + 1..sentence.start + inside.len(), start..word.end)
@@ -148,15 +136,17 @@ fn cited_name(file: &Document, word: TextRange) -> Option<(TextRange, TextRange)
             - capitalised.map(|word| word.len() + 1).sum::<usize>();
         (start..sentence.start + before.len(), start..word.end)
     };
-    let lead =
-        file.lower().get(sentence.start..whole.start).filter(|_| !name.is_empty())?.trim_end();
+    if name.is_empty() {
+        return None;
+    }
+    let lead = file.lower().get(sentence.start..whole.start)?.trim_end();
     let has_article = lead.ends_with("the");
     let lead = lead.strip_suffix(" the").unwrap_or(lead);
     // "Users see the "Billing" section" is about a screen.
     let is_pointer = words::list(List::See).strip_end(lead).is_some_and(|rest| {
         !lead.ends_with("see")
             || !rest.trim_end().ends_with(char::is_alphabetic)
-            || [" and ", "please ", "also "].iter().any(|word| rest.ends_with(word))
+            || text::ends_with_any(rest, &[" and ", "please ", "also "])
     });
     let is_placed = [" above", " below"]
         .iter()
@@ -183,24 +173,23 @@ fn is_elsewhere(file: &Document, range: TextRange) -> bool {
         "manual",
         "specification",
     ];
-    let (block, sentence) =
-        (&file.blocks[file.block_at(range.start)], file.sentence_at(range.clone()));
+    let block = &file.blocks[file.block_at(range.start)];
+    let sentence = file.sentence_at(range.clone());
     let from =
         file.lower().floor_char_boundary(range.start.saturating_sub(REACH)).max(block.text.start);
-    let (near, after) =
-        (&file.lower()[from..sentence.end], &file.lower()[range.end..sentence.end.max(range.end)]);
+    let near = &file.lower()[from..sentence.end];
+    let after = &file.lower()[range.end..sentence.end.max(range.end)];
     let last_word = file.all_text()[sentence.start..range.start]
         .trim_end_matches([' ', '(', ','])
         .rsplit([' ', '('])
         .next()
         .unwrap_or_default();
-    let is_name = Written::read(last_word).is_some()
+    let is_name = WrittenId::read(last_word).is_some()
         || last_word.ends_with('`')
         || last_word.chars().skip(1).any(char::is_uppercase);
-    let is_of_another = [" of ", " in ", " from ", " de ", " do ", " da "]
-        .iter()
-        .any(|word| after.starts_with(word))
-        && !after.contains(" this ");
+    let is_of_another =
+        text::starts_with_any(after, &[" of ", " in ", " from ", " de ", " do ", " da "])
+            && !after.contains(" this ");
     let is_linked = file.links[file.links.partition_point(|link| link.text.end < sentence.start)..]
         .iter()
         .take_while(|link| link.text.start <= sentence.end)
@@ -208,9 +197,8 @@ fn is_elsewhere(file: &Document, range: TextRange) -> bool {
     is_name
         || is_of_another
         || is_linked
-        || near.contains(".md")
-        || near.contains("http")
-        || OTHERS.iter().any(|name| text::has_word(near, name))
+        || text::contains_any(near, &[".md", "http"])
+        || text::has_any_word(near, &OTHERS)
         || file.all_text()[range].starts_with('§')
             && matches!(
                 &*text::lower(last_word),

@@ -21,7 +21,7 @@ pub(super) const RULE: Rule = Rule {
     ..Rule::BASE
 };
 
-struct Entry<'a> {
+struct NumberedName<'a> {
     /// As written: `3.2`, or `FR-004`.
     name: &'a str,
     span: Span,
@@ -35,15 +35,13 @@ fn split(name: &str) -> Option<(&str, u32)> {
 
 fn run(context: &mut Context<'_>) {
     let spec = context.spec;
-    let mut families: BTreeMap<(usize, &str), Vec<Entry<'_>>> = BTreeMap::new();
+    let mut families: BTreeMap<(usize, &str), Vec<NumberedName<'_>>> = BTreeMap::new();
     for item in spec.items() {
         let (Some(key), Some(id), Some(span)) = (&item.key, &item.id, &item.id_span) else {
             continue;
         };
-        let (is_bare, is_number) = (
-            id.starts_with(|c: char| c.is_ascii_digit()),
-            key.number().starts_with(|c: char| c.is_ascii_digit()),
-        );
+        let is_bare = id.starts_with(|c: char| c.is_ascii_digit());
+        let is_number = key.number().starts_with(|c: char| c.is_ascii_digit());
         if is_number
             && !key.family().contains(' ')
             && (is_bare || !spec.dialect().grammar().ids_have_gaps && item.kind != ItemKind::Other)
@@ -51,7 +49,7 @@ fn run(context: &mut Context<'_>) {
             families
                 .entry((item.document, key.family()))
                 .or_default()
-                .push(Entry { name: id, span: span.clone() });
+                .push(NumberedName { name: id, span: span.clone() });
         }
     }
     for ((document, _), entries) in families {
@@ -72,17 +70,13 @@ fn run(context: &mut Context<'_>) {
                 .map(|(_, number)| format!("{number}."));
             let entries: Vec<_> = run
                 .iter()
-                .map(|one| Entry { name: one.number, span: one.heading.span.clone() })
+                .map(|one| NumberedName { name: one.number, span: one.heading.span.clone() })
                 .filter(|entry| !is_item(&entry.span))
                 .collect();
-            let strays: Vec<_> = entries
-                .iter()
-                .filter(|entry| {
-                    above.as_ref().is_some_and(|above| {
-                        entry.name.contains('.') && !entry.name.starts_with(above)
-                    })
-                })
-                .collect();
+            let is_stray = |name: &str| {
+                name.contains('.') && above.as_ref().is_some_and(|above| !name.starts_with(above))
+            };
+            let strays: Vec<_> = entries.iter().filter(|entry| is_stray(entry.name)).collect();
             match (&strays[..], &above) {
                 ([stray], Some(above)) if entries.len() > 1 => {
                     let message = format!(
@@ -103,8 +97,13 @@ fn run(context: &mut Context<'_>) {
 }
 
 /// IDs may stand in any order, so only their gaps count.
-fn check_run(context: &mut Context<'_>, document: usize, entries: &[Entry<'_>], is_ordered: bool) {
-    let mut by_stem: BTreeMap<&str, Vec<(u32, &Entry<'_>)>> = BTreeMap::new();
+fn check_run(
+    context: &mut Context<'_>,
+    document: usize,
+    entries: &[NumberedName<'_>],
+    is_ordered: bool,
+) {
+    let mut by_stem: BTreeMap<&str, Vec<(u32, &NumberedName<'_>)>> = BTreeMap::new();
     for entry in entries {
         // `4a` fills the place of 4.
         if let Some((stem, number)) =
@@ -114,13 +113,17 @@ fn check_run(context: &mut Context<'_>, document: usize, entries: &[Entry<'_>], 
         }
     }
     let mut faults = Vec::new();
+    let mut irregular = 0;
     for (stem, mut run) in by_stem {
         let all: HashSet<u32> = run.iter().map(|(number, _)| *number).collect();
         if !is_ordered {
             run.sort_by_key(|(number, _)| *number);
         }
         let has_repeats = all.len() < run.len();
-        for pair in run.windows(2).filter(|_| run[0].0 <= 1) {
+        if run[0].0 > 1 {
+            continue;
+        }
+        for pair in run.windows(2) {
             let [(previous, before), (number, entry)] = pair else { continue };
             let skipped = format!(
                 "{stem}{:01$}",
@@ -132,41 +135,33 @@ fn check_run(context: &mut Context<'_>, document: usize, entries: &[Entry<'_>], 
                     && !(has_repeats
                         && entry.name.ends_with(|c: char| c.is_ascii_digit())
                         && before.name.ends_with(|c: char| c.is_ascii_digit()));
-                faults.push((
-                    entry.span.clone(),
-                    is_small.then(|| {
-                        (
-                            format!(
-                                "`{}` follows `{}`; there is no `{skipped}`",
-                                entry.name, before.name
-                            ),
-                            skipped,
-                        )
-                    }),
-                ));
+                irregular += 1;
+                if is_small {
+                    let message = format!(
+                        "`{}` follows `{}`; there is no `{skipped}`",
+                        entry.name, before.name
+                    );
+                    faults.push((entry.span.clone(), message, skipped));
+                }
             } else if number < previous && !has_repeats {
-                faults.push((
-                    entry.span.clone(),
-                    Some((
-                        format!("`{}` comes after `{}`", entry.name, before.name),
-                        String::new(),
-                    )),
-                ));
+                irregular += 1;
+                let message = format!("`{}` comes after `{}`", entry.name, before.name);
+                faults.push((entry.span.clone(), message, String::new()));
             }
         }
     }
     let file = &context.spec.documents()[document];
-    let is_regular = entries.len() >= 3 && faults.len() <= (entries.len() / 15).clamp(1, 20);
-    for (span, (message, skipped)) in
-        faults.into_iter().filter(|_| is_regular).filter_map(|(span, fault)| Some((span, fault?)))
-    {
+    if entries.len() < 3 || irregular > (entries.len() / 15).clamp(1, 20) {
+        return;
+    }
+    for (span, message, skipped) in faults {
         if skipped.len() < 3 || !text::has_word(file.all_prose(), &skipped) {
             context.report(document, span, message).help("restore what is missing, or renumber");
         }
     }
 }
 
-/// A renderer renumbers a list, so the source and the page then disagree.
+/// Reports a gap in a numbered list, since the rendered page will then number it differently.
 fn check_lists(context: &mut Context<'_>, index: usize, file: &Document) {
     let mut lists: BTreeMap<usize, Vec<(u32, usize)>> = BTreeMap::new();
     for (at, block) in file.blocks.iter().enumerate() {

@@ -24,7 +24,7 @@ fn run(context: &mut Context<'_>) {
             let found = text::occurrences(file.all_prose(), marker)
                 .filter(|range| text::is_whole(file.all_prose(), range.clone()))
                 .filter(|range| !file.is_cited_text(range.start));
-            for (range, question) in found.filter_map(|range| live(file, range, &closers)) {
+            for (range, question) in found.filter_map(|range| open_marker(file, range, &closers)) {
                 let message = match question {
                     "" => "this is marked as still to be clarified".to_owned(),
                     _ => format!("open question: {}", text::excerpt(question, 80)),
@@ -39,7 +39,7 @@ fn run(context: &mut Context<'_>) {
 
 /// The whole marker and its question, unless the sentence is about markers.
 /// `closers` are the places of every `]`.
-fn live<'a>(
+fn open_marker<'a>(
     file: &'a Document,
     marker: TextRange,
     closers: &[usize],
@@ -48,9 +48,10 @@ fn live<'a>(
         "no", "marker", "markers", "remain", "remains", "mark", "marked", "resolved", "all", "any",
         "items",
     ];
-    let (text, block) = (file.all_text(), &file.blocks[file.block_at(marker.start)]);
+    let text = file.all_text();
+    let block = &file.blocks[file.block_at(marker.start)];
     let sentence = file.sentence_at(marker.clone());
-    let is_talk = TALK.iter().any(|word| text::has_word(&file.lower()[sentence.clone()], word));
+    let is_talk = text::has_any_word(&file.lower()[sentence.clone()], &TALK);
     let before = text[sentence.start..marker.start].trim_end();
     if !before.ends_with('[') {
         // A plan's field has it without brackets.

@@ -1,7 +1,7 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::lint::{Context, Rule};
-use crate::spec::index::Written;
+use crate::spec::index::WrittenId;
 use crate::spec::{ItemKind, Spec};
 use crate::syntax::{BlockKind, TextRange};
 use crate::text;
@@ -35,11 +35,14 @@ fn run(context: &mut Context<'_>) {
     let spec = context.spec;
     let bans = context.documents().flat_map(|(index, _)| obligations(spec, index, None));
     let bans: Vec<Obligation<'_>> = bans.collect();
+    if bans.is_empty() {
+        return;
+    }
     let forbidden: HashMap<_, _> =
         bans.iter().rev().map(|ban| ((&ban.subject[..], &ban.act[..]), ban)).collect();
     let keys = bans.iter().map(|ban| (&ban.subject[..], ban.act.first().copied())).collect();
-    let documents = context.documents().filter(|_| !bans.is_empty());
-    for required in documents.flat_map(|(index, _)| obligations(spec, index, Some(&keys))) {
+    for required in context.documents().flat_map(|(index, _)| obligations(spec, index, Some(&keys)))
+    {
         let Some(ban) = required
             .implied
             .iter()
@@ -47,27 +50,18 @@ fn run(context: &mut Context<'_>) {
         else {
             continue;
         };
-        let place = |one: &Obligation<'_>| {
-            (one.document, spec.documents()[one.document].span_of(one.sentence.clone()))
-        };
         let is_ban_later =
             (ban.document, ban.sentence.start) > (required.document, required.sentence.start);
-        let ((document, span), (other, other_span)) = if is_ban_later {
-            (place(ban), place(&required))
+        let (later, earlier, message) = if is_ban_later {
+            (*ban, &required, "this forbids what another place requires")
         } else {
-            (place(&required), place(ban))
+            (&required, *ban, "this requires what another place forbids")
         };
-        let related = context.location(other, other_span);
+        let span =
+            |one: &Obligation<'_>| spec.documents()[one.document].span_of(one.sentence.clone());
+        let related = context.location(earlier.document, span(earlier));
         context
-            .report(
-                document,
-                span,
-                if is_ban_later {
-                    "this forbids what another place requires"
-                } else {
-                    "this requires what another place forbids"
-                },
-            )
+            .report(later.document, span(later), message)
             .help("drop one of them, or say when each applies")
             .related([related]);
     }
@@ -83,7 +77,8 @@ fn obligations<'a>(
     banned: Option<&Banned<'_>>,
 ) -> Vec<Obligation<'a>> {
     let file = &spec.documents()[document];
-    let (lower, stop) = (file.lower(), file.words(List::Stop));
+    let lower = file.lower();
+    let stop = file.words(List::Stop);
     let mut modals: Vec<(TextRange, bool)> = Vec::new();
     for (list, is_forbidding) in [(List::Forbid, true), (List::Oblige, false)] {
         modals.extend(file.find(file.words(list)).into_iter().map(|range| (range, is_forbidding)));
@@ -91,34 +86,28 @@ fn obligations<'a>(
     modals.sort_by_key(|(range, is_forbidding)| (range.start, !is_forbidding));
     modals.dedup_by(|later, earlier| later.0.start < earlier.0.end);
     modals.retain(|&(_, is_forbidding)| is_forbidding == banned.is_none());
-    let mut words = Vec::new();
     let read = |(modal, _): (TextRange, bool)| {
         let at = file.block_at(modal.start);
         let block = &file.blocks[at];
-        // A nested item holds only under what leads up to it.
+        // A nested item, a row or a quotation may hold only under conditions stated around it.
         if block.parent.is_some() || block.is_row() || block.is_quoted {
             return None;
         }
         let whole = file.sentence_at(modal.clone());
-        let id = Written::read(&file.all_prose()[whole.start..]).map_or(0, |id| id.whole.len());
-        let (before, after) =
-            (lower.get(whole.start + id..modal.start)?, &lower[modal.end..whole.end]);
+        let id = WrittenId::read(&file.all_prose()[whole.start..]).map_or(0, |id| id.whole.len());
+        let before = lower.get(whole.start + id..modal.start)?;
+        let after = &lower[modal.end..whole.end];
         let subject: Vec<&str> = text::tokens(before).collect();
-        if subject.last().is_none_or(|&word| {
-            matches!(
-                word,
-                "it" | "they" | "this" | "these" | "that" | "which" | "and" | "but" | "we"
-            )
-        }) {
+        const NO_SUBJECT: [&str; 9] =
+            ["it", "they", "this", "these", "that", "which", "and", "but", "we"];
+        if subject.last().is_none_or(|word| NO_SUBJECT.contains(word)) {
             return None;
         }
         let sentence = modal.start - text::after_separator(before).len()..whole.end;
-        words.clear();
-        words.extend(text::tokens(after));
+        let mut words: Vec<&str> = text::tokens(after).collect();
         let subject = in_active_voice(subject, &mut words);
-        let subject = text::sorted_set(
-            subject.into_iter().filter(|word| !stop.has(word)).map(text::stem).collect(),
-        );
+        let subject =
+            text::sorted_set(subject.into_iter().filter(|word| !stop.has(word)).map(text::stem));
         let verb = words.iter().find(|word| is_of_the_act(word, stop)).map(|word| text::stem(word));
         if banned.is_some_and(|banned| !banned.contains(&(&subject[..], verb)))
             || !holds_always(spec, document, modal.start, whole.start)
@@ -126,13 +115,8 @@ fn obligations<'a>(
             return None;
         }
         let (act, implied) = acts(&words, stop, banned.is_some());
-        (act.len() + subject.len() >= 2).then_some(Obligation {
-            document,
-            sentence,
-            subject,
-            act,
-            implied,
-        })
+        let says_enough = act.len() + subject.len() >= 2;
+        says_enough.then_some(Obligation { document, sentence, subject, act, implied })
     };
     modals.into_iter().filter_map(read).collect()
 }
@@ -141,7 +125,8 @@ fn obligations<'a>(
 /// and has no condition set before it.
 fn holds_always(spec: &Spec, document: usize, modal: usize, sentence: usize) -> bool {
     let file = &spec.documents()[document];
-    let (lower, at) = (file.lower(), file.block_at(modal));
+    let lower = file.lower();
+    let at = file.block_at(modal);
     let block = &file.blocks[at];
     let item = spec.item_at(document, file.span_of(modal..modal).start);
     let is_step =
@@ -163,11 +148,13 @@ fn holds_always(spec: &Spec, document: usize, modal: usize, sentence: usize) -> 
         && !file.is_under(at, words::list(List::NotCurrent))
 }
 
-/// Returns who acts, and leaves the words of the act in `words`, however the sentence is turned.
+/// Returns who acts, and leaves the words of the act in `words`, even in a passive sentence.
 fn in_active_voice<'a>(mut subject: Vec<&'a str>, words: &mut Vec<&'a str>) -> Vec<&'a str> {
     let is_of_system = matches!(subject[..], ["system"] | ["the", "system"]);
     match words[..] {
-        ["be", "able" | "allowed" | "permitted", "to", ..] => drop(words.drain(..3)),
+        ["be", "able" | "allowed" | "permitted", "to", ..] => {
+            words.drain(..3);
+        }
         ["be", verb, ref rest @ ..] if verb.ends_with("ed") && !rest.contains(&"by") => {
             words.splice(..2, std::iter::once(verb).chain(subject.drain(..)));
         }
@@ -188,7 +175,9 @@ fn is_of_the_act(word: &str, stop: Words) -> bool {
 
 fn acts<'a>(words: &[&'a str], stop: Words, is_duty: bool) -> (Vec<&'a str>, Vec<Vec<&'a str>>) {
     const MOST_WORDS: usize = 40;
-    let (mut act, mut implied, mut object) = (Vec::new(), Vec::new(), None);
+    let mut act = Vec::new();
+    let mut implied = Vec::new();
+    let mut object = None;
     for &word in words.iter().take(MOST_WORDS).chain(&["and"]) {
         if is_of_the_act(word, stop) {
             act.push(text::stem(word));
@@ -205,7 +194,9 @@ fn acts<'a>(words: &[&'a str], stop: Words, is_duty: bool) -> (Vec<&'a str>, Vec
             object = (word == "including").then_some(act.len());
         }
     }
-    implied.extend(is_duty.then(|| act.clone()));
+    if is_duty {
+        implied.push(act.clone());
+    }
     (act, implied)
 }
 

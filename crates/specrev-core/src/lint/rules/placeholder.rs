@@ -18,16 +18,11 @@ pub(super) const RULE: Rule = Rule {
 
 fn run(context: &mut Context<'_>) {
     for (index, file) in context.documents() {
-        let own = context.settings.placeholder_words.iter().flat_map(|word| {
-            text::find_words(file.lower(), &text::lower(word)).collect::<Vec<_>>()
-        });
-        let mut found: Vec<(TextRange, Severity)> =
-            own.map(|range| (range, Severity::High)).collect();
-        found.extend(
-            file.find(words::list(List::Placeholder))
-                .into_iter()
-                .filter_map(|range| Some((range.clone(), weigh_tbd(file, range)?))),
-        );
+        let own = file.find_phrases(&context.settings.placeholder_words);
+        let mut found: Vec<_> = own.into_iter().map(|range| (range, Severity::High)).collect();
+        for range in file.find(words::list(List::Placeholder)) {
+            found.extend(severity_of_tbd(file, range.clone()).map(|severity| (range, severity)));
+        }
         found.extend(template_text(file).into_iter().map(|range| (range, Severity::High)));
         found.retain(|(range, _)| {
             !file.is_cited_text(range.start) && !context.is_allowed(file, range.clone())
@@ -58,15 +53,15 @@ fn run(context: &mut Context<'_>) {
     }
 }
 
-/// `None` where the word is talked about, or is a status.
-fn weigh_tbd(file: &Document, range: TextRange) -> Option<Severity> {
-    let (at, sentence) = (file.block_at(range.start), file.sentence_at(range.clone()));
-    let (block, typed, word) =
-        (&file.blocks[at], &file.all_prose()[range.clone()], &file.lower()[range.clone()]);
-    let (before, after) = (
-        file.lower()[sentence.start..range.start].trim_end(),
-        &file.lower()[range.end..sentence.end.max(range.end)],
-    );
+/// Returns `None` where the text only talks about the word, or where it is a status.
+fn severity_of_tbd(file: &Document, range: TextRange) -> Option<Severity> {
+    let at = file.block_at(range.start);
+    let sentence = file.sentence_at(range.clone());
+    let block = &file.blocks[at];
+    let typed = &file.all_prose()[range.clone()];
+    let word = &file.lower()[range.clone()];
+    let before = file.lower()[sentence.start..range.start].trim_end();
+    let after = &file.lower()[range.end..sentence.end.max(range.end)];
     let label = match block.kind {
         BlockKind::Row { header } if header == at => return None,
         BlockKind::Row { header } => file
@@ -74,8 +69,8 @@ fn weigh_tbd(file: &Document, range: TextRange) -> Option<Severity> {
             .map_or("", |title| &file.lower()[title]),
         _ => before,
     };
-    let (is_todo, is_capitals) =
-        (word == "todo", typed.is_ascii() && !typed.contains(char::is_lowercase));
+    let is_todo = word == "todo";
+    let is_capitals = typed.is_ascii() && !typed.contains(char::is_lowercase);
     let is_status = label.contains("status")
         || label.contains("state")
         || block.is_row() && is_todo && label.is_empty();
@@ -90,10 +85,9 @@ fn weigh_tbd(file: &Document, range: TextRange) -> Option<Severity> {
         || file.is_wrapped_at(block, range.end + 1) && file.bold_from(range.end + 1).is_some();
     let is_bracketed =
         before.ends_with(['[', '<', '(', '{']) && after.starts_with([']', '>', ')', '}', ':']);
-    let has_note =
-        [":", " -", " –", " —", "(", " (", ","].iter().any(|mark| after.starts_with(mark))
-            && !after.starts_with(", ")
-            && is_capitals;
+    let has_note = text::starts_with_any(after, &[":", " -", " –", " —", "(", " (", ","])
+        && !after.starts_with(", ")
+        && is_capitals;
     let last_word = before.rsplit(' ').next().unwrap_or_default();
     let is_value = !is_todo
         && is_capitals
@@ -107,18 +101,19 @@ fn weigh_tbd(file: &Document, range: TextRange) -> Option<Severity> {
         && !is_status
         && !words::list(List::Displaying).occurs_in(before)
         && !matches!(last_word, "a" | "as" | "or" | "and" | "no" | "any" | "not" | "the" | "with");
-    let is_listed_as_open = || file.is_under(at, words::list(List::Open));
-    match () {
-        _ if opens && closes && !is_listed_as_open() => Some(Severity::High),
-        _ if is_listed_as_open() => None,
-        _ if opens && has_note => {
-            Some(if is_todo || word == "fixme" { Severity::Medium } else { Severity::High })
-        }
-        _ if is_value || is_bracketed && is_capitals && !before.ends_with('(') => {
-            Some(Severity::High)
-        }
-        _ => (is_bracketed && is_capitals || ends_a_remark).then_some(Severity::Medium),
-    }
+    let severity = if opens && closes {
+        Severity::High
+    } else if opens && has_note {
+        if is_todo || word == "fixme" { Severity::Medium } else { Severity::High }
+    } else if is_value || is_bracketed && is_capitals && !before.ends_with('(') {
+        Severity::High
+    } else if is_bracketed && is_capitals || ends_a_remark {
+        Severity::Medium
+    } else {
+        return None;
+    };
+    // A section of open questions is the right place for what is undecided.
+    (!file.is_under(at, words::list(List::Open))).then_some(severity)
 }
 
 /// What spec tools' templates say, and bracketed slots that stand alone as a value.
@@ -135,15 +130,14 @@ fn template_text(file: &Document) -> Vec<TextRange> {
     let known = file.find(words::list(List::Template)).into_iter().filter(|range| {
         !prose[range.clone()].starts_with("[e.g") || stands_alone(file, range.start, None)
     });
-    let mut found: Vec<_> = known
-        .map(|range| {
-            if prose[range.start..].starts_with('[') {
-                closed(range.start, "]").unwrap_or(range)
-            } else {
-                range
-            }
-        })
-        .collect();
+    let with_bracket = |range: TextRange| {
+        if prose[range.start..].starts_with('[') {
+            closed(range.start, "]").unwrap_or(range)
+        } else {
+            range
+        }
+    };
+    let mut found: Vec<_> = known.map(with_bracket).collect();
     found.extend(text::occurrences(prose, "__SPECKIT_COMMAND_"));
     for start in memchr::memchr2_iter(b'[', b'{', prose.as_bytes()) {
         let Some(range) = closed(start, if prose[start..].starts_with("{{") { "}}" } else { "]" })
@@ -157,7 +151,7 @@ fn template_text(file: &Document) -> Vec<TextRange> {
                 && (inside.contains('_') || prose[start..].starts_with('{'));
         let is_slot = prose[start..].starts_with('[')
             && (words::list(List::Slot).has(&text::lower(inside))
-                || ["Insert ", "Add ", "Your "].iter().any(|verb| inside.starts_with(verb))
+                || text::starts_with_any(inside, &["Insert ", "Add ", "Your "])
                     && inside.ends_with(" here"));
         if (is_token || is_slot) && stands_alone(file, start, Some(range.end)) {
             found.push(range);
@@ -173,7 +167,7 @@ fn stands_alone(file: &Document, start: usize, end: Option<usize>) -> bool {
     let is_step = [List::When, List::Then]
         .into_iter()
         .any(|list| words::list(list).strip_end(before).is_some())
-        || [" shall", " must", "if", "as a"].iter().any(|word| before.ends_with(word));
+        || text::ends_with_any(before, &[" shall", " must", "if", "as a"]);
     let is_last = end.is_none_or(|end| {
         end >= sentence.end
             || file.all_prose()[end..].starts_with(" |")
@@ -184,19 +178,15 @@ fn stands_alone(file: &Document, start: usize, end: Option<usize>) -> bool {
 
 /// `### Requirement: <!-- name -->` and `- **WHEN** <!-- condition -->`.
 fn is_only_content(file: &Document, comment: &Span) -> bool {
-    let before =
-        &file.blocks[..file.blocks.partition_point(|block| block.span.start <= comment.start)];
-    let Some(block) =
-        before.last().filter(|block| block.is_item() || block.kind == BlockKind::Heading)
-    else {
-        return false;
-    };
-    let (source, words) = (file.source(), file.lower_of(block).trim());
+    let Some(block) = file.block_from(comment.start) else { return false };
+    let source = file.source();
+    let words = file.lower_of(block).trim();
     let is_on_its_line = source.line_of(block.span.start) == source.line_of(comment.start);
     let is_label =
         matches!(words, "requirement:" | "scenario:" | "when" | "then" | "given" | "and")
             || !words.is_empty() && !words.contains(char::is_alphabetic);
-    is_on_its_line && is_label && !source.text()[comment.clone()].contains(':')
+    let can_be_label = block.is_item() || block.kind == BlockKind::Heading;
+    can_be_label && is_on_its_line && is_label && !source.text()[comment.clone()].contains(':')
 }
 
 fn leftover_instructions(file: &Document) -> Vec<Span> {

@@ -21,7 +21,7 @@ fn run(context: &mut Context<'_>) {
     let (spec, Some(base)) = (context.spec, context.base) else { return };
     for shift in shifted_ids(base, spec) {
         let item = &spec.items()[shift.item];
-        let now = context.location(item.document, spec.head(item));
+        let now = context.item_location(item);
         let message = format!(
             "`{}` now names something else; it was \"{}\"",
             shift.id,
@@ -54,8 +54,8 @@ mod tests {
 
     #[test]
     fn an_insertion_repoints_an_implied_id() {
-        let (lend, expire) =
-            ("1. THE Desk SHALL lend books\n", "1. THE Desk SHALL cancel old holds\n");
+        let lend = "1. THE Desk SHALL lend books\n";
+        let expire = "1. THE Desk SHALL cancel old holds\n";
         let before = kiro(&format!("{lend}{expire}"), "1.2");
         let inserted = format!("{lend}1. THE Desk SHALL print receipts\n{expire}");
         check(&RULE, &format!("{}=== before\n{before}", kiro(&inserted, "«1.2»")));

@@ -21,7 +21,8 @@ pub(super) const RULE: Rule = Rule {
 fn run(context: &mut Context<'_>) {
     for (index, file) in context.documents() {
         check_tags(context, index, file);
-        let (source, text) = (file.source(), file.source().text());
+        let source = file.source();
+        let text = file.source().text();
         let line_at = |at: usize| source.line_span(source.line_of(at));
         let markers = |mark| {
             text::occurrences(text, mark)
@@ -36,13 +37,8 @@ fn run(context: &mut Context<'_>) {
         }
         for residue in [":contentReference[", "citeturn"] {
             for found in text::occurrences(file.all_prose(), residue) {
-                context
-                    .report(
-                        index,
-                        file.span_of(found),
-                        "a chat tool's citation mark was left in the text",
-                    )
-                    .help("remove it");
+                let message = "a chat tool's citation mark was left in the text";
+                context.report(index, file.span_of(found), message).help("remove it");
             }
         }
         if let Some(span) = unclosed_fence(file) {
@@ -53,13 +49,8 @@ fn run(context: &mut Context<'_>) {
         if let Some(comment) =
             file.comments.last().filter(|comment| !text[(*comment).clone()].ends_with("-->"))
         {
-            context
-                .report(
-                    index,
-                    line_at(comment.start),
-                    "this comment is never closed, so the rest of the file is hidden",
-                )
-                .help("end it with `-->`");
+            let message = "this comment is never closed, so the rest of the file is hidden";
+            context.report(index, line_at(comment.start), message).help("end it with `-->`");
         }
     }
 }
@@ -70,21 +61,17 @@ fn check_tags(context: &mut Context<'_>, index: usize, file: &Document) {
     let opened: HashSet<&str> =
         file.tags.iter().filter(|tag| !tag.is_closing).map(|tag| tag.name.as_str()).collect();
     let mut stray: Vec<(Span, bool)> = Vec::new();
-    for tag in file
-        .tags
-        .iter()
-        .filter(|tag| tag.is_closing && !tag.is_html() && !opened.contains(tag.name.as_str()))
-    {
-        stray.push((tag.span.clone(), tag.is_alone));
+    for tag in &file.tags {
+        if tag.is_closing && !tag.is_html() && !opened.contains(tag.name.as_str()) {
+            stray.push((tag.span.clone(), tag.is_alone));
+        }
     }
-    // What is too broken to be a tag stays in the text.
+    // A tag that is too broken for the parser is still in the plain text.
     let closings = text::occurrences(prose, "</").map(|found| found.start);
     let is_in_name = |byte: &u8| byte.is_ascii_alphabetic() || b"_:".contains(byte);
     let openings = LazyCell::new(|| {
         let rests = file.source().text().split('<').skip(1);
-        text::sorted_set(
-            rests.map(|rest| &rest[..rest.bytes().take_while(is_in_name).count()]).collect(),
-        )
+        text::sorted_set(rests.map(|rest| &rest[..rest.bytes().take_while(is_in_name).count()]))
     });
     let is_opened = |name: &str| {
         let next = openings.get(openings.partition_point(|other| *other < name));
@@ -111,11 +98,8 @@ fn check_tags(context: &mut Context<'_>, index: usize, file: &Document) {
         if name.starts_with(char::is_uppercase) || text[..span.start].ends_with(['"', '\'']) {
             continue;
         }
-        let draft = context.report(
-            index,
-            span.clone(),
-            format!("`{}` closes nothing", &text[span.clone()]),
-        );
+        let message = format!("`{}` closes nothing", &text[span.clone()]);
+        let draft = context.report(index, span.clone(), message);
         draft.help("remove it, and check that the text around it is whole");
         if is_alone {
             draft.fix(file.with_its_line(span), "");

@@ -27,7 +27,7 @@ struct Usage {
     count: usize,
 }
 
-/// The words that have a hump or an underscore inside.
+/// The names in camel case or with an underscore.
 fn compounds(text: &str) -> impl Iterator<Item = TextRange> {
     let is_name = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
     let bytes = text.as_bytes();
@@ -70,7 +70,8 @@ fn by_shared_words<'a>(names: impl Iterator<Item = &'a str>) -> Vec<(u64, &'a st
             (hash.rotate_left(23) ^ byte).wrapping_mul(0x9e37_79b9_7f4a_7c15)
         })
     };
-    let (mut groups, mut hashes) = (Vec::new(), Vec::new());
+    let mut groups = Vec::new();
+    let mut hashes = Vec::new();
     for name in names {
         hashes.clear();
         hashes.extend(parts(name).map(hash));
@@ -98,7 +99,7 @@ fn run(context: &mut Context<'_>) {
                 .count += 1;
         }
     }
-    // Names meet in small groups, so that this stays linear.
+    // Names are compared only within small groups, to keep this linear.
     let groups = by_shared_words(names.keys().copied());
     let mut reported = HashSet::default();
     for group in groups.chunk_by(|a, b| a.0 == b.0).filter(|group| (2..=30).contains(&group.len()))
@@ -119,16 +120,11 @@ fn run(context: &mut Context<'_>) {
                 && !context.is_allowed(file, rare.first.clone())
                 && reported.insert(odd)
             {
-                let related = context.location(
-                    common.document,
-                    context.spec.documents()[common.document].span_of(common.first.clone()),
-                );
+                let span = context.spec.documents()[common.document].span_of(common.first.clone());
+                let related = context.location(common.document, span);
+                let message = format!("`{odd}` is nearly `{usual}`");
                 context
-                    .report(
-                        rare.document,
-                        file.span_of(rare.first.clone()),
-                        format!("`{odd}` is nearly `{usual}`"),
-                    )
+                    .report(rare.document, file.span_of(rare.first.clone()), message)
                     .help("use one name, or make the difference plain")
                     .related([related]);
             }

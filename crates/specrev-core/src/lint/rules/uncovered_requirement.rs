@@ -18,7 +18,8 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn run(context: &mut Context<'_>) {
-    let (spec, items) = (context.spec, context.spec.items());
+    let spec = context.spec;
+    let items = context.spec.items();
     let task_files: HashSet<usize> =
         spec.of_kind(ItemKind::Task).map(|(_, task)| task.document).collect();
     let in_task_file =
@@ -35,10 +36,12 @@ fn run(context: &mut Context<'_>) {
     let mut tallies: HashMap<_, (usize, usize)> = HashMap::default();
     for covered in &coverage {
         let (cited, all) = tallies.entry(group(covered)).or_default();
-        (*cited, *all) = (*cited + usize::from(!covered.tasks.is_empty()), *all + 1);
+        *cited += usize::from(!covered.tasks.is_empty());
+        *all += 1;
     }
-    let is_bare = |covered: &&Covered| {
-        let (item, (cited, all)) = (&items[covered.item], tallies[&group(covered)]);
+    let is_uncited = |covered: &&Covered| {
+        let item = &items[covered.item];
+        let (cited, all) = tallies[&group(covered)];
         let is_habit = item.kind == ItemKind::Story
             || cited >= 2
                 && cited * 5 >= all * 3
@@ -46,29 +49,26 @@ fn run(context: &mut Context<'_>) {
         is_habit
             && covered.tasks.is_empty()
             && !listed.contains(&covered.item)
-            && !is_put_off(spec, covered.item)
+            && !is_deferred(spec, covered.item)
     };
-    let bare: Vec<usize> = coverage.iter().filter(is_bare).map(|covered| covered.item).collect();
+    let uncited: Vec<usize> =
+        coverage.iter().filter(is_uncited).map(|covered| covered.item).collect();
     // A requirement of which nothing is cited gets one finding, not one for each criterion.
     let partly_cited: HashSet<_> = spec
         .of_kind(ItemKind::Criterion)
-        .filter(|(index, _)| bare.binary_search(index).is_err())
+        .filter(|(index, _)| uncited.binary_search(index).is_err())
         .filter_map(|(_, item)| item.parent)
         .collect();
-    let whole = |item: usize| {
-        items[item]
-            .parent
-            .filter(|parent| {
-                items[item].kind == ItemKind::Criterion && !partly_cited.contains(parent)
-            })
-            .unwrap_or(item)
+    let whole = |item: usize| match (items[item].kind, items[item].parent) {
+        (ItemKind::Criterion, Some(parent)) if !partly_cited.contains(&parent) => parent,
+        _ => item,
     };
-    let severity = if !bare.is_empty() && task_files.iter().any(|&file| cites_all(spec, file)) {
+    let severity = if !uncited.is_empty() && task_files.iter().any(|&file| cites_all(spec, file)) {
         Severity::Low
     } else {
         Severity::Medium
     };
-    for item in text::sorted_set(bare.iter().map(|&item| whole(item)).collect())
+    for item in text::sorted_set(uncited.iter().map(|&item| whole(item)))
         .into_iter()
         .map(|item| &items[item])
     {
@@ -77,18 +77,15 @@ fn run(context: &mut Context<'_>) {
             ItemKind::Story => "story",
             _ => "requirement",
         };
+        let message = format!("no task cites {name} `{}`", item.id.as_deref().unwrap_or_default());
         context
-            .report(
-                item.document,
-                spec.head(item),
-                format!("no task cites {name} `{}`", item.id.as_deref().unwrap_or_default()),
-            )
+            .report_item(item, message)
             .help("add a task for it, or cite it in the task that covers it")
             .severity(severity);
     }
 }
 
-fn is_put_off(spec: &Spec, item: usize) -> bool {
+fn is_deferred(spec: &Spec, item: usize) -> bool {
     let item = &spec.items()[item];
     let file = &spec.documents()[item.document];
     let head = &file.blocks[item.blocks.start];

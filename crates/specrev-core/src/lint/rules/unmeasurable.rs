@@ -4,6 +4,7 @@ use foldhash::HashSet;
 
 use crate::lint::{Context, Rule, Severity};
 use crate::spec::{ItemKind, Spec};
+use crate::syntax::BlockKind::Heading;
 use crate::syntax::{Document, TextRange};
 use crate::text;
 use crate::text::words::{self, List};
@@ -23,9 +24,7 @@ pub(super) const RULE: Rule = Rule {
 
 fn run(context: &mut Context<'_>) {
     for (index, file) in context.documents().filter(|(_, file)| file.has_known_language()) {
-        let own = context.settings.vague_words.iter().flat_map(|word| {
-            text::find_words(file.lower(), &text::lower(word)).collect::<Vec<_>>()
-        });
+        let own = file.find_phrases(&context.settings.vague_words);
         let vague =
             file.find(file.words(List::Vague)).into_iter().chain(own).map(|range| (range, false));
         let mut found: Vec<_> = vague
@@ -46,15 +45,16 @@ fn run(context: &mut Context<'_>) {
         found.dedup_by_key(|(range, _)| file.block_at(range.start));
         for (range, is_list) in found {
             let words = &file.all_text()[range.clone()];
-            let (message, help) = match is_list {
-                true => (
+            let (message, help) = if is_list {
+                (
                     format!("\"{words}\" leaves the list open"),
                     "list every case, or give the rule that decides",
-                ),
-                false => (
+                )
+            } else {
+                (
                     format!("\"{words}\" cannot be measured"),
                     "say what someone would see, or give a figure",
-                ),
+                )
             };
             context.report(index, file.span_of(range), message).help(help);
         }
@@ -63,22 +63,19 @@ fn run(context: &mut Context<'_>) {
 
 fn is_binding(spec: &Spec, document: usize, range: TextRange) -> bool {
     let file = &spec.documents()[document];
-    let (at, sentence) = (file.block_at(range.start), file.sentence_at(range.clone()));
-    let (block, before) = (&file.blocks[at], &file.lower()[sentence.start..range.start]);
+    let at = file.block_at(range.start);
+    let sentence = file.sentence_at(range.clone());
+    let block = &file.blocks[at];
+    let before = &file.lower()[sentence.start..range.start];
     let item = spec.item_at(document, file.span_of(range.clone()).start);
     let is_statement = item.is_some_and(|item| match item.kind {
-        // What the user does in a scenario is not asked of the system.
-        ItemKind::Criterion
-            if matches!(
-                text::tokens(before).find(|word| !matches!(*word, "and" | "the")),
-                Some("user")
-            ) && !before.contains("then") =>
-        {
-            false
-        }
         ItemKind::Criterion => {
-            !file.holds(&block.text, words::list(List::When))
-                || words::list(List::Then).occurs_in(before)
+            // What the user does in a scenario is not asked of the system.
+            let subject = text::tokens(before).find(|word| !matches!(*word, "and" | "the"));
+            let is_users_step = subject == Some("user") && !before.contains("then");
+            let is_condition = file.holds(&block.text, words::list(List::When))
+                && !words::list(List::Then).occurs_in(before);
+            !is_users_step && !is_condition
         }
         ItemKind::Requirement | ItemKind::Outcome => {
             item.blocks.start == at && !before.contains("i want")
@@ -86,18 +83,16 @@ fn is_binding(spec: &Spec, document: usize, range: TextRange) -> bool {
         }
         _ => false,
     });
-    let has_keyword = ["MUST", "SHALL"]
-        .iter()
-        .any(|word| text::has_word(&file.all_prose()[sentence.start..range.start], word));
+    let has_keyword =
+        text::has_any_word(&file.all_prose()[sentence.start..range.start], &["MUST", "SHALL"]);
     let is_listed = file.words(List::Oblige).occurs_in(&file.lower()[sentence.clone()])
         && item.is_none()
         && file.is_under(at, words::list(List::Requirement));
-    let is_rationale = ["so that", "because", "in order to", "rationale", "why"]
-        .iter()
-        .any(|word| text::has_word(before, word));
+    let is_rationale =
+        text::has_any_word(before, &["so that", "because", "in order to", "rationale", "why"]);
     (is_statement || has_keyword || is_listed)
         && !is_rationale
-        && block.kind != crate::syntax::BlockKind::Heading
+        && block.kind != Heading
         && !file.is_cited_text(range.start)
 }
 
@@ -111,7 +106,7 @@ fn is_explained(file: &Document, range: TextRange, is_list: bool) -> bool {
     }
     let after = &file.lower()[range.end..sentence.end.max(range.end)];
     after.contains([':', '(', '—'])
-        || [" by ", " including ", " using "].iter().any(|word| after.contains(word))
+        || text::contains_any(after, &[" by ", " including ", " using "])
 }
 
 #[cfg(test)]

@@ -43,11 +43,8 @@ pub(crate) fn report(
             Some(rule) if rule.name == "shifted-id" && context.base.is_none() => {}
             Some(_) => {
                 let removed = context.spec.documents()[document].with_its_line(span.clone());
-                let draft = context.report(
-                    document,
-                    span,
-                    format!("there is no `{name}` finding here to ignore"),
-                );
+                let message = format!("there is no `{name}` finding here to ignore");
+                let draft = context.report(document, span, message);
                 if comment.rules.len() == 1 {
                     draft.help("remove the comment").fix(removed, "");
                 } else {

@@ -21,10 +21,13 @@ impl Index<'_> {
                 continue;
             };
             for block in entries(file, range.clone()) {
-                let item = self.opened_by(document, block).unwrap_or_else(|| {
-                    self.add(ItemKind::Criterion, document, block, 0);
-                    self.items.len() - 1
-                });
+                let item = match self.opened_by(document, block) {
+                    Some(item) => item,
+                    None => {
+                        self.add(ItemKind::Criterion, document, block, 0);
+                        self.items.len() - 1
+                    }
+                };
                 if self.items[item].kind == ItemKind::Other {
                     self.items[item].kind = ItemKind::Criterion;
                 }
@@ -86,7 +89,7 @@ pub(crate) fn entries(file: &Document, blocks: Range<usize>) -> Vec<usize> {
             BlockKind::Heading => {
                 let title = file.text(block);
                 words::list(List::Scenario).strip(title).is_some()
-                    || super::Written::read(title).is_some_and(|id| id.family() == "AC")
+                    || super::WrittenId::read(title).is_some_and(|id| id.family() == "AC")
             }
             _ => false,
         };

@@ -4,7 +4,7 @@ use std::mem::{Discriminant, discriminant};
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Index, Key, Written};
+use super::{Index, ItemKey, WrittenId};
 use crate::spec::ItemKind;
 use crate::syntax::{BlockKind, Document, TextRange};
 use crate::text;
@@ -12,18 +12,18 @@ use crate::text::words::{self, List};
 
 /// A block, or a line of a paragraph, that opens with an ID.
 struct Candidate<'a> {
-    id: Written<'a>,
+    id: WrittenId<'a>,
     block: usize,
     /// Where the ID starts in the block's text.
     start: usize,
     /// Set when the paragraph holds one definition to a line.
     lines: Option<TextRange>,
-    shape: Shape<'a>,
+    layout: Layout<'a>,
 }
 
 /// How a definition is laid out. A team defines each family in one way.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Shape<'a> {
+struct Layout<'a> {
     kind: Discriminant<BlockKind>,
     has_checkbox: bool,
     table_header: &'a str,
@@ -31,9 +31,9 @@ struct Shape<'a> {
 
 /// The first definition of an ID.
 #[derive(Clone, Copy)]
-struct First<'a> {
+struct FirstDefinition<'a> {
     document: usize,
-    shape: Shape<'a>,
+    layout: Layout<'a>,
     heading: Option<usize>,
 }
 
@@ -47,8 +47,9 @@ impl<'a> Index<'a> {
                 homes.insert(key.family().to_owned(), item.document);
             }
         }
-        let mut firsts: HashMap<Key, First<'a>> = HashMap::default();
-        let taken: HashSet<Key> = self.items.iter().filter_map(|item| item.key.clone()).collect();
+        let mut firsts: HashMap<ItemKey, FirstDefinition<'a>> = HashMap::default();
+        let taken: HashSet<ItemKey> =
+            self.items.iter().filter_map(|item| item.key.clone()).collect();
         for document in documents {
             let file = &self.documents[document];
             let mut found = candidates(file);
@@ -57,7 +58,9 @@ impl<'a> Index<'a> {
             });
             found.retain(|c| !self.families.is_foreign(c.id.family()));
             let mut sizes: HashMap<&str, usize> = HashMap::default();
-            found.iter().for_each(|c| *sizes.entry(c.id.family()).or_default() += 1);
+            for candidate in &found {
+                *sizes.entry(candidate.id.family()).or_default() += 1;
+            }
             // One `S3` or `H2` that opens a line is a word, not a family.
             found.retain(|c| {
                 sizes[c.id.family()] > 1 || c.id.prefix.len() > 2 || c.id.number.len() > 2
@@ -65,11 +68,12 @@ impl<'a> Index<'a> {
             let restates = |c: &Candidate<'_>| is_in_restating_section(file, c.block);
             let by_section =
                 found.chunk_by(|a, b| file.blocks[a.block].heading == file.blocks[b.block].heading);
-            let (mut groups, mut late) = (Vec::new(), Vec::new());
+            let mut groups = Vec::new();
+            let mut late = Vec::new();
             for section in by_section {
                 let list = if restates(&section[0]) { &mut late } else { &mut groups };
                 list.extend(
-                    section.chunk_by(|a, b| a.id.family() == b.id.family() && a.shape == b.shape),
+                    section.chunk_by(|a, b| a.id.family() == b.id.family() && a.layout == b.layout),
                 );
             }
             let early = groups.len();
@@ -90,7 +94,7 @@ impl<'a> Index<'a> {
         let trailing = file.headings().iter().filter_map(|heading| {
             let (before, inside) =
                 heading.title.strip_suffix([')', ']'])?.rsplit_once(['(', '['])?;
-            let id = Written::read(inside)
+            let id = WrittenId::read(inside)
                 .filter(|id| id.whole == inside && id.prefix.ends_with('-'))?;
             Some((heading.blocks.start, before.len() + 1, id))
         });
@@ -108,7 +112,7 @@ impl<'a> Index<'a> {
             .into_iter()
             .filter(|(.., id)| !whole.contains(id.family()) && !id.number.contains('.'))
         {
-            // Only a requirement's ID is defined like this; a ticket's or a decision's is cited.
+            // Only requirements are defined like this. Any other ID here is a mention.
             if matches!(id.family().split('-').next(), Some("FR" | "NFR" | "REQ"))
                 && !is_in_restating_section(file, block)
             {
@@ -132,7 +136,7 @@ impl<'a> Index<'a> {
         &mut self,
         document: usize,
         group: &[Candidate<'a>],
-        firsts: &mut HashMap<Key, First<'a>>,
+        firsts: &mut HashMap<ItemKey, FirstDefinition<'a>>,
         may_redefine: bool,
     ) {
         let file = &self.documents[document];
@@ -150,28 +154,25 @@ impl<'a> Index<'a> {
             let is_repeat_here = !here.insert(key.clone());
             let mut scoped = key.clone();
             if let Some(first) = firsts.get(&key) {
-                let is_alike = first.document == document && first.shape == candidate.shape;
+                let is_alike = first.document == document && first.layout == candidate.layout;
                 let is_same_section = is_alike && first.heading == heading;
                 let is_near = is_alike && (is_mostly_new || outer(first.heading) == outer(heading));
                 let is_scoped = restarts && !is_same_section && candidate.id.number.len() < 3;
                 if is_scoped && is_alike && kind == ItemKind::Criterion {
                     let scope = format!("{} in {document}:{}", key.family(), group[0].block);
-                    scoped = Key::named(&scope, key.number());
+                    scoped = ItemKey::named(&scope, key.number());
                 } else if !may_redefine || is_scoped || !(is_near || is_repeat_here && is_alike) {
                     continue;
                 }
             } else {
-                firsts.insert(key, First { document, shape: candidate.shape, heading });
+                firsts.insert(key, FirstDefinition { document, layout: candidate.layout, heading });
             }
             let Candidate { id, block, start, .. } = *candidate;
             match candidate.lines.clone() {
                 Some(lines) => self.define_lines(kind, document, lines, (id.whole, scoped)),
-                None => drop(self.define(
-                    kind,
-                    (document, block),
-                    start..start + id.whole.len(),
-                    scoped,
-                )),
+                None => {
+                    self.define(kind, (document, block), start..start + id.whole.len(), scoped);
+                }
             }
         }
     }
@@ -180,7 +181,7 @@ impl<'a> Index<'a> {
 fn is_in_restating_section(file: &Document, block: usize) -> bool {
     let restating = words::list(List::Restating);
     let mut over = file.headings_over(&file.blocks[block]).filter(|heading| heading.level > 1);
-    over.any(|h| Written::read(&h.title).is_none() && restating.occurs_in(&text::lower(&h.title)))
+    over.any(|h| WrittenId::read(&h.title).is_none() && restating.occurs_in(&text::lower(&h.title)))
 }
 
 fn candidates(file: &Document) -> Vec<Candidate<'_>> {
@@ -193,7 +194,7 @@ fn candidates(file: &Document) -> Vec<Candidate<'_>> {
         }
         let rest = rest.trim_start_matches(|c: char| !c.is_alphanumeric() && !"`\"(\t".contains(c));
         let start = prose.len() - rest.len();
-        let Some(id) = Written::read(rest) else { continue };
+        let Some(id) = WrittenId::read(rest) else { continue };
         let is_set_off = block.kind == BlockKind::Heading
             || block.checkbox().is_some()
             || file.bold_from(block.text.start + start).is_some();
@@ -206,33 +207,27 @@ fn candidates(file: &Document) -> Vec<Candidate<'_>> {
             BlockKind::Row { header } => file.text(&file.blocks[header]),
             _ => "",
         };
-        let shape = Shape {
+        let layout = Layout {
             kind: discriminant(&block.kind),
             has_checkbox: block.checkbox().is_some(),
             table_header,
         };
-        let mut in_block = vec![Candidate { id, block: index, start, lines: None, shape }];
+        let mut in_block = vec![Candidate { id, block: index, start, lines: None, layout }];
         if block.kind == BlockKind::Paragraph {
             let mut from = at;
             for line in file.lines(block).filter(|line| line.start > at) {
                 let words = &file.all_prose()[line.start..block.text.end];
-                let next = Written::read(words).filter(|next| next.family() == id.family());
+                let next = WrittenId::read(words).filter(|next| next.family() == id.family());
                 let is_bold = file.bold_from(line.start).is_some();
                 if let Some(id) =
                     next.filter(|id| is_bold || words[id.whole.len()..].starts_with(':'))
                 {
-                    in_block
-                        .last_mut()
-                        .into_iter()
-                        .for_each(|last| last.lines = Some(from..line.start));
+                    if let Some(last) = in_block.last_mut() {
+                        last.lines = Some(from..line.start);
+                    }
                     from = line.start;
-                    in_block.push(Candidate {
-                        id,
-                        block: index,
-                        start,
-                        lines: Some(from..block.text.end),
-                        shape,
-                    });
+                    let lines = Some(from..block.text.end);
+                    in_block.push(Candidate { id, block: index, start, lines, layout });
                 }
             }
         }
@@ -246,7 +241,7 @@ fn opens_definition(after: &str, is_set_off: bool) -> bool {
     let next = after.trim_start_matches(' ');
     let joined = next.trim_start_matches([',', '/', '-', '–', '~', '→', '&', '+', '.', '…', ' ']);
     let joined = joined.strip_prefix("and ").unwrap_or(joined);
-    let is_list = joined.len() < next.len() && Written::read(joined).is_some()
+    let is_list = joined.len() < next.len() && WrittenId::read(joined).is_some()
         || after.starts_with(['-', '–', '/'])
             && !after[..].trim_start_matches(['-', '–', '/']).starts_with(' ');
     if is_list || after.starts_with('\'') {

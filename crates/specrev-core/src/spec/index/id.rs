@@ -4,11 +4,11 @@ use crate::text;
 
 /// An ID within its family. `FR-001` and `fr1` have one key; task 2.1 and criterion 2.1 do not.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Key(String);
+pub(crate) struct ItemKey(String);
 
 const SEPARATOR: char = '\n';
 
-impl Key {
+impl ItemKey {
     /// A key whose number is compared without its leading zeros.
     pub(crate) fn numbered(family: &str, number: &str) -> Self {
         let zeros = number.len() - number.trim_start_matches('0').len();
@@ -43,7 +43,7 @@ impl Key {
 
 /// An ID that is written out: `FR-001`, `T012`, `REQ-DS-004`, `FR-006a`, `AC-1.2`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Written<'a> {
+pub(crate) struct WrittenId<'a> {
     pub whole: &'a str,
     /// All before the number, with any hyphen.
     pub prefix: &'a str,
@@ -56,7 +56,7 @@ const NOT_FAMILIES: &[&str] = &[
     "IEEE", "IPV", "ISO", "MD", "PEP", "RFC", "RS", "RSA", "SHA", "TLS", "UTF", "V", "WCAG", "X",
 ];
 
-impl<'a> Written<'a> {
+impl<'a> WrittenId<'a> {
     /// The ID that `text` starts with.
     pub(crate) fn read(text: &'a str) -> Option<Self> {
         let bytes = text.as_bytes();
@@ -90,8 +90,8 @@ impl<'a> Written<'a> {
         self.prefix.trim_end_matches(['-', '_'])
     }
 
-    pub(crate) fn key(&self) -> Key {
-        Key::numbered(self.family(), self.number)
+    pub(crate) fn key(&self) -> ItemKey {
+        ItemKey::numbered(self.family(), self.number)
     }
 }
 
@@ -124,7 +124,7 @@ mod tests {
 
     #[test]
     fn reads_the_shapes_in_use() {
-        let read = |text| Written::read(text).map(|id| (id.family(), id.number));
+        let read = |text| WrittenId::read(text).map(|id| (id.family(), id.number));
         assert_eq!(read("FR-006a: x"), Some(("FR", "006a")));
         assert_eq!(read("T005-T011"), Some(("T", "005")));
         assert_eq!(read("REQ-CCR-FI-004)"), Some(("REQ-CCR-FI", "004")));

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::id::between;
-use super::{Index, Key, Written};
+use super::{Index, ItemKey, WrittenId};
 use crate::syntax::TextRange;
 use crate::text;
 
@@ -19,7 +19,7 @@ impl Index<'_> {
     pub(crate) fn read_mentions(&mut self) {
         let keys = self.items.iter().filter_map(|item| item.key.as_ref());
         let families: HashSet<&str> =
-            keys.map(Key::family).chain(self.families.own.keys().map(String::as_str)).collect();
+            keys.map(ItemKey::family).chain(self.families.own.keys().map(String::as_str)).collect();
         let is_written = |family: &&str| family.starts_with(|c: char| c.is_ascii_uppercase());
         let families: HashSet<String> =
             families.into_iter().filter(is_written).map(str::to_owned).collect();
@@ -43,7 +43,7 @@ impl Index<'_> {
                         .strip_suffix('-')
                         .is_some_and(|b| b.ends_with(|c: char| c.is_ascii_uppercase()));
                 if !is_inside
-                    && let Some(id) = Written::read(&prose[at..])
+                    && let Some(id) = WrittenId::read(&prose[at..])
                     && families.contains(id.family())
                 {
                     done = self.read_run(document, at, id);
@@ -53,20 +53,16 @@ impl Index<'_> {
     }
 
     /// Reads `FR-001`, and any `–009` or `/012` after it. Returns where that ends.
-    fn read_run(&mut self, document: usize, start: usize, first: Written<'_>) -> usize {
+    fn read_run(&mut self, document: usize, start: usize, first: WrittenId<'_>) -> usize {
         let prose = self.documents[document].all_prose();
         let mut end = start + first.whole.len();
         let mut previous = first.number;
         self.mention(document, start..end, first.whole.to_owned(), first.key());
         if let Some(rest) = prose[end..].strip_prefix("/AC").filter(|rest| text::digits(rest) > 0) {
-            let (position, end) =
-                (&rest[..text::digits(rest)], prose.len() - rest.len() + text::digits(rest));
-            self.mention(
-                document,
-                start..end,
-                prose[start..end].to_owned(),
-                Key::part_of(&first.key(), position),
-            );
+            let position = &rest[..text::digits(rest)];
+            let end = prose.len() - rest.len() + text::digits(rest);
+            let key = ItemKey::part_of(&first.key(), position);
+            self.mention(document, start..end, prose[start..end].to_owned(), key);
             return end;
         }
         loop {
@@ -74,7 +70,7 @@ impl Index<'_> {
             let Some(rest) = ranged.or_else(|| prose[end..].strip_prefix('/')) else { return end };
             let at = prose.len() - rest.len();
             let is_tight = !prose[end..at].contains(' ');
-            let in_full = Written::read(rest).filter(|id| id.family() == first.family());
+            let in_full = WrittenId::read(rest).filter(|id| id.family() == first.family());
             let is_alike = |number: &&str| {
                 let is_padded =
                     previous.starts_with('0') && text::digits(number) == text::digits(previous);
@@ -86,18 +82,18 @@ impl Index<'_> {
                 (None, Some(number)) => (number, number.len()),
                 (None, None) => return end,
             };
+            end = at + length;
             if ranged.is_some() {
                 self.mention_between(
                     document,
-                    start..at + length,
+                    start..end,
                     (first.prefix, first.family()),
                     previous,
                     number,
                 );
             }
-            end = at + length;
-            let (id, key) =
-                (format!("{}{number}", first.prefix), Key::numbered(first.family(), number));
+            let id = format!("{}{number}", first.prefix);
+            let key = ItemKey::numbered(first.family(), number);
             self.mention(document, at..end, id, key);
             previous = number;
         }
@@ -112,7 +108,7 @@ impl Index<'_> {
         last: &str,
     ) {
         for number in between(first, last) {
-            let key = Key::numbered(family, &number);
+            let key = ItemKey::numbered(family, &number);
             self.mention(document, range.clone(), format!("{prefix}{number}"), key).is_implied =
                 true;
         }
@@ -127,15 +123,20 @@ impl Index<'_> {
             let end = at + number.len();
             if let Some((start, first)) = range_start {
                 // `2.1-4` is short for `2.1-2.4`.
-                let stem = first
-                    .rfind('.')
-                    .filter(|_| !number.contains('.'))
-                    .map_or("", |dot| &first[..=dot]);
+                let stem = match first.rfind('.') {
+                    Some(dot) if !number.contains('.') => &first[..=dot],
+                    _ => "",
+                };
                 let last = format!("{stem}{number}");
                 self.mention_between(document, start..end, ("", family), first, &last);
-                self.mention(document, at..end, last.clone(), Key::numbered(family, &last));
+                self.mention(document, at..end, last.clone(), ItemKey::numbered(family, &last));
             } else {
-                self.mention(document, at..end, number.to_owned(), Key::numbered(family, number));
+                self.mention(
+                    document,
+                    at..end,
+                    number.to_owned(),
+                    ItemKey::numbered(family, number),
+                );
             }
             let mut rest = &prose[end..];
             let ranged = after_range_mark(rest).filter(|rest| text::digits(rest) > 0);
@@ -152,8 +153,9 @@ impl Index<'_> {
                     !joined[next.len()..].trim_start_matches(' ').starts_with(char::is_alphabetic);
                 next.contains('.') && number.contains('.') || ends_entry
             });
-            match ranged.or((is_joined && is_alike).then_some(joined)) {
+            match ranged {
                 Some(next) => at = prose.len() - next.len(),
+                None if is_joined && is_alike => at = prose.len() - joined.len(),
                 None => return end,
             }
         }

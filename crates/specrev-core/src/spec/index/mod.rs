@@ -14,11 +14,12 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 pub(crate) use self::criteria::entries;
-pub(crate) use self::id::{Key, Written};
+pub(crate) use self::id::{ItemKey, WrittenId};
 pub(crate) use self::tasks::TASK;
 use super::{IdFamilies, Item, ItemKind, Memo, Mention};
 use crate::syntax::{Block, BlockKind, Document, TextRange};
-use crate::text::{self, path};
+use crate::text::words::Words;
+use crate::text::{self, Span, path};
 
 pub(crate) struct Index<'a> {
     path: &'a str,
@@ -85,7 +86,8 @@ impl<'a> Index<'a> {
         skip: usize,
     ) -> &mut Item {
         let file = &self.documents[document];
-        let (head, blocks) = (&file.blocks[block], file.extent(block));
+        let head = &file.blocks[block];
+        let blocks = file.extent(block);
         let end = file.blocks[blocks.end - 1].span.end.max(head.span.end);
         let mut statement = with_bars(text::after_separator(&file.text(head)[skip..]).to_owned());
         if head.kind == BlockKind::Heading || statement.is_empty() || statement.ends_with(':') {
@@ -97,19 +99,8 @@ impl<'a> Index<'a> {
             statement.push_str(&body);
         }
         self.opened[document][block] = Some(self.items.len() as u32);
-        self.items.push_mut(Item {
-            kind,
-            id: None,
-            id_span: None,
-            document,
-            span: head.span.start..end,
-            statement,
-            parent: None,
-            is_done: matches!(head.checkbox(), Some('x' | 'X')),
-            owes_criteria: false,
-            key: None,
-            blocks,
-        })
+        let item = Item::new(kind, document, head.span.start..end, statement);
+        self.items.push_mut(Item { is_done: head.is_ticked(), blocks, ..item })
     }
 
     /// Adds an item that the frontmatter defines.
@@ -117,22 +108,11 @@ impl<'a> Index<'a> {
         &mut self,
         kind: ItemKind,
         document: usize,
-        span: crate::text::Span,
+        span: Span,
         statement: &str,
     ) -> &mut Item {
-        self.items.push_mut(Item {
-            kind,
-            id: None,
-            id_span: None,
-            document,
-            span,
-            statement: statement.split_whitespace().collect::<Vec<_>>().join(" "),
-            parent: None,
-            is_done: false,
-            owes_criteria: false,
-            key: None,
-            blocks: 0..0,
-        })
+        let statement = statement.split_whitespace().collect::<Vec<_>>().join(" ");
+        self.items.push_mut(Item::new(kind, document, span, statement))
     }
 
     /// Adds an item whose ID is written at `range` of its block's text.
@@ -141,7 +121,7 @@ impl<'a> Index<'a> {
         kind: ItemKind,
         (document, block): (usize, usize),
         range: Range<usize>,
-        key: Key,
+        key: ItemKey,
     ) -> &mut Item {
         let file = &self.documents[document];
         let head = &file.blocks[block];
@@ -158,7 +138,7 @@ impl<'a> Index<'a> {
         kind: ItemKind,
         document: usize,
         lines: TextRange,
-        (id, key): (&str, Key),
+        (id, key): (&str, ItemKey),
     ) {
         let file = &self.documents[document];
         let block = file.block_at(lines.start);
@@ -167,7 +147,8 @@ impl<'a> Index<'a> {
         item.statement = text::after_separator(statement).trim_end().to_owned();
         item.id_span = Some(file.span_of(lines.start..lines.start + id.len()));
         item.span = file.span_of(lines);
-        (item.id, item.key) = (Some(id.to_owned()), Some(key));
+        item.id = Some(id.to_owned());
+        item.key = Some(key);
     }
 
     pub(crate) fn mention(
@@ -175,36 +156,42 @@ impl<'a> Index<'a> {
         document: usize,
         text: TextRange,
         id: String,
-        key: Key,
+        key: ItemKey,
     ) -> &mut Mention {
         let span = self.documents[document].span_of(text.clone());
-        let (target, owner, is_implied) = (None, None, false);
-        self.mentions.push_mut(Mention { id, document, span, target, owner, is_implied, key, text })
+        self.mentions.push_mut(Mention {
+            id,
+            document,
+            span,
+            target: None,
+            owner: None,
+            is_implied: false,
+            key,
+            text,
+        })
     }
 
     /// Takes out the mentions that belong to another spec. An ID that is undefined here, and is
     /// once said to be another's, is another's throughout.
     pub(crate) fn take_foreign(&mut self) -> Vec<(Mention, String)> {
         let mut foreign = Vec::new();
-        self.mentions.retain(|mention| {
-            let home = foreign::owner_named(self.path, self.documents, mention);
-            foreign.extend(home.map(|home| (mention.clone(), home.to_owned())));
-            home.is_none()
-        });
-        let mut elsewhere: HashSet<&Key> =
-            foreign.iter().map(|(mention, _)| &mention.key).collect();
-        if !elsewhere.is_empty() {
-            self.items
-                .iter()
-                .filter_map(|item| item.key.as_ref())
-                .for_each(|key| _ = elsewhere.remove(key));
-            self.mentions.retain(|mention| !elsewhere.contains(&mention.key));
+        for mention in std::mem::take(&mut self.mentions) {
+            match foreign::owner_named(self.path, self.documents, &mention) {
+                Some(home) => foreign.push((mention, home.to_owned())),
+                None => self.mentions.push(mention),
+            }
         }
+        let mut elsewhere: HashSet<&ItemKey> =
+            foreign.iter().map(|(mention, _)| &mention.key).collect();
+        for key in self.items.iter().filter_map(|item| item.key.as_ref()) {
+            elsewhere.remove(key);
+        }
+        self.mentions.retain(|mention| !elsewhere.contains(&mention.key));
         foreign
     }
 
     /// Puts everything in order, and ties items to their parents and mentions to their items.
-    pub(crate) fn finish(self) -> (Vec<Item>, Vec<Mention>, HashMap<Key, usize>) {
+    pub(crate) fn finish(self) -> (Vec<Item>, Vec<Mention>, HashMap<ItemKey, usize>) {
         let Self { mut items, mut mentions, .. } = self;
         let mut order: Vec<usize> = (0..items.len()).collect();
         order.sort_by_key(|&index| (items[index].document, items[index].span.start));
@@ -252,13 +239,13 @@ pub(crate) fn join<'a>(document: &Document, blocks: impl Iterator<Item = &'a Blo
     with_bars(texts.collect::<Vec<_>>().join(" "))
 }
 
-/// Sets off a row's cells as Markdown does.
+/// Separates a row's cells with bars, as Markdown does.
 fn with_bars(text: String) -> String {
-    if memchr::memchr(b'\t', text.as_bytes()).is_some() { text.replace('\t', " | ") } else { text }
+    if text.contains('\t') { text.replace('\t', " | ") } else { text }
 }
 
 /// In `Requirement 2: Title`, where the number stands.
-pub(crate) fn number_after(words: crate::text::words::Words, title: &str) -> Option<Range<usize>> {
+pub(crate) fn number_after(words: Words, title: &str) -> Option<Range<usize>> {
     let rest = words.strip(title.trim_start_matches(|c: char| !c.is_alphabetic()))?;
     let rest = rest.trim_start_matches([' ', '#']);
     let start = title.len() - rest.len();

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Index, Key, number_after};
+use super::{Index, ItemKey, number_after};
 use crate::spec::ItemKind;
 use crate::syntax::{Block, BlockKind};
 use crate::text;
@@ -20,7 +20,7 @@ fn task_number(block: &Block, title: &str) -> Option<Range<usize>> {
         let is_set_off = rest.is_empty()
             || rest.starts_with([':', '.', '—', '–', '(', '['])
             || rest.starts_with("- ");
-        is_set_off.then_some(range).filter(|_| !title[..].starts_with("Tasks"))
+        (is_set_off && !title.starts_with("Tasks")).then_some(range)
     };
     if block.kind == BlockKind::Heading {
         return named();
@@ -41,12 +41,12 @@ impl Index<'_> {
             .collect();
         let number =
             |(at, range): &(usize, Range<usize>)| &file.prose(&file.blocks[*at])[range.clone()];
-        // A checklist that only sums up the tasks' headings, or ticks off its own heading, is no second task.
+        // A checkbox with the number of a task's heading only repeats that task.
         let is_heading =
             |task: &&(usize, Range<usize>)| file.blocks[task.0].kind == BlockKind::Heading;
         let headed: foldhash::HashSet<&str> = found.iter().filter(is_heading).map(number).collect();
         found.retain(|task| is_heading(&task) || !headed.contains(number(task)));
-        // Numbers that start again in each section name nothing by themselves.
+        // Numbers that start again in each section cannot serve as IDs.
         let firsts: Vec<_> = found
             .iter()
             .filter(|task| number(task) == "1")
@@ -56,18 +56,15 @@ impl Index<'_> {
             && found.iter().filter(|task| number(task) == "2").count() > 1;
         let mut parent: Option<(usize, &str)> = None;
         for task in &found {
-            let (position, number) = (self.items.len(), number(task));
+            let position = self.items.len();
+            let number = number(task);
             if restarts {
                 self.add(ItemKind::Task, document, task.0, task.1.end);
                 continue;
             }
-            let item = self.define(
-                ItemKind::Task,
-                (document, task.0),
-                task.1.clone(),
-                Key::numbered(TASK, number),
-            );
-            // Children are often not indented, so the number says whose they are.
+            let key = ItemKey::numbered(TASK, number);
+            let item = self.define(ItemKind::Task, (document, task.0), task.1.clone(), key);
+            // Subtasks are often not indented, so their parent is taken from their number.
             match number.split_once('.') {
                 Some((stem, _)) => {
                     item.parent = parent.filter(|parent| parent.1 == stem).map(|parent| parent.0)
@@ -120,7 +117,7 @@ impl Index<'_> {
             let Some(number) = text::dotted_number(rest) else { continue };
             let after = rest[number.len()..].trim_start_matches(' ');
             let has_colon = prose[label.end..prose.len() - rest.len()].contains(':');
-            // "Total tasks: 24" and "the requirement 3 times" count; they do not cite.
+            // The numbers in "Total tasks: 24" and "the requirement 3 times" are counts, not IDs.
             let is_count = !number.contains('.')
                 && (has_colon && list == List::Task
                     || after.starts_with(['+', '/'])

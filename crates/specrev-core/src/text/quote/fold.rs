@@ -1,4 +1,4 @@
-//! Text with the differences that quotation ignores taken out, and the way back to its bytes.
+//! Text without the differences that quotations may have, and where each byte came from.
 
 use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 
@@ -42,9 +42,9 @@ impl Folded {
                 continue;
             }
             match classify(c, &text[..at], &text[origin.end..]) {
-                Role::Separator => after_space = true,
-                Role::Mark { trailing_bytes } => skip_until = origin.end + trailing_bytes,
-                Role::Content(c) => decompose_compatible(c, |part| {
+                CharClass::Separator => after_space = true,
+                CharClass::Mark { trailing_bytes } => skip_until = origin.end + trailing_bytes,
+                CharClass::Content(c) => decompose_compatible(c, |part| {
                     let part = if level == Level::Case { lower(part) } else { part };
                     folded.push(part, origin.clone(), &mut after_space);
                 }),
@@ -55,24 +55,26 @@ impl Folded {
 
     /// A space matters only between two words; unspaced scripts may be wrapped anywhere.
     fn push(&mut self, c: char, origin: Span, after_space: &mut bool) {
-        if std::mem::take(after_space) && is_word(c) && self.text.ends_with(is_word) {
+        if *after_space && is_word(c) && self.text.ends_with(is_word) {
             self.text.push(' ');
             self.origins.push(origin.start..origin.start);
         }
+        *after_space = false;
         self.text.push(c);
         self.origins.resize(self.text.len(), origin);
     }
 
     /// The original bytes behind `range`, unless it would split one original character.
     pub(crate) fn origin_of(&self, range: Span) -> Option<Span> {
-        let (first, last) = (&self.origins[range.start], &self.origins[range.end - 1]);
+        let first = &self.origins[range.start];
+        let last = &self.origins[range.end - 1];
         let before = range.start.checked_sub(1).map(|at| &self.origins[at]);
         let splits = before == Some(first) || self.origins.get(range.end) == Some(last);
         (!splits).then_some(first.start..last.end)
     }
 }
 
-enum Role {
+enum CharClass {
     Content(char),
     /// Stands between words as a space would.
     Separator,
@@ -81,24 +83,26 @@ enum Role {
     },
 }
 
-fn classify(c: char, before: &str, after: &str) -> Role {
+fn classify(c: char, before: &str, after: &str) -> CharClass {
     let is_edge = |neighbour: Option<char>| neighbour.is_none_or(|n| n.is_whitespace() || n == c);
     let stands_alone = || is_edge(before.chars().next_back()) && is_edge(after.chars().next());
     match c {
-        ']' => Role::Mark { trailing_bytes: link_destination_length(after) },
-        '*' | '_' | '`' | '~' | '\\' | '[' => Role::Mark { trailing_bytes: 0 },
+        ']' => CharClass::Mark { trailing_bytes: link_destination_length(after) },
+        '*' | '_' | '`' | '~' | '\\' | '[' => CharClass::Mark { trailing_bytes: 0 },
         '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{fe0f}' | '\u{feff}' => {
-            Role::Mark { trailing_bytes: 0 }
+            CharClass::Mark { trailing_bytes: 0 }
         }
         '-' | '\u{2010}'..='\u{2015}' | '\u{2212}' => {
             let is_minus = after.starts_with(|n: char| n.is_ascii_digit())
                 && !before.ends_with(|p: char| p.is_alphanumeric() || p == '-');
-            if is_minus { Role::Content('-') } else { Role::Separator }
+            if is_minus { CharClass::Content('-') } else { CharClass::Separator }
         }
-        '|' | '•' => Role::Separator,
-        '#' | '>' | '+' if stands_alone() => Role::Separator,
-        '"' | '‘' | '’' | '‚' | '“' | '”' | '„' | '«' | '»' => Role::Content('\''),
-        _ => Role::Content(c),
+        '|' | '•' => CharClass::Separator,
+        '#' | '>' | '+' if stands_alone() => CharClass::Separator,
+        '"' | '‘' | '’' | '‚' | '“' | '”' | '„' | '«' | '»' => {
+            CharClass::Content('\'')
+        }
+        _ => CharClass::Content(c),
     }
 }
 

@@ -28,20 +28,20 @@ pub fn normalise(text: &str) -> String {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Step {
+pub(crate) enum MatchStep {
     Exact,
     Folded(Level),
 }
 
 /// Every step that an edit may use.
-const VERBATIM_STEPS: [Step; 3] =
-    [Step::Exact, Step::Folded(Level::Spacing), Step::Folded(Level::Marks)];
+const VERBATIM_STEPS: [MatchStep; 3] =
+    [MatchStep::Exact, MatchStep::Folded(Level::Spacing), MatchStep::Folded(Level::Marks)];
 
 #[derive(Debug, Clone)]
 pub struct Match<'a> {
     pub source: &'a Source,
     pub span: Span,
-    pub(crate) step: Step,
+    pub(crate) step: MatchStep,
 }
 
 /// Searches a set of files. Each is folded at most once per step.
@@ -60,7 +60,7 @@ impl<'a> Matcher<'a> {
         Self { files: sources.into_iter().map(file).collect() }
     }
 
-    /// The places that `quote` may mean, in file order. `file` is only a hint: models misname files.
+    /// The places that `quote` may mean, in file order. `file` is only a hint, as it may be wrong.
     pub fn find(&self, file: &str, quote: &str) -> Vec<Match<'a>> {
         if !quote.contains(char::is_alphanumeric) {
             return Vec::new();
@@ -122,15 +122,15 @@ impl<'a> File<'a> {
         self.folds[level as usize].get_or_init(|| Folded::new(self.source.text(), level))
     }
 
-    fn find(&self, quote: &str, step: Step) -> Vec<Match<'a>> {
+    fn find(&self, quote: &str, step: MatchStep) -> Vec<Match<'a>> {
         let text = self.source.text();
         let spans: Vec<Span> = match step {
-            Step::Exact => {
+            MatchStep::Exact => {
                 let quote = self.source.with_line_endings_at(0, quote);
                 let hits = occurrences(text, &quote);
                 hits.filter(|span| is_whole_words(text, span)).take(MOST_MATCHES).collect()
             }
-            Step::Folded(level) => {
+            MatchStep::Folded(level) => {
                 let piece = Folded::new(quote, level).text;
                 let hits = self.folded_hits(level, &piece, 0..usize::MAX);
                 hits.map(|(_, span)| span).take(MOST_MATCHES).collect()
@@ -162,7 +162,8 @@ impl<'a> File<'a> {
                 let window = range.end..range.end + LONGEST_OMISSION + piece.len();
                 let (next_range, next_span) =
                     self.folded_hits(Level::Case, piece, window).next()?;
-                (range, span.end) = (next_range, next_span.end);
+                range = next_range;
+                span.end = next_span.end;
             }
             Some(span)
         };
@@ -176,7 +177,7 @@ impl<'a> File<'a> {
             }
             same_ending
         });
-        let step = Step::Folded(Level::Case);
+        let step = MatchStep::Folded(Level::Case);
         spans.into_iter().map(|span| Match { source: self.source, span, step }).collect()
     }
 }

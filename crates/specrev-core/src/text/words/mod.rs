@@ -67,7 +67,7 @@ impl Words {
             .find_map(|index| text::after_words(text, self.phrases.all[index]))
     }
 
-    /// What comes before, if the lower-case `text` ends with one of the phrases. The longest counts.
+    /// What comes before the longest of the phrases that the lower-case `text` ends with.
     pub(crate) fn strip_end(self, text: &str) -> Option<&str> {
         memchr::memchr_iter(*text.as_bytes().last()?, &self.phrases.last_bytes)
             .filter_map(|index| text.strip_suffix(self.phrases.all[index]))

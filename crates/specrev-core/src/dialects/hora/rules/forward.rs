@@ -1,17 +1,15 @@
 use foldhash::HashMap;
 
-use crate::dialects::hora::NAME;
-use crate::dialects::hora::features::{Entry, Version, cited_ids};
-use crate::dialects::hora::order::{Order, When};
+use crate::dialects::hora::features::{ListEntry, Version, cited_ids};
+use crate::dialects::hora::order::{BuildOrder, BuildTime};
 use crate::dialects::hora::stage::Stage;
-use crate::dialects::hora::tables::Shape;
+use crate::dialects::hora::tables::TableKind;
 use crate::lint::{Context, Rule, Severity};
 use crate::text;
 
 pub(super) const RULE: Rule = Rule {
     name: "hora-forward",
     severity: Severity::High,
-    dialect: Some(NAME),
     summary: "A Hora feature that relies on one that is built after it",
     explanation: "It cannot be accepted when its turn comes. First the plan's order is held against \
         `depends`. If that holds, each feature's use cases and criteria are searched for the ID or an \
@@ -23,16 +21,16 @@ pub(super) const RULE: Rule = Rule {
     good: "=== specs/1.0.0/spec.md\n## Loans\n<!-- id: loans -->\n## Fees\n<!-- id: fees -->\n<!-- depends: loans -->\n\
         ## Implementation plan\n### Milestone 1\n1. #loans\n2. #fees\n",
     run,
-    ..Rule::BASE
+    ..super::BASE
 };
 
-fn grade(is_certain: bool) -> Severity {
+fn severity_of(is_certain: bool) -> Severity {
     if is_certain { Severity::High } else { Severity::Medium }
 }
 
 fn run(context: &mut Context<'_>) {
-    let (order, features) =
-        (Order::of(context.spec, context.project), &Version::of(context.spec).features);
+    let order = BuildOrder::of(context.spec, context.project);
+    let features = &Version::of(context.spec).features;
     let unplaced = (0..features.len()).filter(|&feature| order.is_unplaced(feature));
     let unplaced: Vec<&str> = unplaced.map(|feature| &*features[feature].name).collect();
     if !unplaced.is_empty() {
@@ -42,32 +40,35 @@ fn run(context: &mut Context<'_>) {
         ));
     }
     if !breaks_depends(context, &order) {
-        walk(context, &order);
+        check_references(context, &order);
     }
 }
 
-fn breaks_depends(context: &mut Context<'_>, order: &Order) -> bool {
-    let (version, before) = (Version::of(context.spec), context.drafts.len());
+fn breaks_depends(context: &mut Context<'_>, order: &BuildOrder) -> bool {
+    let version = Version::of(context.spec);
+    let before = context.drafts.len();
     for (index, feature) in version.features.iter().enumerate() {
-        // What a part inherits is reported on its whole.
+        // An inherited `depends` is reported once, on the feature file's title.
         let Some(annotation) = version.sections[feature.section].annotation("depends") else {
             continue;
         };
         for &needed in order.depends[index].iter().filter(|&&needed| needed != index) {
-            let (name, other) = (&feature.name, &version.features[needed].name);
-            let (message, severity) = match order.is_later(needed, index) {
-                _ if order.needs(needed, index) && needed < index => continue,
-                _ if order.needs(needed, index) => {
-                    (format!("{name} and {other} depend on each other"), Severity::High)
+            let name = &feature.name;
+            let other = &version.features[needed].name;
+            let (message, severity) = if order.needs(needed, index) {
+                // Two features that need each other are reported once, on the first.
+                if needed < index {
+                    continue;
                 }
-                Some(is_certain) => (
-                    format!("{name} depends on {other}, which is built after it"),
-                    grade(is_certain),
-                ),
-                None => continue,
+                (format!("{name} and {other} depend on each other"), Severity::High)
+            } else if let Some(is_certain) = order.is_later(needed, index) {
+                let message = format!("{name} depends on {other}, which is built after it");
+                (message, severity_of(is_certain))
+            } else {
+                continue;
             };
             let step = |feature: usize| match order.when[feature] {
-                When::At { step, .. } => Some(
+                BuildTime::At { step, .. } => Some(
                     context.location(order.steps[step].document, order.steps[step].span.clone()),
                 ),
                 _ => None,
@@ -78,17 +79,18 @@ fn breaks_depends(context: &mut Context<'_>, order: &Order) -> bool {
                 .help("reorder the plan, or correct `depends`")
                 .related(steps.into_iter().flatten())
                 .severity(severity)
-                .back_to(Stage::Horizon);
+                .send_back_to(Stage::Horizon);
         }
     }
     context.drafts.len() > before
 }
 
-fn walk(context: &mut Context<'_>, order: &Order) {
-    let (version, documents) = (Version::of(context.spec), context.spec.documents());
+fn check_references(context: &mut Context<'_>, order: &BuildOrder) {
+    let version = Version::of(context.spec);
+    let documents = context.spec.documents();
     let mut operations: HashMap<&str, usize> = HashMap::default();
     for (section, _, table) in
-        version.tables(documents).filter(|(.., table)| table.shape() == Some(Shape::Operations))
+        version.tables(documents).filter(|(.., table)| table.kind() == Some(TableKind::Operations))
     {
         operations
             .extend(table.rows().filter_map(|row| Some((row.cell(0), version.owner(section)?))));
@@ -100,9 +102,11 @@ fn walk(context: &mut Context<'_>, order: &Order) {
     let titles: Vec<_> = titles
         .filter(|(_, title)| text::tokens(title).count() > if title.is_ascii() { 1 } else { 2 })
         .collect();
-    let reached = |entry: Entry| {
-        let (file, range) = (&documents[entry.document], entry.text(documents));
-        let (words, lower) = (&file.all_text()[range.clone()], &file.lower()[range]);
+    let reached = |entry: ListEntry| {
+        let file = &documents[entry.document];
+        let range = entry.text(documents);
+        let words = &file.all_text()[range.clone()];
+        let lower = &file.lower()[range];
         let by_id =
             cited_ids(words).filter_map(|(_, id)| Some((version.feature_with_id(id)?, true)));
         let by_operation = words
@@ -126,8 +130,8 @@ fn walk(context: &mut Context<'_>, order: &Order) {
             context
                 .report(entry.document, entry.span(documents), format!("{} {verb} on {}, which is built after it", feature.name, version.features[other].name))
                 .help("reorder the plan, or move this to the later feature or to the version's criteria")
-                .severity(if is_exact { grade(is_certain) } else { Severity::Low })
-                .back_to(Stage::Horizon);
+                .severity(if is_exact { severity_of(is_certain) } else { Severity::Low })
+                .send_back_to(Stage::Horizon);
         }
     }
 }

@@ -1,5 +1,5 @@
 use crate::dialects::hora::features::Version;
-use crate::dialects::hora::{NAME, files};
+use crate::dialects::hora::files;
 use crate::lint::{Context, Rule, Severity};
 use crate::spec::{Changed, Since};
 use crate::text::{Source, path};
@@ -7,7 +7,6 @@ use crate::text::{Source, path};
 pub(super) const RULE: Rule = Rule {
     name: "hora-frozen",
     severity: Severity::High,
-    dialect: Some(NAME),
     summary: "A past or released Hora version that has been written to",
     explanation: "It no longer says what was built, and every later version inherits the change \
         unseen. A version is compared with the git tag of its name. A past version without one is \
@@ -17,19 +16,20 @@ pub(super) const RULE: Rule = Rule {
     good: "=== specs/1.1.0/spec.md\n## Loans\n<!-- id: loans -->\nFor 14 days.\n=== specs/1.0.0/spec.md\n## Loans\n<!-- id: loans -->\nFor 7 days.\n\
         === 1.0.0:specs/1.0.0/spec.md\n## Loans\n<!-- id: loans -->\nFor 7 days.\n",
     run,
-    ..Rule::BASE
+    ..super::BASE
 };
 
 fn run(context: &mut Context<'_>) {
-    let (spec, project) = (context.spec, context.project);
+    let spec = context.spec;
+    let project = context.project;
     let versions = files::versions(spec.path(), project);
     let mut unchecked = Vec::new();
-    for (position, folder) in versions
-        .iter()
-        .enumerate()
-        .filter(|(_, folder)| files::number(folder) <= Version::of(spec).number)
-    {
-        let (name, next) = (path::name(folder), versions.get(position + 1));
+    for (position, folder) in versions.iter().enumerate() {
+        if files::number(folder) > Version::of(spec).number {
+            break;
+        }
+        let name = path::name(folder);
+        let next = versions.get(position + 1);
         let released = project
             .changed(Since::Tag(name), folder)
             .map(|files| (files, Severity::High, "it was released".to_owned()));
@@ -39,32 +39,25 @@ fn run(context: &mut Context<'_>) {
             Some((files, Severity::Medium, format!("{} was begun", path::name(next?))))
         };
         let Some((changed, severity, when)) = released.or_else(followed) else {
-            unchecked.extend(next.map(|_| name));
+            if next.is_some() {
+                unchecked.push(name);
+            }
             continue;
         };
         let is_shown = |changed: &Changed| !path::name(&changed.file).starts_with('.');
         for Changed { file, earlier } in changed.into_iter().filter(is_shown) {
             let now = project.source(&file);
-            let (source, before) = (
-                now.clone().unwrap_or_else(|| Source::new(&file, "")),
-                earlier.as_deref().unwrap_or_default(),
-            );
+            let source = now.clone().unwrap_or_else(|| Source::new(&file, ""));
+            let before = earlier.as_deref().unwrap_or_default();
             if now.is_some() && earlier.is_some() && source.text().lines().eq(before.lines()) {
                 continue;
             }
-            let same = source
-                .text()
-                .lines()
-                .zip(before.lines())
-                .take_while(|(now, then)| now == then)
-                .count();
+            let lines = source.text().lines().zip(before.lines());
+            let same = lines.take_while(|(now, then)| now == then).count();
             let line = (same + 1).min(source.text().lines().count().max(1));
+            let message = format!("version {name} has been written to since {when}");
             context
-                .report_in(
-                    &source,
-                    source.line_span(line),
-                    format!("version {name} has been written to since {when}"),
-                )
+                .report_in(&source, source.line_span(line), message)
                 .help("restore the file, and state the change in a new version")
                 .severity(severity)
                 .ask(format!(

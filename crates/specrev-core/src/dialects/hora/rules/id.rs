@@ -1,14 +1,13 @@
 use crate::dialects::hora::features::Version;
+use crate::dialects::hora::files;
 use crate::dialects::hora::sections::FileKind;
 use crate::dialects::hora::stage::Stage;
-use crate::dialects::hora::{NAME, files};
 use crate::lint::{Context, Rule, Severity};
 use crate::text::{Source, path};
 
 pub(super) const RULE: Rule = Rule {
     name: "hora-id",
     severity: Severity::High,
-    dialect: Some(NAME),
     summary: "A Hora ID that is used twice, or a file or folder name that holds `--`",
     explanation: "An ID names one section of a version; a later version repeats it to change that \
         section. A feature file's ID is its folders joined by `--`, so a name that holds `--` could \
@@ -16,20 +15,20 @@ pub(super) const RULE: Rule = Rule {
     bad: "=== specs/1.0.0/spec.md\n## Loans\n<!-- id: loans -->\n## Renewals\n<!-- id: loans -->\n",
     good: "=== specs/1.0.0/spec.md\n## Loans\n<!-- id: loans -->\n## Renewals\n<!-- id: renewals -->\n",
     run,
-    ..Rule::BASE
+    ..super::BASE
 };
 
 fn run(context: &mut Context<'_>) {
-    let (spec, version) = (context.spec, Version::of(context.spec));
+    let spec = context.spec;
+    let version = Version::of(context.spec);
     for section in &version.sections {
         let (Some(id), statement) = (&section.id, &section.statements[0]) else { continue };
-        let (file, heading) =
-            (&spec.documents()[statement.document], statement.heading(spec.documents()));
+        let file = &spec.documents()[statement.document];
+        let heading = statement.heading(spec.documents());
         let folders = files::folder_of(file.path(), spec.path())
             .and_then(|folder| path::below(path::parent(file.path()), folder));
-        let expected = folders
-            .filter(|_| statement.file_kind == FileKind::Feature && heading.level == 1)
-            .map(|folders| folders.replace('/', "--"));
+        let is_feature_title = statement.file_kind == FileKind::Feature && heading.level == 1;
+        let expected = folders.map(|folders| folders.replace('/', "--"));
         if let Some(first) = section.repeats.map(|first| version.sections[first].latest()) {
             let related =
                 context.location(first.document, first.heading(spec.documents()).span.clone());
@@ -38,17 +37,17 @@ fn run(context: &mut Context<'_>) {
                 .help("give one of them a new ID, or merge them")
                 .related([related])
                 .ask(format!("Which section keeps the ID `{id}`, and what is the other called?"));
-        } else if let Some(expected) = expected.filter(|expected| expected != id) {
+        } else if is_feature_title
+            && let Some(expected) = expected
+            && expected != *id
+        {
+            let message =
+                format!("this feature file's ID is `{id}`, but its folders make it `{expected}`");
             context
-                .report_heading(
-                    statement,
-                    format!(
-                        "this feature file's ID is `{id}`, but its folders make it `{expected}`"
-                    ),
-                )
+                .report_heading(statement, message)
                 .help("change the ID, or move the file")
                 .severity(Severity::Medium)
-                .back_to(Stage::UseCases);
+                .send_back_to(Stage::UseCases);
         }
     }
     let mut names: Vec<String> = files::all_below(spec.path(), context.project);

@@ -1,16 +1,15 @@
 use crate::dialects::hora::features::{Feature, Version};
-use crate::dialects::hora::order::{ledger_entries, ledger_headings};
+use crate::dialects::hora::files;
+use crate::dialects::hora::ledger::{ledger_entries, ledger_headings};
 use crate::dialects::hora::roles::Role;
 use crate::dialects::hora::stage::Stage;
-use crate::dialects::hora::tables::{Names, Shape};
-use crate::dialects::hora::{NAME, files};
+use crate::dialects::hora::tables::{Names, TableKind};
 use crate::lint::{Context, Rule, Severity};
 use crate::text;
 
 pub(super) const RULE: Rule = Rule {
     name: "hora-listed",
     severity: Severity::High,
-    dialect: Some(NAME),
     summary: "A listed Hora feature that is also specified, or whose annotations conflict",
     explanation: "`baseline: inventoried` lists inherited code without accepting it: a heading, its \
         annotations and a line of prose. Such a feature needs `built`, cannot be `to-spec`, cannot \
@@ -21,7 +20,7 @@ pub(super) const RULE: Rule = Rule {
     good: "=== specs/1.0.0/spec.md\n## Billing\n<!-- id: billing -->\n<!-- built: backend -->\n<!-- baseline: inventoried -->\n\
         Sends invoices.\n",
     run,
-    ..Rule::BASE
+    ..super::BASE
 };
 
 const NOT_ACCEPTED: Names = &["not accepted", "未受け入れ", "未受入"];
@@ -59,21 +58,22 @@ fn check_contents(context: &mut Context<'_>, feature: &Feature) {
     let blocks = blocks.into_iter().filter_map(|(entries, what)| {
         entries.first().map(|first| (first.document, first.span(documents), what, Stage::UseCases))
     });
-    let tables = feature.tables.iter().filter_map(|(shape, document, span)| match shape {
-        Shape::Screen => Some((*document, span.clone(), "a screen", Stage::Screens)),
-        Shape::Data => Some((*document, span.clone(), "a data table", Stage::Design)),
+    let tables = feature.tables.iter().filter_map(|(kind, document, span)| match kind {
+        TableKind::Screen => Some((*document, span.clone(), "a screen", Stage::Screens)),
+        TableKind::Data => Some((*document, span.clone(), "a data table", Stage::Design)),
         _ => None,
     });
     for (document, span, what, stage) in blocks.chain(tables) {
         context
             .report(document, span, format!("{} is only listed, but holds {what}", feature.name))
             .help("take that out, or specify the feature in full and drop `baseline: inventoried`")
-            .back_to(stage);
+            .send_back_to(stage);
     }
 }
 
 fn check_annotations(context: &mut Context<'_>, feature: &Feature) {
-    let (spec, name) = (context.spec, &feature.name);
+    let spec = context.spec;
+    let name = &feature.name;
     let version = Version::of(spec);
     let section = &version.sections[feature.section];
     let stated = |names, value| {
@@ -95,26 +95,25 @@ fn check_annotations(context: &mut Context<'_>, feature: &Feature) {
                 .any(|entry| entry.is_done && Some(&entry.id) == section.id.as_ref())
         })
     };
-    let conflict = match () {
-        () if is_to_spec && feature.is_listed => {
-            "is listed as it stands, but is to be rebuilt to the spec"
-        }
-        () if is_to_spec && is_built => "is marked `built`, but is to be rebuilt to the spec",
-        () if !feature.is_listed => return,
-        () if !is_built => "is listed, but does not say how far it is `built`",
-        () if stated(&["baseline"], "verified") => {
-            "is listed, but the document says `Baseline: verified`"
-        }
-        () if chain
-            .first()
-            .is_some_and(|first| section.statements[0].version > files::number(first)) =>
-        {
-            "is listed, but was added by a later version"
-        }
-        () if chain.iter().rev().skip(1).any(is_accepted_in) => {
-            "is listed, but an earlier version accepted it"
-        }
-        () => return,
+    let conflict = if is_to_spec && feature.is_listed {
+        "is listed as it stands, but is to be rebuilt to the spec"
+    } else if is_to_spec && is_built {
+        "is marked `built`, but is to be rebuilt to the spec"
+    } else if !feature.is_listed {
+        return;
+    } else if !is_built {
+        "is listed, but does not say how far it is `built`"
+    } else if stated(&["baseline"], "verified") {
+        "is listed, but the document says `Baseline: verified`"
+    } else if chain
+        .first()
+        .is_some_and(|first| section.statements[0].version > files::number(first))
+    {
+        "is listed, but was added by a later version"
+    } else if chain.iter().rev().skip(1).any(is_accepted_in) {
+        "is listed, but an earlier version accepted it"
+    } else {
+        return;
     };
     context
         .report_heading(section.latest(), format!("{name} {conflict}"))

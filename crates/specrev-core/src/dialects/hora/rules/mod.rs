@@ -14,9 +14,12 @@ mod unrouted;
 mod version;
 mod version_criteria;
 
-use super::sections::Statement;
+use super::sections::SectionText;
 use super::stage::Stage;
-use crate::lint::{Context, Draft, Rule};
+use crate::lint::{Context, DraftFinding, Rule};
+
+/// What each of these rules starts from.
+const BASE: Rule = Rule { dialect: Some(super::GRAMMAR.name), ..Rule::BASE };
 
 pub(crate) const RULES: &[Rule] = &[
     sections::RULE,
@@ -34,8 +37,8 @@ pub(crate) const RULES: &[Rule] = &[
     milestones::RULE,
 ];
 
-impl Draft {
-    fn back_to(&mut self, stage: Stage) -> &mut Self {
+impl DraftFinding {
+    fn send_back_to(&mut self, stage: Stage) -> &mut Self {
         self.finding.owner = Some(stage.to_string());
         self
     }
@@ -47,21 +50,17 @@ impl Draft {
 }
 
 impl Context<'_> {
-    fn report_heading(&mut self, statement: &Statement, message: impl Into<String>) -> &mut Draft {
-        self.report(
-            statement.document,
-            statement.heading(self.spec.documents()).span.clone(),
-            message,
-        )
+    fn report_heading(
+        &mut self,
+        statement: &SectionText,
+        message: impl Into<String>,
+    ) -> &mut DraftFinding {
+        let heading = statement.heading(self.spec.documents());
+        self.report(statement.document, heading.span.clone(), message)
     }
 
     /// For what concerns the version as a whole: the first line of its entry point.
-    fn report_version(&mut self, message: impl Into<String>) -> &mut Draft {
-        let entry = &self.spec.documents()[0];
-        let span = entry
-            .headings()
-            .first()
-            .map_or(entry.source().line_span(1), |title| title.span.clone());
-        self.report(0, span, message)
+    fn report_version(&mut self, message: impl Into<String>) -> &mut DraftFinding {
+        self.report(0, self.spec.documents()[0].opening(), message)
     }
 }

@@ -1,4 +1,3 @@
-use crate::dialects::hora::NAME;
 use crate::dialects::hora::features::Version;
 use crate::dialects::hora::roles::{self, Role};
 use crate::dialects::hora::sections::{FileKind, project_name};
@@ -10,7 +9,6 @@ use crate::text;
 pub(super) const RULE: Rule = Rule {
     name: "hora-sections",
     severity: Severity::High,
-    dialect: Some(NAME),
     summary: "A Hora version without one of its required sections",
     explanation: "Sections are recognised by their role: by an `id`, an English or Japanese heading, or \
         the shape of what they hold. The project's name and the repository layout must be in \
@@ -22,40 +20,40 @@ pub(super) const RULE: Rule = Rule {
         ## Terminology and domain concepts\n…\n## Non-functional requirements\n…\n## Manual verification\n…\n\
         ## Implementation plan\n…\n## Version acceptance criteria\n…\n",
     run,
-    ..Rule::BASE
+    ..super::BASE
 };
 
 fn run(context: &mut Context<'_>) {
-    let (version, documents) = (Version::of(context.spec), context.spec.documents());
+    let version = Version::of(context.spec);
+    let documents = context.spec.documents();
     let unknown: Vec<String> = version
         .unrecognised()
         .map(|body| format!("\"{}\"", body.heading(documents).title))
         .collect();
     let mut missing = Vec::new();
-    for known in roles::ALL
-        .iter()
-        .filter(|known| known.is_required && version.with_role(known.role).is_none())
-    {
-        missing.push((format!("the section \"{}\"", known.title), known.stage));
+    for known in roles::ALL {
+        if known.is_required && version.with_role(known.role).is_none() {
+            missing.push((format!("the section \"{}\"", known.title), known.stage));
+        }
     }
     if project_name(context.spec.path(), documents).is_none() {
         // Under a heading in another language, the name's label is in that language too.
         let is_foreign = version.with_role(Role::Information).is_some_and(|section| {
             let body = section.body();
             let file = &documents[body.document];
-            body.blocks
-                .iter()
-                .map(|&at| &file.blocks[at])
-                .any(|block| !block.is_row() && file.text(block).contains(": `"))
+            let mut blocks = body.blocks.iter().map(|&at| &file.blocks[at]);
+            blocks.any(|block| !block.is_row() && file.text(block).contains(": `"))
         });
-        missing.extend((!is_foreign).then(|| ("the project's name".to_owned(), Stage::UseCases)));
+        if !is_foreign {
+            missing.push(("the project's name".to_owned(), Stage::UseCases));
+        }
     }
     if unknown.is_empty() {
         for (what, stage) in missing {
             context
                 .report_version(format!("{what} is missing"))
                 .help("add it to `spec.md`")
-                .back_to(stage);
+                .send_back_to(stage);
         }
     } else if !missing.is_empty() {
         let missing: Vec<_> = missing.into_iter().map(|(what, _)| what).collect();
@@ -65,15 +63,13 @@ fn run(context: &mut Context<'_>) {
             unknown.join(", ")
         ));
     }
-    if let Some(layout) = version
-        .with_role(Role::Layout)
-        .map(|section| section.body())
-        .filter(|body| body.file_kind != FileKind::Entry)
+    if let Some(layout) = version.with_role(Role::Layout).map(|section| section.body())
+        && layout.file_kind != FileKind::Entry
     {
         context
             .report_heading(layout, "the repository layout is not in `spec.md` itself")
             .help("move it there")
-            .back_to(Stage::Design);
+            .send_back_to(Stage::Design);
     }
     check_assets(context);
 }
@@ -83,27 +79,23 @@ fn check_assets(context: &mut Context<'_>) {
         ("Authority", &["authority", "権威", "正とするもの"]),
         ("Baseline", &["baseline", "ベースライン"]),
     ];
-    let field =
-        |names| Version::of(context.spec).field(context.spec.documents(), Role::Assets, names);
+    let spec = context.spec;
+    let field = |names| Version::of(spec).field(spec.documents(), Role::Assets, names);
     // The lines of the section run together as one paragraph, so only the first word counts.
     let is_new = |value: &str| {
         ["none", "n/a", "not applicable", "なし", "無し"]
             .iter()
             .any(|none| text::after_words(value.trim_start_matches('`'), none).is_some())
     };
-    let Some((document, span, _)) =
-        field(roles::IMPLEMENTATION).filter(|(.., value)| !is_new(value))
-    else {
+    let Some((document, span, value)) = field(roles::IMPLEMENTATION) else { return };
+    if is_new(value) {
         return;
-    };
-    for (name, _) in DUE.iter().filter(|(_, names)| field(names).is_none()).collect::<Vec<_>>() {
+    }
+    for (name, _) in DUE.iter().filter(|(_, names)| field(names).is_none()) {
+        let message = format!("there is existing code, but no `{name}:` line");
         context
-            .report(
-                document,
-                span.clone(),
-                format!("there is existing code, but no `{name}:` line"),
-            )
+            .report(document, span.clone(), message)
             .help("state it under Existing assets")
-            .back_to(Stage::UseCases);
+            .send_back_to(Stage::UseCases);
     }
 }

@@ -1,7 +1,7 @@
+use crate::dialects::hora::files;
 use crate::dialects::hora::order::stems;
 use crate::dialects::hora::stage::Stage;
-use crate::dialects::hora::tables::{Table, is_blank};
-use crate::dialects::hora::{NAME, files};
+use crate::dialects::hora::tables::{Names, Table, is_blank};
 use crate::lint::{Context, Rule, Severity};
 use crate::syntax::Document;
 use crate::text;
@@ -9,7 +9,6 @@ use crate::text;
 pub(super) const RULE: Rule = Rule {
     name: "hora-unrouted",
     severity: Severity::High,
-    dialect: Some(NAME),
     summary: "Something that Hora's stage 0 recorded, and that no stage took up",
     explanation: "A row of `_divergence.md` with nothing under \"Routed to\" is a known difference \
         between documents and code that nobody decides. A row that `_assets.md` left unsettled is \
@@ -18,13 +17,14 @@ pub(super) const RULE: Rule = Rule {
     bad: "=== specs/1.0.0/spec.md\n# Shed\n=== .hora/spec/1.0.0/_divergence.md\n| What | Read where | Routed to |\n|---|---|---|\n| A late fee | `fees.js` | |\n",
     good: "=== specs/1.0.0/spec.md\n# Shed\n=== .hora/spec/1.0.0/_divergence.md\n| What | Read where | Routed to |\n|---|---|---|\n| A late fee | `fees.js` | stage 1 |\n",
     run,
-    ..Rule::BASE
+    ..super::BASE
 };
 
 fn run(context: &mut Context<'_>) {
     let record = |name| context.project.document(&files::record(context.spec.path(), "spec", name));
-    let (divergence, assets, stages) =
-        (record("_divergence.md"), record("_assets.md"), record("_stages.md"));
+    let divergence = record("_divergence.md");
+    let assets = record("_assets.md");
+    let stages = record("_stages.md");
     if let Some(file) = divergence {
         check_divergence(context, &file);
     }
@@ -37,86 +37,66 @@ fn check_divergence(context: &mut Context<'_>, file: &Document) {
     for table in Table::among(file, 0..file.blocks.len()) {
         let Some(column) = table.column(&["routed", "振り分け", "送り先"]) else { continue };
         for row in table.rows().filter(|row| is_blank(row.cell(column))) {
+            let message = format!(
+                "the divergence \"{}\" is routed nowhere",
+                text::excerpt(row.written(0), 60)
+            );
             context
-                .report_in(
-                    file.source(),
-                    row.span(),
-                    format!(
-                        "the divergence \"{}\" is routed nowhere",
-                        text::excerpt(row.written(0), 60)
-                    ),
-                )
+                .report_in(file.source(), row.span(), message)
                 .help("have the stage that owns its subject decide it, and fill in \"Routed to\"")
-                .back_to(stage_for(&text::lower(row.cell(0))));
+                .send_back_to(stage_for(&text::lower(row.cell(0))));
         }
     }
 }
 
 /// The stage that a subject's words point to. Anything else is a matter of what the product does.
 fn stage_for(subject: &str) -> Stage {
-    const WORDS: [(Stage, &[&str]); 4] = [
-        (
-            Stage::Security,
-            &[
-                "permission",
-                "permissions",
-                "caller",
-                "authorization",
-                "authentication",
-                "権限",
-                "認可",
-                "認証",
-            ],
-        ),
+    const SECURITY: Names = &[
+        "permission",
+        "permissions",
+        "caller",
+        "authorization",
+        "authentication",
+        "権限",
+        "認可",
+        "認証",
+    ];
+    const DESIGN: Names = &[
+        "table",
+        "column",
+        "operation",
+        "endpoint",
+        "query",
+        "mutation",
+        "job",
+        "テーブル",
+        "カラム",
+    ];
+    const WORDS: [(Stage, Names); 4] = [
+        (Stage::Security, SECURITY),
         (Stage::Screens, &["screen", "page", "button", "画面"]),
-        (
-            Stage::Design,
-            &[
-                "table",
-                "column",
-                "operation",
-                "endpoint",
-                "query",
-                "mutation",
-                "job",
-                "テーブル",
-                "カラム",
-            ],
-        ),
+        (Stage::Design, DESIGN),
         (Stage::Qualities, &["retention", "availability", "response time", "middleware", "性能"]),
     ];
-    WORDS
-        .iter()
-        .find(|(_, words)| words.iter().any(|word| text::has_word(subject, word)))
-        .map_or(Stage::UseCases, |(stage, _)| *stage)
+    let found = WORDS.iter().find(|(_, words)| text::has_any_word(subject, words));
+    found.map_or(Stage::UseCases, |(stage, _)| *stage)
 }
 
 fn check_assets(context: &mut Context<'_>, file: &Document, stages: Option<&Document>) {
     let is_ticked = |number: usize| {
-        stages.is_some_and(|stages| {
-            stages.blocks.iter().any(|block| {
-                block.number() == Some(number as u32) && matches!(block.checkbox(), Some('x' | 'X'))
-            })
-        })
+        let mut blocks = stages.into_iter().flat_map(|stages| &stages.blocks);
+        blocks.any(|block| block.number() == Some(number as u32) && block.is_ticked())
     };
     for table in Table::among(file, 0..file.blocks.len()) {
         let Some(column) = table.column(&["which stage", "settles", "ステージ"]) else {
             continue;
         };
-        // A review's own rows repeat the words, and settle nothing.
+        // Table rows are left out, because a review's own rows repeat the words and settle nothing.
         let decided = stages.into_iter().flat_map(|stages| {
             stages.blocks.iter().filter(|block| !block.is_row()).map(|block| stages.text(block))
         });
-        let known = stems(
-            &context
-                .spec
-                .documents()
-                .iter()
-                .map(Document::all_text)
-                .chain(decided)
-                .collect::<Vec<_>>()
-                .join("\n"),
-        );
+        let texts = context.spec.documents().iter().map(Document::all_text).chain(decided);
+        let known = stems(&texts.collect::<Vec<_>>().join("\n"));
         for row in table.rows() {
             let number =
                 row.cell(column).chars().find_map(|c| c.to_digit(10)).map(|digit| digit as usize);
@@ -135,18 +115,13 @@ fn check_assets(context: &mut Context<'_>, file: &Document, stages: Option<&Docu
                 }
                 _ => continue,
             };
+            let message =
+                format!("\"{}\" was left unsettled, and {why}", text::excerpt(row.written(0), 60));
             context
-                .report_in(
-                    file.source(),
-                    row.span(),
-                    format!(
-                        "\"{}\" was left unsettled, and {why}",
-                        text::excerpt(row.written(0), 60)
-                    ),
-                )
+                .report_in(file.source(), row.span(), message)
                 .help("settle it in the spec, or record in `_stages.md` why it was dropped")
                 .severity(severity)
-                .back_to(number.and_then(Stage::numbered).unwrap_or(Stage::Assets));
+                .send_back_to(number.and_then(Stage::numbered).unwrap_or(Stage::Assets));
         }
     }
 }

@@ -1,48 +1,47 @@
 use crate::dialects::hora::features::Version;
+use crate::dialects::hora::files;
 use crate::dialects::hora::roles::{PRODUCT_VERSION, Role, version_in};
 use crate::dialects::hora::stage::Stage;
-use crate::dialects::hora::{NAME, files};
 use crate::lint::{Context, Rule, Severity};
 use crate::text::{self, path};
 
 pub(super) const RULE: Rule = Rule {
     name: "hora-version",
     severity: Severity::High,
-    dialect: Some(NAME),
     summary: "A Hora spec whose stated version is not its folder's",
     explanation: "The folder's name decides the version, and every later version restates Document \
         information. A gap between versions, and a folder that is no version, are noted.",
     bad: "=== specs/1.1.0/spec.md\n## Document information\n| Item | Content |\n|---|---|\n| Product version | 1.0.0 |\n",
     good: "=== specs/1.1.0/spec.md\n## Document information\n| Item | Content |\n|---|---|\n| Product version | 1.1.0 |\n",
     run,
-    ..Rule::BASE
+    ..super::BASE
 };
 
 fn run(context: &mut Context<'_>) {
-    let (spec, version) = (context.spec, Version::of(context.spec));
+    let spec = context.spec;
+    let version = Version::of(context.spec);
     let (folder, Some(number)) = (path::name(spec.path()), version.number) else { return };
     note_folders(context);
     let Some(information) = version.with_role(Role::Information).map(|section| section.body())
     else {
         return;
     };
+    if information.version != version.number {
+        context
+            .report_version(format!("{folder} does not restate Document information"))
+            .help(format!("add it, with `Product version` {folder}"))
+            .send_back_to(Stage::UseCases);
+        return;
+    }
     match version.field(spec.documents(), Role::Information, PRODUCT_VERSION) {
-        _ if information.version != version.number => {
-            context
-                .report_version(format!("{folder} does not restate Document information"))
-                .help(format!("add it, with `Product version` {folder}"))
-                .back_to(Stage::UseCases);
-        }
         Some((document, span, value))
             if version_in(value).and_then(text::version) != Some(number) =>
         {
             let stated = version_in(value).unwrap_or(value);
+            let message =
+                format!("the product version is `{stated}`, but the folder is `{folder}`");
             context
-                .report(
-                    document,
-                    span,
-                    format!("the product version is `{stated}`, but the folder is `{folder}`"),
-                )
+                .report(document, span, message)
                 .help("correct the row, or rename the folder")
                 .ask(format!("Is this version `{folder}` or `{stated}`?"));
         }
@@ -55,13 +54,14 @@ fn run(context: &mut Context<'_>) {
             context
                 .report_heading(information, "the product version is not stated")
                 .help(format!("add the row `Product version | {folder}`"))
-                .back_to(Stage::UseCases);
+                .send_back_to(Stage::UseCases);
         }
     }
 }
 
 fn note_folders(context: &mut Context<'_>) {
-    let (spec, project) = (context.spec.path(), context.project);
+    let spec = context.spec.path();
+    let project = context.project;
     let mut before = [0; 3];
     for folder in files::chain(spec, project) {
         let ([major, minor, patch], Some(number)) = (before, files::number(&folder)) else {

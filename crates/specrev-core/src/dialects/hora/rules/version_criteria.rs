@@ -1,5 +1,4 @@
-use crate::dialects::hora::NAME;
-use crate::dialects::hora::features::{Criterion, Version};
+use crate::dialects::hora::features::{Version, VersionCriterion};
 use crate::dialects::hora::roles::Role;
 use crate::dialects::hora::stage::Stage;
 use crate::dialects::hora::tables::says_none;
@@ -9,7 +8,6 @@ use crate::text::path;
 pub(super) const RULE: Rule = Rule {
     name: "hora-version-criteria",
     severity: Severity::High,
-    dialect: Some(NAME),
     summary: "A Hora version without criteria of its own, or one that does not name its features",
     explanation: "Each version states criteria, or `none`. Each criterion says under `spans:` which \
         features it passes through, and under `rests on:` which of them are only listed. Criteria \
@@ -17,12 +15,15 @@ pub(super) const RULE: Rule = Rule {
     bad: "=== specs/1.0.0/spec.md\n## Loans\n<!-- id: loans -->\n## Version acceptance criteria\n### 1.0.0\n- a member borrows a drill\n",
     good: "=== specs/1.0.0/spec.md\n## Loans\n<!-- id: loans -->\n## Version acceptance criteria\n### 1.0.0\n- a member borrows a drill\n  spans: #loans\n",
     run,
-    ..Rule::BASE
+    ..super::BASE
 };
 
 fn run(context: &mut Context<'_>) {
-    let (spec, version) = (context.spec, Version::of(context.spec));
-    version.criteria.iter().for_each(|criterion| check(context, criterion));
+    let spec = context.spec;
+    let version = Version::of(context.spec);
+    for criterion in &version.criteria {
+        check(context, criterion);
+    }
     let (Some(section), Some(_)) = (version.with_role(Role::Criteria), version.number) else {
         return;
     };
@@ -43,11 +44,11 @@ fn run(context: &mut Context<'_>) {
         };
         draft
             .help(format!("under `### {name}`, list them or write `none`"))
-            .back_to(Stage::Horizon);
+            .send_back_to(Stage::Horizon);
     }
 }
 
-fn check(context: &mut Context<'_>, criterion: &Criterion) {
+fn check(context: &mut Context<'_>, criterion: &VersionCriterion) {
     let version = Version::of(context.spec);
     let mut faults = Vec::new();
     if criterion.spans.is_empty() {
@@ -56,11 +57,8 @@ fn check(context: &mut Context<'_>, criterion: &Criterion) {
             "name every feature that it passes through, as `spans: #a, #b`".to_owned(),
         ));
     }
-    for id in criterion
-        .spans
-        .iter()
-        .chain(criterion.rests_on.iter().filter(|id| !criterion.spans.contains(id)))
-    {
+    let only_rested_on = criterion.rests_on.iter().filter(|id| !criterion.spans.contains(id));
+    for id in criterion.spans.iter().chain(only_rested_on) {
         let is_listed =
             version.feature_with_id(id).is_some_and(|feature| version.features[feature].is_listed);
         if let Some(reason) = version.why_no_feature(id) {
@@ -76,13 +74,10 @@ fn check(context: &mut Context<'_>, criterion: &Criterion) {
         }
     }
     for (message, help) in faults {
+        let span = criterion.entry.span(context.spec.documents());
         context
-            .report(
-                criterion.entry.document,
-                criterion.entry.span(context.spec.documents()),
-                message,
-            )
+            .report(criterion.entry.document, span, message)
             .help(help)
-            .back_to(Stage::Horizon);
+            .send_back_to(Stage::Horizon);
     }
 }

@@ -6,7 +6,6 @@ use crate::text::words::{self, List};
 pub(super) const RULE: Rule = Rule {
     name: "ears-shape",
     severity: Severity::Low,
-    dialect: Some("kiro"),
     summary: "A criterion without SHALL among criteria that follow EARS",
     explanation: "Without SHALL it is unclear whether the statement obliges, and whom. The rule speaks \
         only where most of the spec's criteria have the word, so a spec in another language or \
@@ -15,7 +14,7 @@ pub(super) const RULE: Rule = Rule {
     good: "=== .kiro/specs/holds/requirements.md\n### Requirement 1\n1. THE Desk SHALL lend books\n2. THE Desk SHALL renew loans\n3. WHEN a hold is 5 days old, THE Desk SHALL cancel it\n",
     yields_to: &["missing-outcome"],
     run,
-    ..Rule::BASE
+    ..super::BASE
 };
 
 fn run(context: &mut Context<'_>) {
@@ -29,12 +28,13 @@ fn run(context: &mut Context<'_>) {
                     .any(|list| words::list(list).occurs_in(&lower))
     };
     let (shaped, others): (Vec<&Item>, Vec<&Item>) = spec.criteria().partition(has_shall);
-    for item in others.iter().filter(|item| {
-        shaped.len() >= others.len() * 2
-            && !["MUST", "MAY"].iter().any(|word| text::has_word(&item.statement, word))
-    }) {
+    if shaped.len() < others.len() * 2 {
+        return;
+    }
+    let has_other_keyword = |item: &Item| text::has_any_word(&item.statement, &["MUST", "MAY"]);
+    for item in others.iter().filter(|item| !has_other_keyword(item)) {
         context
-            .report(item.document, spec.head(item), "this criterion has no SHALL")
+            .report_item(item, "this criterion has no SHALL")
             .help("write it as `WHEN trigger, THE system SHALL response`");
     }
 }

@@ -5,4 +5,7 @@ mod task_waves;
 
 use crate::lint::Rule;
 
+/// What each of these rules starts from.
+const BASE: Rule = Rule { dialect: Some(super::GRAMMAR.name), ..Rule::BASE };
+
 pub(crate) const RULES: &[Rule] = &[ears_shape::RULE, task_waves::RULE];

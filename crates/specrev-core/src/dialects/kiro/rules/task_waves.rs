@@ -3,14 +3,13 @@ use serde_json::Value;
 
 use crate::lint::{Context, Rule, Severity};
 use crate::spec::dependency;
-use crate::spec::index::{Key, TASK};
+use crate::spec::index::{ItemKey, TASK};
 use crate::syntax::BlockKind;
-use crate::text::Span;
+use crate::text::{Span, path};
 
 pub(super) const RULE: Rule = Rule {
     name: "task-waves",
     severity: Severity::High,
-    dialect: Some("kiro"),
     summary: "A task dependency graph that cannot be run",
     explanation: "Kiro runs the waves in order. The graph must be valid JSON, name only tasks that \
         exist, name each once, and put a task in a later wave than what it depends on. Tasks that \
@@ -18,12 +17,12 @@ pub(super) const RULE: Rule = Rule {
     bad: "=== .kiro/specs/holds/tasks.md\n- [ ] 1.1 Add the table\n\n```json\n{\"waves\": [{\"id\": 0, \"tasks\": [\"1.1\", \"1.2\"]}]}\n```\n",
     good: "=== .kiro/specs/holds/tasks.md\n- [ ] 1.1 Add the table\n\n```json\n{\"waves\": [{\"id\": 0, \"tasks\": [\"1.1\"]}]}\n```\n",
     run,
-    ..Rule::BASE
+    ..super::BASE
 };
 
 fn run(context: &mut Context<'_>) {
     for (index, file) in
-        context.documents().filter(|(_, file)| crate::text::path::name(file.path()) == "tasks.md")
+        context.documents().filter(|(_, file)| path::name(file.path()) == "tasks.md")
     {
         for block in file.blocks.iter().filter(|block| block.kind == BlockKind::Code) {
             let fenced = &file.source().text()[block.span.clone()];
@@ -33,12 +32,9 @@ fn run(context: &mut Context<'_>) {
                 Ok(graph) => check_graph(context, index, block.span.clone(), &graph),
                 Err(_) => {
                     let at = block.span.start + key;
+                    let message = "the task graph is not valid JSON";
                     context
-                        .report(
-                            index,
-                            at..at + "\"waves\"".len(),
-                            "the task graph is not valid JSON",
-                        )
+                        .report(index, at..at + "\"waves\"".len(), message)
                         .help("look for a missing bracket or a stray comma");
                 }
             }
@@ -49,7 +45,8 @@ fn run(context: &mut Context<'_>) {
 fn check_graph(context: &mut Context<'_>, index: usize, fence: Span, graph: &Value) {
     let spec = context.spec;
     let text = spec.documents()[index].source().text();
-    let (mut waves, mut from) = (HashMap::default(), fence.start);
+    let mut waves = HashMap::default();
+    let mut from = fence.start;
     for (position, wave) in graph["waves"].as_array().into_iter().flatten().enumerate() {
         for task in wave.get("tasks").unwrap_or(wave).as_array().into_iter().flatten() {
             let typed = task.to_string();
@@ -58,22 +55,18 @@ fn check_graph(context: &mut Context<'_>, index: usize, fence: Span, graph: &Val
                 .map_or(fence.clone(), |at| from + at..from + at + typed.len());
             from = if span == fence { from } else { span.end };
             let number = typed.trim_matches(['"', '*']);
-            match spec.find(&Key::numbered(TASK, number)) {
+            match spec.find(&ItemKey::numbered(TASK, number)) {
                 None => {
-                    _ = context
-                        .report(
-                            index,
-                            span,
-                            format!("the graph names task `{number}`, which is not defined"),
-                        )
-                        .help("name a task of the list")
+                    let message = format!("the graph names task `{number}`, which is not defined");
+                    context.report(index, span, message).help("name a task of the list");
                 }
                 Some(item) if waves.contains_key(&item) => {
-                    _ = context
-                        .report(index, span, format!("task `{number}` is in the graph twice"))
-                        .help("keep it in one wave")
+                    let message = format!("task `{number}` is in the graph twice");
+                    context.report(index, span, message).help("keep it in one wave");
                 }
-                Some(item) => _ = waves.insert(item, (position, span)),
+                Some(item) => {
+                    waves.insert(item, (position, span));
+                }
             }
         }
     }
@@ -84,12 +77,9 @@ fn check_graph(context: &mut Context<'_>, index: usize, fence: Span, graph: &Val
         {
             let [name, other] = [edge.item, edge.needs].map(|item| dependency::name(spec, item));
             let related = context.location(edge.document, edge.span.clone());
+            let message = format!("task `{name}` needs `{other}`, which is not in an earlier wave");
             context
-                .report(
-                    index,
-                    span.clone(),
-                    format!("task `{name}` needs `{other}`, which is not in an earlier wave"),
-                )
+                .report(index, span.clone(), message)
                 .help(format!("move `{name}` to a later wave"))
                 .severity(Severity::Medium)
                 .related([related]);

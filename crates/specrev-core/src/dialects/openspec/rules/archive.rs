@@ -1,7 +1,7 @@
 use foldhash::{HashMap, HashSet};
 
-use crate::dialects::openspec::open_changes::Claims;
-use crate::dialects::openspec::{self, Entry, Operation};
+use crate::dialects::openspec::open_changes::OpenEdits;
+use crate::dialects::openspec::{self, DeltaEntry, Operation};
 use crate::lint::{Context, Rule, Severity};
 use crate::spec::index::join;
 use crate::syntax::Document;
@@ -10,7 +10,6 @@ use crate::text::{self, path};
 pub(super) const RULE: Rule = Rule {
     name: "openspec-archive",
     severity: Severity::High,
-    dialect: Some("openspec"),
     summary: "A delta that does not fit the main spec",
     explanation: "`openspec archive` will refuse it, after the work is done. MODIFIED and FROM must name \
         a requirement that exists, ADDED and TO one that does not, and MODIFIED must repeat every \
@@ -22,51 +21,53 @@ pub(super) const RULE: Rule = Rule {
         === openspec/specs/holds/spec.md\n## Requirements\n### Requirement: Hold expiry\n",
     yields_to: &["openspec-delta"],
     run,
-    ..Rule::BASE
+    ..super::BASE
 };
 
 fn run(context: &mut Context<'_>) {
-    let (change, is_open) = (context.spec.path(), !openspec::is_archived(context.spec));
-    for (index, file) in context.documents().filter(|_| is_open) {
+    if openspec::is_archived(context.spec) {
+        return;
+    }
+    let change = context.spec.path();
+    for (index, file) in context.documents() {
         let Some(capability) = openspec::capability(change, file.path()) else { continue };
         let main_path =
             path::join(path::parent(path::parent(change)), &format!("specs/{capability}/spec.md"));
-        let (main, entries) = (context.project.document(&main_path), openspec::entries(file));
+        let main = context.project.document(&main_path);
+        let entries = openspec::entries(file);
         if main.is_none() && context.project.exists(&main_path) {
-            context
-                .report(
-                    index,
-                    file.opening(),
-                    format!("the main spec `{main_path}` cannot be read"),
-                )
-                .help("repair that file");
+            let message = format!("the main spec `{main_path}` cannot be read");
+            context.report(index, file.opening(), message).help("repair that file");
             continue;
         }
-        let existing = context.once(&main_path, |_| Existing::of(main.as_deref()));
+        let existing =
+            context.once_per_project(&main_path, |_| MainRequirements::of(main.as_deref()));
         let pairs = entries.windows(2).filter(|pair| {
             pair[0].operation == Operation::RenamedFrom && pair[1].operation == Operation::RenamedTo
         });
         let renames = Renames::of(pairs.map(|pair| (pair[0].name, pair[1].name)), &existing);
         let delta =
             Delta { index, file, capability, main: main.as_deref(), existing: &existing, renames };
-        entries.iter().for_each(|entry| delta.check(context, entry));
+        for entry in &entries {
+            delta.check(context, entry);
+        }
     }
 }
 
 /// The requirements of a main spec.
-struct Existing {
+struct MainRequirements {
     /// Each one's heading and name, by its name in lower case.
     by_name: HashMap<String, (usize, String)>,
     /// Sorted.
     names: Vec<String>,
 }
 
-impl Existing {
+impl MainRequirements {
     fn of(main: Option<&Document>) -> Self {
         let all = main.into_iter().flat_map(openspec::requirements);
         let by_name: HashMap<_, _> =
             all.map(|(at, name)| (text::lower(name), (at, name.to_owned()))).collect();
-        let names = text::sorted_set(by_name.values().map(|(_, name)| name.clone()).collect());
+        let names = text::sorted_set(by_name.values().map(|(_, name)| name.clone()));
         Self { by_name, names }
     }
 
@@ -87,7 +88,7 @@ struct Renames<'a> {
 }
 
 impl<'a> Renames<'a> {
-    fn of(pairs: impl Iterator<Item = (&'a str, &'a str)>, existing: &Existing) -> Self {
+    fn of(pairs: impl Iterator<Item = (&'a str, &'a str)>, existing: &MainRequirements) -> Self {
         let mut renames = Self::default();
         for (from, to) in pairs {
             renames.by_old.entry(from.to_ascii_lowercase()).or_default().push((from, to));
@@ -110,7 +111,7 @@ struct Delta<'a> {
     file: &'a Document,
     capability: &'a str,
     main: Option<&'a Document>,
-    existing: &'a Existing,
+    existing: &'a MainRequirements,
     renames: Renames<'a>,
 }
 
@@ -123,8 +124,9 @@ impl Delta<'_> {
             .find_map(|name| self.existing.find(name))
     }
 
-    fn check(&self, context: &mut Context<'_>, entry: &Entry<'_>) {
-        let (name, found) = (entry.name, self.existing.find(entry.name));
+    fn check(&self, context: &mut Context<'_>, entry: &DeltaEntry<'_>) {
+        let name = entry.name;
+        let found = self.existing.find(entry.name);
         let (message, help) = match (entry.operation, found, self.main) {
             (Operation::RenamedFrom | Operation::RenamedTo, ..)
                 if self.renames.applied.contains(name) =>
@@ -182,10 +184,12 @@ impl Delta<'_> {
         context.report(self.index, entry.span.clone(), message).help(help);
     }
 
-    fn report_missing(&self, context: &mut Context<'_>, entry: &Entry<'_>) {
-        let (name, how, capability) = (entry.name, entry.operation.name(), self.capability);
-        let claims = Claims::on(context, capability);
-        let adder = claims.rival(context.spec.path(), name, true).map(|claim| &claim.change);
+    fn report_missing(&self, context: &mut Context<'_>, entry: &DeltaEntry<'_>) {
+        let name = entry.name;
+        let how = entry.operation.name();
+        let capability = self.capability;
+        let edits = OpenEdits::on(context, capability);
+        let adder = edits.conflicting(context.spec.path(), name, true).map(|edit| &edit.change);
         let message = match self.main {
             Some(_) => format!("`{name}` is {how}, but the main spec has no such requirement"),
             None => format!("`{name}` is {how}, but there is no main spec `{capability}`"),

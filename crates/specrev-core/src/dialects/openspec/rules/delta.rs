@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use serde_json::Value;
 
-use crate::dialects::openspec::{self, Entry, Operation};
+use crate::dialects::openspec::{self, DeltaEntry, Operation};
 use crate::lint::{Context, Rule, Severity};
 use crate::spec::Project;
 use crate::syntax::Document;
@@ -12,7 +12,6 @@ use crate::text::{self, path};
 pub(super) const RULE: Rule = Rule {
     name: "openspec-delta",
     severity: Severity::High,
-    dialect: Some("openspec"),
     summary: "A change whose deltas are missing, misplaced or at odds with each other",
     explanation: "A change needs at least one delta, in `specs/CAPABILITY/spec.md`, unless \
         `.openspec.yaml` has `skip_specs: true`. A requirement may be added, modified or removed, but \
@@ -21,7 +20,7 @@ pub(super) const RULE: Rule = Rule {
     bad: "=== openspec/changes/expiry/specs/holds/spec.md\n## RENAMED Requirements\n- FROM: `### Requirement: Lapse`\n",
     good: "=== openspec/changes/expiry/specs/holds/spec.md\n## RENAMED Requirements\n- FROM: `### Requirement: Lapse`\n- TO: `### Requirement: Expiry`\n",
     run,
-    ..Rule::BASE
+    ..super::BASE
 };
 
 fn run(context: &mut Context<'_>) {
@@ -91,6 +90,7 @@ fn skips_specs(project: &dyn Project, change: &str) -> Result<bool, &'static str
     };
     let fields: BTreeMap<String, Value> =
         serde_saphyr::from_str(file.text()).map_err(|_| "is not valid YAML")?;
+    // The rule reports only a value that is plainly no date, so this is looser than a date parser.
     let is_date = |date: &str| {
         date.len() == 10 && date.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')
     };
@@ -125,15 +125,12 @@ fn check_file(context: &mut Context<'_>, index: usize, file: &Document) {
             .report(index, section.span.clone(), "the delta sections hold no requirement")
             .help("add `### Requirement: Name`");
     }
-    let listed = text::sorted_set(entries.iter().filter_map(|entry| entry.heading).collect());
+    let listed = text::sorted_set(entries.iter().filter_map(|entry| entry.heading));
     for (at, _) in openspec::requirements(file).filter(|(at, _)| listed.binary_search(at).is_err())
     {
+        let message = "this requirement is outside every delta section, so OpenSpec ignores it";
         context
-            .report(
-                index,
-                file.headings()[at].span.clone(),
-                "this requirement is outside every delta section, so OpenSpec ignores it",
-            )
+            .report(index, file.headings()[at].span.clone(), message)
             .help("move it under `## ADDED Requirements` or the like")
             .severity(Severity::Medium);
     }
@@ -144,24 +141,21 @@ fn check_file(context: &mut Context<'_>, index: usize, file: &Document) {
         .filter(|(_, heading)| openspec::requirement_name(&heading.title).is_none())
     {
         if openspec::scenarios(file, at).next().is_some() {
-            let draft = context.report(
-                index,
-                heading.span.clone(),
-                "OpenSpec ignores this heading and its scenarios",
-            );
+            let message = "OpenSpec ignores this heading and its scenarios";
+            let draft = context.report(index, heading.span.clone(), message);
             draft.help("start it with `Requirement:`").severity(Severity::Medium);
         }
     }
     check_entries(context, index, &entries);
 }
 
-fn check_entries(context: &mut Context<'_>, index: usize, entries: &[Entry<'_>]) {
+fn check_entries(context: &mut Context<'_>, index: usize, entries: &[DeltaEntry<'_>]) {
     use Operation::{Added, Modified, Removed, RenamedFrom, RenamedTo};
-    let mut seen: HashMap<(Operation, String), &Entry<'_>> = HashMap::default();
+    let mut seen: HashMap<(Operation, String), &DeltaEntry<'_>> = HashMap::default();
     for (position, entry) in entries.iter().enumerate() {
         let operation_at =
             |position: Option<usize>| entries.get(position?).map(|other| other.operation);
-        let (lacks, rivals): (_, &[Operation]) = match entry.operation {
+        let (lacks, conflicts): (_, &[Operation]) = match entry.operation {
             Added => (None, &[Modified, Removed, RenamedTo]),
             Modified => (None, &[Added, Removed, RenamedFrom]),
             Removed => (None, &[Added, Modified, RenamedFrom]),
@@ -180,13 +174,14 @@ fn check_entries(context: &mut Context<'_>, index: usize, entries: &[Entry<'_>])
                 .help("write a FROM line, and its TO line right after");
         }
         let name = text::lower(entry.name);
-        let rival = rivals.iter().find_map(|&operation| seen.get(&(operation, name.clone())));
+        let conflicting =
+            conflicts.iter().find_map(|&operation| seen.get(&(operation, name.clone())));
         // Two headings of one name are `duplicate-id`'s to report.
         let repeat = seen
             .get(&(entry.operation, name.clone()))
             .filter(|first| first.heading.is_none() || entry.heading.is_none());
-        if let Some(first) = rival.or(repeat) {
-            let how = if rival.is_some() {
+        if let Some(first) = conflicting.or(repeat) {
+            let how = if conflicting.is_some() {
                 format!("both {} and {}", first.operation.name(), entry.operation.name())
             } else {
                 format!("{} twice", entry.operation.name())

@@ -6,7 +6,6 @@ use crate::text::{self, is_unspaced, path};
 pub(super) const RULE: Rule = Rule {
     name: "openspec-length",
     severity: Severity::Low,
-    dialect: Some("openspec"),
     summary: "A Purpose, or a proposal's Why, too short to say anything",
     explanation: "OpenSpec wants 50 characters of each; `--strict` fails a shorter Purpose. A Chinese or \
         Japanese character counts as three.",
@@ -14,7 +13,7 @@ pub(super) const RULE: Rule = Rule {
     good: "=== openspec/specs/holds/spec.md\n## Purpose\nLets a member hold a book for collection at a chosen branch.\n",
     yields_to: &["placeholder"],
     run,
-    ..Rule::BASE
+    ..super::BASE
 };
 
 fn run(context: &mut Context<'_>) {

@@ -10,6 +10,9 @@ mod wording;
 
 use crate::lint::Rule;
 
+/// What each of these rules starts from.
+const BASE: Rule = Rule { dialect: Some(super::GRAMMAR.name), ..Rule::BASE };
+
 pub(crate) const RULES: &[Rule] = &[
     structure::RULE,
     delta::RULE,

@@ -1,12 +1,11 @@
 use foldhash::HashMap;
 
 use crate::dialects::openspec;
-use crate::dialects::openspec::open_changes::{Claim, Claims};
+use crate::dialects::openspec::open_changes::{OpenEdit, OpenEdits};
 use crate::lint::{Context, Rule};
 
 pub(super) const RULE: Rule = Rule {
     name: "openspec-overlap",
-    dialect: Some("openspec"),
     summary: "Two open changes to one requirement",
     explanation: "A delta replaces the whole requirement, so whichever change is archived second undoes \
         the first or is refused. One that modifies what another adds is left to `openspec-archive`.",
@@ -15,31 +14,31 @@ pub(super) const RULE: Rule = Rule {
     good: "=== openspec/changes/a/specs/holds/spec.md\n## MODIFIED Requirements\n### Requirement: Expiry\n\
         === openspec/changes/b/specs/holds/spec.md\n## REMOVED Requirements\n### Requirement: Fines\n",
     run,
-    ..Rule::BASE
+    ..super::BASE
 };
 
 fn run(context: &mut Context<'_>) {
     let spec = context.spec;
-    for (index, file) in context.documents().filter(|_| !openspec::is_archived(spec)) {
+    if openspec::is_archived(spec) {
+        return;
+    }
+    for (index, file) in context.documents() {
         let Some(capability) = openspec::capability(spec.path(), file.path()) else { continue };
         let own: HashMap<_, _> = openspec::entries(file)
             .into_iter()
             .map(|entry| ((entry.name, entry.operation.creates()), entry.span))
             .collect();
-        let claims = Claims::on(context, capability);
+        let edits = OpenEdits::on(context, capability);
         for ((name, creates), span) in own {
-            let Some(Claim { change, operation, location }) =
-                claims.rival(spec.path(), name, creates)
+            let Some(OpenEdit { change, operation, location }) =
+                edits.conflicting(spec.path(), name, creates)
             else {
                 continue;
             };
             let how = operation.name();
+            let message = format!("`{name}` is also {how} by the open change `{change}`");
             context
-                .report(
-                    index,
-                    span,
-                    format!("`{name}` is also {how} by the open change `{change}`"),
-                )
+                .report(index, span, message)
                 .help("archive one first and rewrite the other on top of it, or merge them")
                 .related([location.clone()]);
         }

@@ -7,7 +7,6 @@ use crate::text;
 pub(super) const RULE: Rule = Rule {
     name: "openspec-structure",
     severity: Severity::High,
-    dialect: Some("openspec"),
     summary: "A main spec or a requirement that OpenSpec cannot read",
     explanation: "A main spec needs a Purpose and a Requirements section that holds every requirement \
         and nothing else at that level, and no delta sections. Every requirement needs a name and a \
@@ -16,26 +15,28 @@ pub(super) const RULE: Rule = Rule {
     good: "=== openspec/specs/holds/spec.md\n## Purpose\nHolds.\n## Requirements\n### Requirement: Expiry\nA hold SHALL expire.\n",
     overrides: &["empty-section"],
     run,
-    ..Rule::BASE
+    ..super::BASE
 };
 
 fn run(context: &mut Context<'_>) {
     let spec = context.spec;
-    for (_, item) in spec.of_kind(ItemKind::Requirement).filter(|(_, item)| item.owes_criteria) {
+    for (_, item) in spec.of_kind(ItemKind::Requirement).filter(|(_, item)| item.needs_criteria) {
         let has_comment =
             spec.documents()[item.document].source().text()[spec.head(item)].contains("<!--");
         if item.id.as_deref() == Some("") && !has_comment {
             context
-                .report(item.document, spec.head(item), "this requirement has no name")
+                .report_item(item, "this requirement has no name")
                 .help("name it; deltas find it by its name");
         } else if item.statement.is_empty() {
             context
-                .report(item.document, spec.head(item), "this requirement has no statement")
+                .report_item(item, "this requirement has no statement")
                 .help("under the heading, say what the system SHALL do");
         }
     }
     if !openspec::is_change(spec) {
-        context.documents().for_each(|(index, file)| check_main(context, index, file));
+        for (index, file) in context.documents() {
+            check_main(context, index, file);
+        }
     }
 }
 

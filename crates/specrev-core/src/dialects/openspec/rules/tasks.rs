@@ -5,7 +5,6 @@ use crate::text::{self, path};
 
 pub(super) const RULE: Rule = Rule {
     name: "openspec-tasks",
-    dialect: Some("openspec"),
     summary: "A task list that OpenSpec cannot track",
     explanation: "Progress is counted in checkboxes, so a list without any shows none. A task's number \
         starts with its group's. An archived change, which is checked only when named, has no task \
@@ -15,7 +14,7 @@ pub(super) const RULE: Rule = Rule {
     yields_to: &["duplicate-id"],
     overrides: &["numbering"],
     run,
-    ..Rule::BASE
+    ..super::BASE
 };
 
 fn run(context: &mut Context<'_>) {
@@ -24,8 +23,8 @@ fn run(context: &mut Context<'_>) {
         context.documents().filter(|(_, file)| path::name(file.path()) == "tasks.md")
     {
         let first_item = file.blocks.iter().find(|block| block.is_item());
-        if let Some(item) =
-            first_item.filter(|_| file.blocks.iter().all(|block| block.checkbox().is_none()))
+        if let Some(item) = first_item
+            && file.blocks.iter().all(|block| block.checkbox().is_none())
         {
             context
                 .report(index, file.own_span(item), "the task list has no checkbox")
@@ -45,13 +44,8 @@ fn run(context: &mut Context<'_>) {
             continue;
         };
         if id.split_once('.').is_some_and(|(own, _)| own.parse() != Ok(group)) {
-            context
-                .report(
-                    task.document,
-                    spec.head(task),
-                    format!("task `{id}` stands in group {group}"),
-                )
-                .help("renumber it, or move it");
+            let message = format!("task `{id}` stands in group {group}");
+            context.report_item(task, message).help("renumber it, or move it");
         }
     }
     let mut open = tasks().filter(|task| {
@@ -65,7 +59,7 @@ fn run(context: &mut Context<'_>) {
             more => format!("the change was archived with this task and {more} more unticked"),
         };
         context
-            .report(first.document, spec.head(first), message)
+            .report_item(first, message)
             .help("tick what was done, and move the rest to a new change");
     }
 }

@@ -5,37 +5,29 @@ use crate::text::words::Language;
 
 pub(super) const RULE: Rule = Rule {
     name: "openspec-wording",
-    dialect: Some("openspec"),
     summary: "An English requirement without SHALL or MUST",
     explanation: "Without one of these words, in capitals, it is unclear whether the statement obliges, \
         and `openspec validate --strict` fails. A spec in another language is left alone.",
     bad: "=== openspec/specs/holds/spec.md\n### Requirement: Expiry\nA hold should expire after 5 days.\n",
     good: "=== openspec/specs/holds/spec.md\n### Requirement: Expiry\nA hold SHALL expire after 5 days.\n",
     run,
-    ..Rule::BASE
+    ..super::BASE
 };
 
 fn run(context: &mut Context<'_>) {
     let spec = context.spec;
     for (_, item) in spec
         .of_kind(ItemKind::Requirement)
-        .filter(|(_, item)| item.owes_criteria && !item.statement.is_empty())
+        .filter(|(_, item)| item.needs_criteria && !item.statement.is_empty())
     {
         let is_english = || {
             let is_foreign =
                 item.statement.chars().filter(|c| c.is_alphabetic() && !c.is_ascii()).count() > 1;
             !is_foreign && spec.documents()[item.document].language() == Language::English
         };
-        if !["SHALL", "MUST"].iter().any(|word| text::has_word(&item.statement, word))
-            && is_english()
-        {
-            context
-                .report(
-                    item.document,
-                    spec.head(item),
-                    "this requirement's statement has no SHALL or MUST",
-                )
-                .help("say what the system SHALL do");
+        if !text::has_any_word(&item.statement, &["SHALL", "MUST"]) && is_english() {
+            let message = "this requirement's statement has no SHALL or MUST";
+            context.report_item(item, message).help("say what the system SHALL do");
         }
     }
 }

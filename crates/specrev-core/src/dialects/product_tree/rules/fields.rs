@@ -116,6 +116,8 @@ const CHOICES: [(&str, &str); 6] = [
 ];
 const RISK_CHOICES: [(&str, &str); 3] =
     [("impact", GRADES), ("likelihood", GRADES), ("status", "open mitigated accepted")];
+const LIST_FIELDS: [&str; 7] =
+    ["personas", "metrics", "brd_goals", "risks", "acceptance_criteria", "goals", "competitors"];
 const PARITY: &str = "competitive_parity";
 
 /// A field that takes one of a few words.
@@ -132,16 +134,23 @@ fn choices<'a>(tree: &Tree<'a>) -> Vec<Choice<'a>> {
         choices.extend(fields.get(key).map(|value| Choice { node: *node, key, value, allowed }));
     };
     for node in &tree.artifacts {
-        CHOICES.into_iter().for_each(|choice| add(node, node.fields, choice));
+        for choice in CHOICES {
+            add(node, node.fields, choice);
+        }
         for risk in node.fields.list("risks") {
-            RISK_CHOICES.into_iter().for_each(|choice| add(node, risk, choice));
+            for choice in RISK_CHOICES {
+                add(node, risk, choice);
+            }
         }
         if let Some(parity) = node.fields.get(PARITY) {
-            let competitors = parity.entries().filter_map(|(key, _)| key.scalar());
-            competitors.for_each(|key| add(node, parity, (key, "ahead parity behind none")));
+            for key in parity.entries().filter_map(|(key, _)| key.scalar()) {
+                add(node, parity, (key, "ahead parity behind none"));
+            }
         }
     }
-    tree.competitors().for_each(|(brd, entry)| add(brd, entry, ("threat", GRADES)));
+    for (brd, entry) in tree.competitors() {
+        add(brd, entry, ("threat", GRADES));
+    }
     choices
 }
 
@@ -177,15 +186,7 @@ fn invalid_type(context: &mut Context<'_>) {
                     context.at_key(node, key, format!("`{key}` {complaint}")).help(help);
                 }
             };
-        for key in [
-            "personas",
-            "metrics",
-            "brd_goals",
-            "risks",
-            "acceptance_criteria",
-            "goals",
-            "competitors",
-        ] {
+        for key in LIST_FIELDS {
             demand(
                 key,
                 &|value| value.items().is_some(),
@@ -283,12 +284,8 @@ fn persona_without_portrait(context: &mut Context<'_>) {
     {
         let headings = node.file.headings().iter().filter(|heading| matches!(heading.level, 2 | 3));
         let titles: Vec<String> = headings.map(|heading| heading.title.to_lowercase()).collect();
-        for (persona, name) in node
-            .fields
-            .list("personas")
-            .iter()
-            .filter_map(|persona| Some((persona, persona.scalar()?)))
-        {
+        for persona in node.fields.list("personas") {
+            let Some(name) = persona.scalar() else { continue };
             let lower = name.trim().to_lowercase();
             let mut rests = titles.iter().filter_map(|title| title.strip_prefix(&lower));
             if !rests.any(|rest| rest.is_empty() || rest.starts_with([' ', '-', '–', '—', ':']))

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::ERROR;
 use crate::dialects::product_tree::{Kind, Yaml};
 use crate::lint::{Context, Rule};
-use crate::text::Span;
+use crate::text::{self, Span};
 
 pub(super) const RULES: &[Rule] = &[
     Rule {
@@ -108,7 +108,7 @@ fn advice(kind: Kind) -> String {
 fn is_slugged<'a>(id: &'a str, prefix: &str, levels: usize) -> bool {
     let without_number = |id: &'a str, mark: &&str| {
         let rest = id.trim_end_matches(|c: char| c.is_ascii_digit());
-        rest.strip_suffix(mark).filter(|_| rest.len() < id.len())
+        if rest.len() < id.len() { rest.strip_suffix(mark) } else { None }
     };
     let rest = id.strip_prefix(prefix);
     let slug = rest.and_then(|rest| ["-E", "-S"][..levels].iter().try_rfold(rest, without_number));
@@ -127,7 +127,7 @@ fn invalid_id(context: &mut Context<'_>) {
             Kind::Vision => id == "VISION",
             Kind::Goal => id
                 .strip_prefix("BRD-G")
-                .is_some_and(|n| !n.is_empty() && crate::text::digits(n) == n.len()),
+                .is_some_and(|n| !n.is_empty() && text::digits(n) == n.len()),
             Kind::Prd => is_slugged(id, "PRD-", 0),
             Kind::Epic => is_slugged(id, "PRD-", 1),
             Kind::Story => is_slugged(id, "PRD-", 2),

@@ -16,7 +16,7 @@ mod planning;
 mod session;
 
 use super::{NAME, Node, Tree, Yaml};
-use crate::lint::{Context, Draft, Rule, Severity};
+use crate::lint::{Context, DraftFinding, Rule, Severity};
 use crate::text::Location;
 
 pub(crate) const GROUPS: &[&[Rule]] =
@@ -31,11 +31,11 @@ impl<'a> Context<'a> {
         Tree::of(self.spec.documents())
     }
 
-    fn at_key(&mut self, node: &Node<'_>, key: &str, message: String) -> &mut Draft {
+    fn at_key(&mut self, node: &Node<'_>, key: &str, message: String) -> &mut DraftFinding {
         self.report(node.document, node.place_of(key), message)
     }
 
-    fn at_value(&mut self, node: &Node<'_>, value: &Yaml, message: String) -> &mut Draft {
+    fn at_value(&mut self, node: &Node<'_>, value: &Yaml, message: String) -> &mut DraftFinding {
         self.report(node.document, value.span.clone(), message)
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{ERROR, WARNING, place};
 use crate::dialects::product_tree::{Kind, Node, Tree, Yaml};
+use crate::lint::rules::dependency_cycle;
 use crate::lint::{Context, Rule};
 use crate::spec::dependency;
 use crate::syntax::{BlockKind, yaml};
@@ -152,15 +153,11 @@ fn dep_cycle(context: &mut Context<'_>) {
     let tree = context.tree();
     let edge = |(item, node, link): (usize, &Node<'_>, &Yaml)| {
         let needs = tree.position(link.scalar()?)?;
-        Some(dependency::Dependency {
-            item,
-            needs,
-            document: node.document,
-            span: link.span.clone(),
-        })
+        let span = link.span.clone();
+        Some(dependency::Dependency { item, needs, document: node.document, span })
     };
     let edges: Vec<_> = dependencies(&tree).filter_map(edge).collect();
-    crate::lint::rules::dependency_cycle::report(context, tree.artifacts.len(), &edges, |index| {
+    dependency_cycle::report(context, tree.artifacts.len(), &edges, |index| {
         tree.artifacts[index].name().to_owned()
     });
 }
@@ -188,15 +185,12 @@ fn dep_order(context: &mut Context<'_>) {
 fn risk_high_ratio(context: &mut Context<'_>) {
     for node in context.tree().nodes() {
         let risks = || node.fields.list("risks").iter().filter(|risk| risk.is_map());
-        let (high, all) =
-            (risks().filter(|risk| risk.word("impact") == Some("high")).count(), risks().count());
+        let high = risks().filter(|risk| risk.word("impact") == Some("high")).count();
+        let all = risks().count();
         if high * 2 > all {
+            let message = format!("`{}` rates {high} of {all} risks high in impact", node.name());
             context
-                .at_key(
-                    node,
-                    "risks",
-                    format!("`{}` rates {high} of {all} risks high in impact", node.name()),
-                )
+                .at_key(node, "risks", message)
                 .help("list the lesser risks too, or reduce the worst before building");
         }
     }
@@ -237,7 +231,8 @@ fn subsystem_horizon_drift(context: &mut Context<'_>) {
         file.blocks[header + 1..].iter().take_while(|block| block.kind == BlockKind::Row { header })
     {
         let cell = |column| file.cells(row).nth(column).map(word).unwrap_or_default();
-        let (id, stated) = (cell(id_column).to_uppercase(), cell(horizon_column));
+        let id = cell(id_column).to_uppercase();
+        let stated = cell(horizon_column);
         let prd = tree
             .position(&format!("PRD-{}", id.strip_prefix("PRD-").unwrap_or(&id)))
             .map(|index| &tree.artifacts[index]);
@@ -245,12 +240,10 @@ fn subsystem_horizon_drift(context: &mut Context<'_>) {
             && !stated.is_empty()
             && !stated.eq_ignore_ascii_case(horizon)
         {
+            let message =
+                format!("this puts `{}` at `{stated}`, but it says `{horizon}`", prd.name());
             context
-                .report(
-                    product.document,
-                    row.span.clone(),
-                    format!("this puts `{}` at `{stated}`, but it says `{horizon}`", prd.name()),
-                )
+                .report(product.document, row.span.clone(), message)
                 .help("make the two agree")
                 .related([place(prd, "horizon")]);
         }
@@ -263,12 +256,12 @@ mod tests {
 
     #[test]
     fn a_ring_is_one_finding_and_a_lone_value_is_no_dependency() {
-        let ring = concat!(
+        let cycle = concat!(
             artifact!("prds/a.md": "id: PRD-A", "depends_on: [«PRD-B»]"),
             artifact!("prds/b.md": "id: PRD-B", "depends_on: [PRD-A]"),
             artifact!("prds/c.md": "id: PRD-C", "depends_on: PRD-C")
         );
-        assert!(check("dep-cycle", ring)[0].message.ends_with("PRD-A → PRD-B → PRD-A"));
+        assert!(check("dep-cycle", cycle)[0].message.ends_with("PRD-A → PRD-B → PRD-A"));
         check("dep-cycle", artifact!("prds/a.md": "id: PRD-A", "depends_on: [«PRD-A»]"));
     }
 }

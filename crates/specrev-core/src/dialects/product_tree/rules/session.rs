@@ -80,12 +80,9 @@ fn session_stale(context: &mut Context<'_>) {
     if let Some((date, node)) =
         dated.max_by_key(|(date, _)| *date).filter(|(date, _)| *date > updated.as_str())
     {
+        let message = format!("these notes are older than `{}`, updated on {date}", node.name());
         context
-            .report_in(
-                &source,
-                span,
-                format!("these notes are older than `{}`, updated on {date}", node.name()),
-            )
+            .report_in(&source, span, message)
             .help("bring them up to date before resuming, or delete them")
             .related([place(node, "updated")]);
     }
@@ -102,12 +99,9 @@ fn session_superseded(context: &mut Context<'_>) {
         .filter(|it| it.active.is_some() && it.date.as_ref() > Some(&updated));
     let later: Vec<String> = later.map(|decision| decision.id).collect();
     if !later.is_empty() {
+        let message = format!("these notes are older than `{}`", later.join("`, `"));
         context
-            .report_in(
-                &source,
-                span,
-                format!("these notes are older than `{}`", later.join("`, `")),
-            )
+            .report_in(&source, span, message)
             .help("where they disagree, the decision holds: bring the notes up to date");
     }
 }

@@ -2,17 +2,17 @@ use foldhash::HashMap;
 
 use crate::lint::{Context, Rule, paths};
 use crate::spec::{Item, ItemKind, dependency};
+use crate::text;
 
 pub(super) const RULE: Rule = Rule {
     name: "parallel-conflict",
-    dialect: Some("spec-kit"),
     summary: "Tasks marked `[P]` that cannot run at the same time",
     explanation: "`[P]` claims that neighbouring tasks touch different files and do not wait for each \
         other. Agents that believe it overwrite each other's work. Tasks that are done are left alone.",
     bad: "=== specs/001-holds/tasks.md\n- [ ] T001 [P] Add the record in src/hold.rs\n- [ ] T002 [P] Add expiry in src/hold.rs\n=== specs/001-holds/spec.md\n",
     good: "=== specs/001-holds/tasks.md\n- [ ] T001 [P] Add the record in src/hold.rs\n- [ ] T002 Add expiry in src/hold.rs\n=== specs/001-holds/spec.md\n",
     run,
-    ..Rule::BASE
+    ..super::BASE
 };
 
 fn run(context: &mut Context<'_>) {
@@ -25,19 +25,23 @@ fn run(context: &mut Context<'_>) {
         .chunk_by(|(_, a), (_, b)| is_parallel(a) && is_parallel(b) && section(a) == section(b))
         .enumerate()
     {
+        if together.len() < 2 {
+            continue;
+        }
         let mut writers: HashMap<&str, (&Item, bool)> = HashMap::default();
-        for &(index, task) in together.iter().filter(|_| together.len() > 1) {
+        for &(index, task) in together {
             group_of.insert(index, group);
             let Some(file) = written_file(&task.statement) else { continue };
             let (first, is_reported) = writers.entry(file).or_insert((task, false));
-            if first.span != task.span && !std::mem::replace(is_reported, true) {
-                let related = context.location(first.document, spec.head(first));
+            if first.span != task.span && !*is_reported {
+                *is_reported = true;
+                let related = context.item_location(first);
                 let message = format!(
                     "this task and `{}` are both `[P]`, but both work on `{file}`",
                     first.id.as_deref().unwrap_or_default()
                 );
                 context
-                    .report(task.document, spec.head(task), message)
+                    .report_item(task, message)
                     .help("drop `[P]` from the later ones, or split the file")
                     .related([related]);
             }
@@ -47,12 +51,9 @@ fn run(context: &mut Context<'_>) {
         group_of.get(&edge.item).is_some_and(|group| group_of.get(&edge.needs) == Some(group))
     }) {
         let [name, other] = [edge.item, edge.needs].map(|item| dependency::name(spec, item));
+        let message = format!("`{name}` is `[P]` beside `{other}`, but waits for it");
         context
-            .report(
-                edge.document,
-                edge.span.clone(),
-                format!("`{name}` is `[P]` beside `{other}`, but waits for it"),
-            )
+            .report(edge.document, edge.span.clone(), message)
             .help(format!("drop `[P]` from `{name}`"));
     }
 }
@@ -61,9 +62,7 @@ fn run(context: &mut Context<'_>) {
 fn written_file(statement: &str) -> Option<&str> {
     let file = paths::named_in(statement).next()?;
     let before = statement[..statement.find(file)?].trim_end_matches([' ', '`']);
-    [" in", " to", "Create", "Update", "Extend", "Edit"]
-        .iter()
-        .any(|word| before.ends_with(word))
+    text::ends_with_any(before, &[" in", " to", "Create", "Update", "Extend", "Edit"])
         .then_some(file)
 }
 

@@ -6,7 +6,6 @@ use crate::text::words::{self, List};
 pub(super) const RULE: Rule = Rule {
     name: "story-tag",
     severity: Severity::Low,
-    dialect: Some("spec-kit"),
     summary: "A task tagged with one story in the phase of another",
     explanation: "Each story's phase is meant to be built and shipped by itself, so either the tag or \
         the task's place is wrong.",
@@ -14,7 +13,7 @@ pub(super) const RULE: Rule = Rule {
     good: "=== specs/001-holds/tasks.md\n## Phase 3: User Story 1\n- [ ] T001 [US1] Add the record\n=== specs/001-holds/spec.md\n",
     yields_to: &["dangling-reference"],
     run,
-    ..Rule::BASE
+    ..super::BASE
 };
 
 fn run(context: &mut Context<'_>) {
@@ -37,7 +36,8 @@ fn run(context: &mut Context<'_>) {
             && !tags.contains(&story)
             && tags.iter().all(|tag| tag.parse::<u32>().is_ok())
         {
-            let (tag, head) = (format!("US{}", tags[0]), spec.head(task));
+            let tag = format!("US{}", tags[0]);
+            let head = spec.head(task);
             let at = head.start + file.source().text()[head.clone()].find(&tag).unwrap_or(0);
             let message = format!("this task is tagged `{tag}`, in the phase of story {story}");
             context

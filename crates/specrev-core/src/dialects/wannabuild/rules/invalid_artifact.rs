@@ -1,12 +1,11 @@
 use crate::dialects::wannabuild::records::{self, Record};
-use crate::dialects::wannabuild::{NAME, shape};
+use crate::dialects::wannabuild::shape;
 use crate::lint::{Context, Rule, Severity};
 use crate::text::path;
 
 pub(super) const RULE: Rule = Rule {
     name: "invalid-artifact",
     severity: Severity::High,
-    dialect: Some(NAME),
     summary: "A WannaBuild state file, verdict or checkpoint that is missing or off its shape",
     explanation: "WannaBuild's gates fail closed on a record that they cannot read. This checks \
         `state.json`, `loop-state.json`, `config.json`, `workspace.json`, the plan options, every \
@@ -21,7 +20,7 @@ pub(super) const RULE: Rule = Rule {
 "#
     ),
     run,
-    ..Rule::BASE
+    ..super::BASE
 };
 
 const CHECKPOINT_LABELS: [&str; 6] =
@@ -42,18 +41,17 @@ const ADVISOR_LABELS: [&str; 9] = [
 fn run(context: &mut Context<'_>) {
     let top = context.spec.path();
     let records = records::of(context);
-    if let Some((_, first)) =
-        context.documents().next().filter(|_| records.iter().all(|r| r.name != "state.json"))
+    if let Some((_, first)) = context.documents().next()
+        && records.iter().all(|record| record.name != "state.json")
     {
+        let message = format!("`{}` is missing", path::join(top, "state.json"));
         context
-            .report(
-                0,
-                first.source().line_span(1),
-                format!("`{}` is missing", path::join(top, "state.json")),
-            )
+            .report(0, first.source().line_span(1), message)
             .help("restore it; `specrev gate` rebuilds one from the files that are there");
     }
-    records.iter().for_each(|record| check_record(context, record));
+    for record in records.iter() {
+        check_record(context, record);
+    }
 
     let has_label = |text: &str, label: &str| {
         text.lines().take(CHECKPOINT_LINES).any(|l| l.trim_start().starts_with(label))
@@ -62,14 +60,8 @@ fn run(context: &mut Context<'_>) {
         "start a line with each label, without bullet or bold, in the first {CHECKPOINT_LINES} lines"
     );
     check_labels(context, "checkpoints", "task-", &CHECKPOINT_LABELS, has_label, &help);
-    check_labels(
-        context,
-        "outputs/advisor",
-        "",
-        &ADVISOR_LABELS,
-        |text, label| text.contains(label),
-        "add them",
-    );
+    let has_label = |text: &str, label: &str| text.contains(label);
+    check_labels(context, "outputs/advisor", "", &ADVISOR_LABELS, has_label, "add them");
 }
 
 fn check_record(context: &mut Context<'_>, record: &Record) {
@@ -85,12 +77,9 @@ fn check_record(context: &mut Context<'_>, record: &Record) {
         let subject = pointer
             .strip_prefix('/')
             .map_or_else(|| name.clone(), |inside| inside.replace('/', "."));
+        let message = format!("`{subject}` {complaint}");
         context
-            .report_in(
-                source,
-                shape::locate(source.text(), &pointer),
-                format!("`{subject}` {complaint}"),
-            )
+            .report_in(source, shape::locate(source.text(), &pointer), message)
             .help("correct it: WannaBuild's validator rejects the file as it is");
     }
 }
@@ -104,23 +93,14 @@ fn check_labels(
     help: &str,
 ) {
     let folder = path::join(context.spec.path(), folder);
-    for name in context
-        .project
-        .list(&folder)
-        .iter()
-        .filter(|name| name.starts_with(prefix) && path::is_markdown(name))
-    {
+    let names = context.project.list(&folder);
+    for name in names.iter().filter(|name| name.starts_with(prefix) && path::is_markdown(name)) {
         let Some(source) = context.project.source(&path::join(&folder, name)) else { continue };
         let missing: Vec<_> =
             labels.iter().copied().filter(|label| !has_label(source.text(), label)).collect();
         if !missing.is_empty() {
-            context
-                .report_in(
-                    &source,
-                    source.line_span(1),
-                    format!("`{name}` lacks `{}`", missing.join("`, `")),
-                )
-                .help(help);
+            let message = format!("`{name}` lacks `{}`", missing.join("`, `"));
+            context.report_in(&source, source.line_span(1), message).help(help);
         }
     }
 }

@@ -7,5 +7,8 @@ mod unsupported_pass;
 
 use crate::lint::Rule;
 
+/// What each of these rules starts from.
+const BASE: Rule = Rule { dialect: Some(super::GRAMMAR.name), ..Rule::BASE };
+
 pub(crate) const RULES: &[Rule] =
     &[invalid_artifact::RULE, premature_phase::RULE, unsupported_pass::RULE, unseen_criteria::RULE];

@@ -1,19 +1,18 @@
 use crate::dialects::wannabuild::records::{self, PHASES};
-use crate::dialects::wannabuild::{NAME, shape};
+use crate::dialects::wannabuild::shape;
 use crate::lint::{Context, Rule, Severity};
 use crate::text::path;
 
 pub(super) const RULE: Rule = Rule {
     name: "premature-phase",
     severity: Severity::High,
-    dialect: Some(NAME),
     summary: "A WannaBuild phase that was entered without what it needs",
     explanation: "`design` needs the requirements, `tasks` also the design, and `implement` all \
         three files, unless `skip_phases` leaves one out. `ship` and `document` need an approved review.",
     bad: "=== .wannabuild/spec/requirements.md\n# Loans\n=== .wannabuild/state.json\n{\"current_phase\": \"tasks\"}\n",
     good: "=== .wannabuild/spec/requirements.md\n# Loans\n=== .wannabuild/state.json\n{\"current_phase\": \"design\"}\n",
     run,
-    ..Rule::BASE
+    ..super::BASE
 };
 
 fn run(context: &mut Context<'_>) {
@@ -40,12 +39,9 @@ fn run(context: &mut Context<'_>) {
     }
     if !needs.is_empty() {
         let span = shape::locate(state.source.text(), "/current_phase");
+        let message = format!("the phase `{phase}` needs {}", needs.join(" and "));
         context
-            .report_in(
-                &state.source,
-                span,
-                format!("the phase `{phase}` needs {}", needs.join(" and ")),
-            )
+            .report_in(&state.source, span, message)
             .help("go back to the phase that produces it");
     }
 }

@@ -1,18 +1,16 @@
-use crate::dialects::wannabuild::NAME;
 use crate::lint::{Context, Rule, Severity};
 use crate::text;
 
 pub(super) const RULE: Rule = Rule {
     name: "unseen-criteria",
     severity: Severity::High,
-    dialect: Some(NAME),
     summary: "WannaBuild requirements without acceptance criteria, or with some that its gates do not see",
     explanation: "WannaBuild reads only the list under the first `Acceptance Criteria` heading, up to \
         the next heading of any level. A criterion anywhere else is never checked; that is `medium`.",
     bad: "=== .wannabuild/spec/requirements.md\n## Acceptance Criteria\n- A free tool is lent\n### Fees\n- A late day costs 25 cents\n",
     good: "=== .wannabuild/spec/requirements.md\n## Acceptance Criteria\n- A free tool is lent\n- A late day costs 25 cents\n",
     run,
-    ..Rule::BASE
+    ..super::BASE
 };
 
 fn run(context: &mut Context<'_>) {

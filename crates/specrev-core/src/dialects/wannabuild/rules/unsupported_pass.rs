@@ -1,13 +1,12 @@
 use serde_json::Value;
 
 use crate::dialects::wannabuild::records::{self, REVIEWERS, Record, TESTER, Verdict, items};
-use crate::dialects::wannabuild::{NAME, shape};
+use crate::dialects::wannabuild::shape;
 use crate::lint::{Context, Rule, Severity};
 
 pub(super) const RULE: Rule = Rule {
     name: "unsupported-pass",
     severity: Severity::High,
-    dialect: Some(NAME),
     summary: "A WannaBuild `PASS` or approval that its own record contradicts",
     explanation: "WannaBuild's validator reads neither severities nor counts. This reports a `PASS` \
         that holds a critical or high issue; a tester's `PASS` with no tests, failed tests or an \
@@ -21,30 +20,27 @@ pub(super) const RULE: Rule = Rule {
         "{\"status\": \"FAIL\", \"issues\": [{\"severity\": \"critical\"}]}\n"
     ),
     run,
-    ..Rule::BASE
+    ..super::BASE
 };
 
 fn run(context: &mut Context<'_>) {
     let records = records::of(context);
     for record in records.iter() {
-        let passes =
-            record.verdicts().into_iter().filter(|verdict| verdict.value["status"] == "PASS");
-        let mut found: Vec<_> = passes
-            .filter_map(|verdict| {
-                Some((
-                    format!("{}/status", verdict.pointer),
-                    format!("this `PASS` {}", contradiction(&verdict)?),
-                ))
-            })
-            .collect();
+        let mut found = Vec::new();
+        for verdict in record.verdicts() {
+            if verdict.value["status"] == "PASS"
+                && let Some(reason) = contradiction(&verdict)
+            {
+                found
+                    .push((format!("{}/status", verdict.pointer), format!("this `PASS` {reason}")));
+            }
+        }
         if record.name == "loop-state.json" {
             let without = not_passed(&records).join("`, `");
-            found.extend((!without.is_empty()).then(|| {
-                (
-                    "/status".into(),
-                    format!("the review is approved without a `PASS` from `{without}`"),
-                )
-            }));
+            if !without.is_empty() {
+                let message = format!("the review is approved without a `PASS` from `{without}`");
+                found.push(("/status".into(), message));
+            }
         }
         for (pointer, message) in found {
             context
@@ -63,19 +59,22 @@ fn contradiction(Verdict { agent, value, .. }: &Verdict) -> Option<String> {
     }
     let count = |name: &str| value["test_execution"][name].as_u64();
     let is_uncovered = |(_, entry): (_, &Value)| entry["status"] != "covered";
-    let reason = match (count("total")?, count("passed")?) {
-        _ if *agent != TESTER => return None,
-        (_, 0) => "rests on no test that passed",
-        (total, passed) if passed > total => "counts more passes than tests",
-        _ if count("failed") > Some(0) || count("errored") > Some(0) => {
-            "counts tests that did not pass"
-        }
-        _ if items(&value["coverage_map"]).any(is_uncovered)
-            || items(&value["missing_criteria"]).count() > 0 =>
-        {
-            "leaves a criterion uncovered"
-        }
-        _ => return None,
+    let total = count("total")?;
+    let passed = count("passed")?;
+    let reason = if *agent != TESTER {
+        return None;
+    } else if passed == 0 {
+        "rests on no test that passed"
+    } else if passed > total {
+        "counts more passes than tests"
+    } else if count("failed") > Some(0) || count("errored") > Some(0) {
+        "counts tests that did not pass"
+    } else if items(&value["coverage_map"]).any(is_uncovered)
+        || items(&value["missing_criteria"]).count() > 0
+    {
+        "leaves a criterion uncovered"
+    } else {
+        return None;
     };
     Some(reason.to_owned())
 }

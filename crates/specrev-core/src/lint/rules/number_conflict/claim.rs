@@ -5,7 +5,6 @@ use std::hash::BuildHasher;
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
-use super::likeness::Sketch;
 use crate::spec::{ItemKind, Spec};
 use crate::syntax::{BlockKind, Document, Number, TextRange};
 use crate::text::words::{self, List, Words};
@@ -19,21 +18,21 @@ pub(super) enum Bound {
 }
 
 #[derive(Debug)]
-pub(super) struct Claim<'a> {
+pub(super) struct StatedQuantity<'a> {
     pub document: usize,
     pub text: TextRange,
     pub value: f64,
     /// `time`, `size` and so on, or the things counted.
     pub dimension: &'a str,
     /// The stems that say what it is about, sorted.
-    pub set: Vec<&'a str>,
-    /// A hash of each of those. A claim meets dozens of others, and numbers compare quickly.
+    pub stems: Vec<&'a str>,
+    /// A hash of each stem, because each claim is compared with dozens of others.
     pub hashes: Vec<u64>,
-    pub sketch: Sketch,
-    /// Whether `set` has a word for expiry, and one for retention.
+
+    /// Whether `stems` has a word for expiry, and one for retention.
     pub lifetimes: [bool; 2],
     pub is_unspaced: bool,
-    /// The words of its clause in order; those in `set` as their stems.
+    /// The words of its clause in order; those in `stems` as their stems.
     pub words: Vec<&'a str>,
     pub bound: Bound,
     /// The last word of the quantity, which for a rate is its period.
@@ -84,13 +83,13 @@ struct Quantity<'a> {
 }
 
 /// The claims in those dimensions in which the spec has more than one value.
-pub(super) fn read(spec: &Spec) -> Vec<Claim<'_>> {
+pub(super) fn read(spec: &Spec) -> Vec<StatedQuantity<'_>> {
     let mut quantities = Vec::new();
     let files = spec.documents().iter().enumerate().filter(|(_, file)| file.has_known_language());
     for (document, file) in files {
         quantities.extend(file.numbers().iter().enumerate().filter_map(|(index, number)| {
             let is_count = number.dimension.is_none() && number.value > 1.0;
-            let things = is_count.then(|| number.counted(file)).flatten();
+            let things = if is_count { number.counted(file) } else { None };
             let dimension =
                 number.dimension.or_else(|| file.lower()[things.clone()?].rsplit(' ').next())?;
             Some(Quantity { document, index, value: number.value, dimension, things })
@@ -98,23 +97,27 @@ pub(super) fn read(spec: &Spec) -> Vec<Claim<'_>> {
     }
     let mut sole_values: HashMap<&str, Option<f64>> = HashMap::default();
     for &Quantity { dimension, value, .. } in &quantities {
-        sole_values.entry(dimension).or_insert(Some(value)).take_if(|sole| *sole != value);
+        let sole = sole_values.entry(dimension).or_insert(Some(value));
+        if *sole != Some(value) {
+            *sole = None;
+        }
     }
     quantities.retain(|quantity| sole_values[quantity.dimension].is_none());
     quantities.into_iter().filter_map(|quantity| claim(spec, quantity)).collect()
 }
 
-fn claim<'a>(spec: &'a Spec, quantity: Quantity<'a>) -> Option<Claim<'a>> {
+fn claim<'a>(spec: &'a Spec, quantity: Quantity<'a>) -> Option<StatedQuantity<'a>> {
     const MOST_WORDS: usize = 14;
     let Quantity { document, index, value, dimension, things } = quantity;
     let file = &spec.documents()[document];
-    let (number, lower) = (&file.numbers()[index], file.lower());
+    let number = &file.numbers()[index];
+    let lower = file.lower();
     let at = file.block_at(number.text.start);
     let block = &file.blocks[at];
     let sentence = file.sentence_at(number.text.clone());
     let clause = clause(file, index, sentence.clone())?;
-    let (before, after) =
-        (lower[clause.start..number.text.start].trim_end(), &lower[number.text.end..clause.end]);
+    let before = lower[clause.start..number.text.start].trim_end();
+    let after = &lower[number.text.end..clause.end];
     let label_cells = match block.kind {
         BlockKind::Row { header } => {
             let column = Some(file.column_at(block, number.text.start)).filter(|&it| it > 0)?;
@@ -125,10 +128,12 @@ fn claim<'a>(spec: &'a Spec, quantity: Quantity<'a>) -> Option<Claim<'a>> {
     let row_label = label_cells.clone().map(|cell| &lower[cell]);
     let pieces = [row_label[0], row_label[1], before, after];
     let is_bound_by = |list: Words| pieces.iter().any(|piece| list.occurs_in(piece));
-    let bound = match () {
-        _ if is_bound_by(file.words(List::AtLeast)) => Bound::AtLeast,
-        _ if is_bound_by(file.words(List::AtMost)) => Bound::AtMost,
-        _ => Bound::Exact,
+    let bound = if is_bound_by(file.words(List::AtLeast)) {
+        Bound::AtLeast
+    } else if is_bound_by(file.words(List::AtMost)) {
+        Bound::AtMost
+    } else {
+        Bound::Exact
     };
     let relation = before.rsplit(' ').next().filter(|word| file.words(List::Relation).has(word));
     // "Scale: 500 concurrent users" states a limit, and "9 times faster" no quantity.
@@ -152,9 +157,10 @@ fn claim<'a>(spec: &'a Spec, quantity: Quantity<'a>) -> Option<Claim<'a>> {
         && file.holds(&block.text, words::list(List::When))
         && !file.holds_before(&block.text, number.text.start, words::list(List::Then));
     // An outcome that follows from the scenario's own figures says nothing general.
-    let is_worked_out = item.filter(|_| is_in_scenario).is_some_and(|item| {
-        file.has_digit(file.blocks[item.blocks.start].text.start..number.text.start)
-    });
+    let is_worked_out = is_in_scenario
+        && item.is_some_and(|item| {
+            file.has_digit(file.blocks[item.blocks.start].text.start..number.text.start)
+        });
     if is_set_up
         || is_worked_out
         || block.is_quoted
@@ -176,17 +182,20 @@ fn claim<'a>(spec: &'a Spec, quantity: Quantity<'a>) -> Option<Claim<'a>> {
     let tokens = pieces
         .iter()
         .flat_map(|piece| text::tokens(piece.strip_prefix(&own_id).unwrap_or(piece)).chain([""]));
-    let (mut words, mut set) = (Vec::with_capacity(2 * MOST_WORDS), Vec::with_capacity(MOST_WORDS));
+    let mut words = Vec::with_capacity(2 * MOST_WORDS);
+    let mut stems = Vec::with_capacity(MOST_WORDS);
     for word in tokens {
         let is_kept = !word.is_empty() && is_content(word);
         let stem = same.value(word).unwrap_or_else(|| text::stem(word));
         words.push(if is_kept { stem } else { word });
-        set.extend(is_kept.then_some(stem));
+        if is_kept {
+            stems.push(stem);
+        }
     }
-    let set = text::sorted_set(set);
-    let hashes: Vec<u64> = set.iter().map(|word| FixedState::default().hash_one(word)).collect();
-    let is_short = set.len() <= MOST_WORDS || set[0].starts_with(is_unspaced);
-    is_short.then(|| Claim {
+    let stems = text::sorted_set(stems);
+    let hashes: Vec<u64> = stems.iter().map(|word| FixedState::default().hash_one(word)).collect();
+    let is_short = stems.len() <= MOST_WORDS || stems[0].starts_with(is_unspaced);
+    is_short.then(|| StatedQuantity {
         document,
         text: number.text.start..things.as_ref().map_or(number.text.end, |things| things.end),
         value,
@@ -197,11 +206,11 @@ fn claim<'a>(spec: &'a Spec, quantity: Quantity<'a>) -> Option<Claim<'a>> {
             after,
             &lower[number.text.clone()],
         ),
-        sketch: Sketch::of(&hashes),
+
         hashes,
-        lifetimes: ["expir", "retain"].map(|verb| set.contains(&verb)),
-        is_unspaced: set.iter().any(|word| word.starts_with(is_unspaced)),
-        set,
+        lifetimes: ["expir", "retain"].map(|verb| stems.contains(&verb)),
+        is_unspaced: stems.iter().any(|word| word.starts_with(is_unspaced)),
+        stems,
         words,
         bound,
         period: lower[number.text.clone()].rsplit(' ').next().unwrap_or_default(),
@@ -224,8 +233,10 @@ fn claim<'a>(spec: &'a Spec, quantity: Quantity<'a>) -> Option<Claim<'a>> {
 
 /// The part of its sentence in which a number is the only one of its kind.
 fn clause(file: &Document, index: usize, sentence: TextRange) -> Option<TextRange> {
-    let (numbers, lower) = (file.numbers(), file.lower());
-    let (number, mut clause) = (&numbers[index], sentence);
+    let numbers = file.numbers();
+    let lower = file.lower();
+    let number = &numbers[index];
+    let mut clause = sentence;
     let joints = |range: TextRange| {
         [", ", " and ", "(", ")", "、"].into_iter().flat_map(move |joint| {
             let start = range.start;
@@ -267,7 +278,7 @@ fn name<'a>(
     let is_noun = |word: &&str| {
         !stop.has(word) && !relations.has(word) && !idle.has(word) || attributes.has(word)
     };
-    let mut name: Vec<&str> = if numeral.contains('-') {
+    let name: Vec<&str> = if numeral.contains('-') {
         let words: Vec<&str> = text::tokens(after).take(4).take_while(is_noun).collect();
         words[..=words.iter().position(|word| attributes.has(word))?].to_vec()
     } else {
@@ -285,7 +296,6 @@ fn name<'a>(
         name.reverse();
         name
     };
-    let is_qualified = [" for ", " per ", " on ", " in "].iter().any(|word| after.contains(word));
-    name.iter_mut().for_each(|word| *word = text::stem(word));
-    (name.len() >= 2 && !is_qualified).then_some(name)
+    let is_qualified = text::contains_any(after, &[" for ", " per ", " on ", " in "]);
+    (name.len() >= 2 && !is_qualified).then(|| name.into_iter().map(text::stem).collect())
 }

@@ -1,31 +1,10 @@
 //! Whether two claims are about the same quantity.
 
-use super::claim::{Bound, Claim};
+use super::claim::{Bound, StatedQuantity};
 
-/// A bit for each word of a claim, which rules out most others at a glance.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Sketch {
-    bits: u64,
-    words: usize,
-    /// How many words fell on a bit that another had set.
-    hidden: usize,
-}
-
-impl Sketch {
-    pub(super) fn of(hashes: &[u64]) -> Self {
-        let bits = hashes.iter().fold(0_u64, |bits, hash| bits | 1 << (hash >> 58));
-        Self { bits, words: hashes.len(), hidden: hashes.len() - bits.count_ones() as usize }
-    }
-
-    /// False only where too few words are shared for [`Claim::is_about_the_same`], names apart.
-    pub(super) fn may_be_like(self, other: Self) -> bool {
-        let most = (self.bits & other.bits).count_ones() as usize + self.hidden.min(other.hidden);
-        most >= self.words.min(other.words) || most * 3 >= self.words + other.words
-    }
-}
-
-impl Claim<'_> {
-    /// A megabyte has two sizes, and a month several lengths.
+impl StatedQuantity<'_> {
+    /// By what share two values may differ and still agree. A megabyte is 1,000 or 1,024 kilobytes,
+    /// and months differ in length.
     pub(super) fn tolerance(&self) -> f64 {
         match self.dimension {
             "size" => 0.05,
@@ -36,8 +15,8 @@ impl Claim<'_> {
 
     pub(super) fn is_about_the_same(&self, other: &Self) -> bool {
         let shared = self.hashes.iter().filter(|word| other.hashes.contains(word)).count();
-        let (fewer, more) =
-            (self.set.len().min(other.set.len()), self.set.len().max(other.set.len()));
+        let fewer = self.stems.len().min(other.stems.len());
+        let more = self.stems.len().max(other.stems.len());
         if self.is_unspaced {
             return shared >= 3 && shared == more && !self.is_set_apart_from(other);
         } else if self.name.is_some() && self.name == other.name {
@@ -48,16 +27,14 @@ impl Claim<'_> {
         let is_framed = is_limit
             || self.shares_a_lifetime(other)
             || self.relation.is_some() && other.relation.is_some();
-        let is_alike = match () {
-            _ if shared == more => {
-                shared >= 2
-                    || shared == 1 && is_limit && matches!(self.dimension, "size" | "length")
-            }
-            _ if self.bound != other.bound && !is_framed => false,
-            _ if shared == fewer => shared >= 2 && more - shared <= if is_framed { 4 } else { 1 },
-            _ => {
-                shared >= 3 && is_framed && shared * 2 >= self.set.len() + other.set.len() - shared
-            }
+        let is_alike = if shared == more {
+            shared >= 2 || shared == 1 && is_limit && matches!(self.dimension, "size" | "length")
+        } else if self.bound != other.bound && !is_framed {
+            false
+        } else if shared == fewer {
+            shared >= 2 && more - shared <= if is_framed { 4 } else { 1 }
+        } else {
+            shared >= 3 && is_framed && shared * 2 >= self.stems.len() + other.stems.len() - shared
         };
         is_alike
             && !self.is_set_apart_from(other)
@@ -77,14 +54,14 @@ impl Claim<'_> {
         let is_one_file = self.document == other.document;
         let are_opposed = self.bound != other.bound
             && (self.bound == Bound::AtLeast || other.bound == Bound::AtLeast);
-        // "Valid for" is "expires after".
+        // "Valid for" means the same as "expires after".
         let is_lifetime = self.shares_a_lifetime(other);
         let differ_in_relation = self.relation.zip(other.relation).is_some_and(|(one, other)| {
             one != other
                 && !(is_lifetime
                     && [one, other].iter().all(|word| matches!(*word, "for" | "after")))
         });
-        // The same field under two like headings describes two things.
+        // The same field under two similar headings describes two things.
         let are_variants = is_one_file
             && self.setting.zip(other.setting).is_some_and(|(a, b)| {
                 a != b && self.outer == other.outer && self.words == other.words
@@ -103,39 +80,24 @@ impl Claim<'_> {
     /// "for kiosks", or one that stands where the other has a different word.
     fn is_narrower_than(&self, other: &Self) -> bool {
         let is_own = |claim: &Self, other: &Self, word: &str| {
-            claim.set.contains(&word) && !other.set.contains(&word)
+            claim.stems.contains(&word) && !other.stems.contains(&word)
         };
-        let is_condition = |word: &&str| {
-            matches!(
-                *word,
-                "if" | "when"
-                    | "unless"
-                    | "while"
-                    | "where"
-                    | "for"
-                    | "per"
-                    | "on"
-                    | "in"
-                    | "with"
-                    | "without"
-            )
-        };
+        const CONDITIONS: [&str; 11] =
+            ["if", "when", "unless", "while", "where", "for", "per", "on", "in", "with", "without"];
         let at = |index: Option<usize>| {
             index.and_then(|index| self.words.get(index)).copied().unwrap_or_default()
         };
         self.words.iter().enumerate().filter(|(_, word)| is_own(self, other, word)).any(
             |(index, _)| {
-                let (previous, next) = (at(index.checked_sub(1)), at(Some(index + 1)));
+                let previous = at(index.checked_sub(1));
+                let next = at(Some(index + 1));
                 let lead = if matches!(previous, "a" | "an" | "the" | "each") {
                     at(index.checked_sub(2))
                 } else {
                     previous
                 };
-                let before_next = other
-                    .words
-                    .iter()
-                    .position(|word| *word == next)
-                    .filter(|_| other.set.contains(&next));
+                let before_next =
+                    other.words.iter().position(|word| *word == next && other.stems.contains(word));
                 let there = before_next.map(|position| {
                     position.checked_sub(1).map_or("", |position| other.words[position])
                 });
@@ -147,38 +109,14 @@ impl Claim<'_> {
                 });
                 let replaces = other.words.windows(2).any(|pair| {
                     pair[0] == previous
-                        && other.set.contains(&previous)
+                        && other.stems.contains(&previous)
                         && is_own(other, self, pair[1])
                 });
                 modifies
                     || replaces
-                    || is_condition(&lead)
+                    || CONDITIONS.contains(&lead)
                     || self.is_conditional && other.is_conditional
             },
         )
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::collection::btree_set;
-    use proptest::prelude::*;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(crate::testing::seeded())]
-        #[test]
-        fn a_sketch_rules_out_no_claim_that_shares_enough(
-            one in btree_set(0..12_u64, 1..9), other in btree_set(0..12_u64, 1..9)
-        ) {
-            let shared = one.intersection(&other).count();
-            let (fewer, both) = (one.len().min(other.len()), one.len() + other.len());
-            // Four words to a bit.
-            let [one, other] = [one, other].map(|words| {
-                Sketch::of(&words.iter().map(|word| word << 56).collect::<Vec<_>>())
-            });
-            prop_assert!(one.may_be_like(other) || shared < fewer && shared * 3 < both);
-        }
     }
 }

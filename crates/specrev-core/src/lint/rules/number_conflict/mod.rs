@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use self::claim::Claim;
-use crate::lint::{Context, Draft, Rule};
+use self::claim::StatedQuantity;
+use crate::lint::{Context, DraftFinding, Rule};
 use crate::spec::ItemKind;
 use crate::syntax::TextRange;
 use crate::text;
@@ -38,8 +38,8 @@ fn report(
     (document, here): (usize, TextRange),
     (other, there): (usize, TextRange),
 ) {
-    let (file, other_file) =
-        (&context.spec.documents()[document], &context.spec.documents()[other]);
+    let file = &context.spec.documents()[document];
+    let other_file = &context.spec.documents()[other];
     let message = format!(
         "this says {}, but another place says {}",
         &file.all_text()[here.clone()],
@@ -56,16 +56,16 @@ fn report_number<'a>(
     document: usize,
     number: TextRange,
     message: String,
-) -> &'a mut Draft {
+) -> &'a mut DraftFinding {
     let span = context.spec.documents()[document].span_of(number);
     context.report(document, span.clone(), message).about(span)
 }
 
 fn compare_claims(context: &mut Context<'_>) {
-    // Each claim meets only a few earlier ones for each of its words, which keeps this linear.
-    const MET: usize = 6;
+    // A claim is compared with only a few earlier ones for each of its words, to keep this linear.
+    const MOST_COMPARED: usize = 6;
     let claims = claim::read(context.spec);
-    // Words that recur in one file with changing values are a field of many things, as "Effort" is.
+    // A label that recurs in one file with changing values, such as "Effort", is no conflict.
     let mut recurring: HashMap<_, Vec<(usize, u64)>> = HashMap::default();
     for claim in &claims {
         recurring
@@ -84,38 +84,36 @@ fn compare_claims(context: &mut Context<'_>) {
         };
         uses.chunk_by(|a, b| a.0 == b.0).any(is_field)
     });
-    let is_field = |claim: &&Claim<'_>| recurring.contains_key(&(claim.dimension, &claim.hashes));
+    let is_field =
+        |claim: &&StatedQuantity<'_>| recurring.contains_key(&(claim.dimension, &claim.hashes));
     let claims: Vec<_> = claims.iter().filter(|claim| !is_field(claim)).collect();
     let mut by_word: HashMap<(&str, u64), Vec<usize>> = HashMap::default();
-    let mut met: Vec<usize> = Vec::new();
+    let mut candidates: Vec<usize> = Vec::new();
     for (index, claim) in claims.iter().enumerate() {
-        met.clear();
+        candidates.clear();
         for &word in &claim.hashes {
             let earlier = by_word.entry((claim.dimension, word)).or_default();
-            met.extend(earlier.iter().take(MET).chain(earlier.iter().rev().take(MET)));
+            candidates.extend(
+                earlier.iter().take(MOST_COMPARED).chain(earlier.iter().rev().take(MOST_COMPARED)),
+            );
             earlier.push(index);
         }
-        met.retain(|&earlier| {
-            claim.name.is_some() || claim.sketch.may_be_like(claims[earlier].sketch)
-        });
-        met.sort_unstable();
-        met.dedup();
-        let mut met = met.iter().map(|&earlier| claims[earlier]);
-        // Of several statements, those that agree with the first are not the fault.
-        let first = met.find(|earlier| claim.is_about_the_same(earlier));
+
+        candidates.sort_unstable();
+        candidates.dedup();
+        let mut candidates = candidates.iter().map(|&earlier| claims[earlier]);
+        // Each statement is held against the first one about the same quantity.
+        let first = candidates.find(|earlier| claim.is_about_the_same(earlier));
         if let Some(first) = first
             .filter(|first| (first.value - claim.value).abs() > first.value * claim.tolerance())
         {
-            report(
-                context,
-                (claim.document, claim.text.clone()),
-                (first.document, first.text.clone()),
-            );
+            let here = (claim.document, claim.text.clone());
+            report(context, here, (first.document, first.text.clone()));
         }
     }
 }
 
-/// "20 lifecycle points" and "10 lifecycle points", where a heading shows that the spec defines them.
+/// Finds "6 loan states" beside "4 loan states", if a heading shows that the spec defines them.
 fn compare_set_sizes(context: &mut Context<'_>) {
     let spec = context.spec;
     let mut sizes: BTreeMap<&str, Vec<(f64, usize, TextRange)>> = BTreeMap::new();
@@ -149,21 +147,20 @@ fn compare_set_sizes(context: &mut Context<'_>) {
         }
     }
     sizes.retain(|_, stated| stated.iter().any(|one| one.0 != stated[0].0));
-    let headings = context.documents().filter(|_| !sizes.is_empty()).flat_map(|(_, file)| {
+    if sizes.is_empty() {
+        return;
+    }
+    let headings = context.documents().flat_map(|(_, file)| {
         file.headings().iter().map(|h| file.lower_of(&file.blocks[h.blocks.start]))
     });
-    let titles = text::sorted_set(
-        headings
-            .flat_map(|title| {
-                // What a number counts has at most three words.
-                title.rmatch_indices(' ').take(3).map(|(at, _)| &title[at + 1..]).chain([title])
-            })
-            .collect(),
-    );
+    // What a number counts has at most three words.
+    let titles = text::sorted_set(headings.flat_map(|title| {
+        title.rmatch_indices(' ').take(3).map(|(at, _)| &title[at + 1..]).chain([title])
+    }));
     for (_, stated) in sizes.into_iter().filter(|(things, _)| titles.binary_search(things).is_ok())
     {
         let (first, others): (Vec<_>, Vec<_>) = stated.iter().partition(|one| one.0 == stated[0].0);
-        // Many different counts are of parts of the set.
+        // With more than two different counts, they probably count parts of the set.
         if others.iter().all(|one| one.0 == others[0].0) {
             let (odd, usual) = if others.len() <= first.len() {
                 (others[0], first[0])

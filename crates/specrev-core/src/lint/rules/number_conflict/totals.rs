@@ -3,7 +3,7 @@
 use super::report_number;
 use crate::lint::Context;
 use crate::spec::ItemKind;
-use crate::syntax::{Block, BlockKind, Document, Number, TextRange};
+use crate::syntax::{Block, BlockKind, Number, TextRange};
 use crate::text;
 use crate::text::words::{self, List};
 
@@ -21,12 +21,6 @@ pub(super) fn check(context: &mut Context<'_>) {
             }
         }
     }
-}
-
-fn numbers_in(file: &Document, range: TextRange) -> &[Number] {
-    let all = file.numbers();
-    &all[all.partition_point(|number| number.text.start < range.start)
-        ..all.partition_point(|number| number.text.start < range.end)]
 }
 
 fn check_sums(context: &mut Context<'_>, index: usize, header: usize, last: usize) {
@@ -47,7 +41,7 @@ fn check_sums(context: &mut Context<'_>, index: usize, header: usize, last: usiz
     }
     let number_at = |row: &Block, column: usize| {
         let cell = file.cell(row, column)?;
-        numbers_in(file, cell.clone()).first().filter(|number| number.text == cell)
+        file.numbers_in(cell.clone()).first().filter(|number| number.text == cell)
     };
     for column in 1..file.cells(&file.blocks[last]).count() {
         let parts: Option<Vec<&Number>> = rows.iter().map(|row| number_at(row, column)).collect();
@@ -57,7 +51,7 @@ fn check_sums(context: &mut Context<'_>, index: usize, header: usize, last: usiz
         let sum: f64 = parts.iter().map(|part| part.value).sum();
         let is_whole =
             parts.iter().all(|part| part.value.fract() == 0.0 && part.dimension.is_none());
-        // What is no more than the largest part is an average or a maximum, not a sum.
+        // A figure that does not exceed the largest part is an average or a maximum, not a sum.
         let is_sum = parts
             .iter()
             .all(|part| part.dimension == stated.dimension && part.value < stated.value);
@@ -82,7 +76,8 @@ fn check_task_total(
     counts: &mut Option<TaskCounts>,
 ) {
     let file = &context.spec.documents()[index];
-    let (lower, sentence) = (file.lower(), file.sentence_at(word.clone()));
+    let lower = file.lower();
+    let sentence = file.sentence_at(word.clone());
     let is_total = |number: &&Number| {
         let rest = &lower[number.text.end..];
         match lower.get(word.end..number.text.start).map(|gap| gap.trim_matches([' ', ':'])) {
@@ -96,7 +91,7 @@ fn check_task_total(
             }
         }
     };
-    let Some(stated) = numbers_in(file, sentence).iter().find(is_total) else { return };
+    let Some(stated) = file.numbers_in(sentence).iter().find(is_total) else { return };
     let TaskCounts { all, possible } = counts.get_or_insert_with(|| task_counts(context, index));
     if *all > 0 && possible.binary_search(&(stated.value as usize)).is_err() {
         let message =
@@ -120,7 +115,7 @@ fn task_counts(context: &Context<'_>, index: usize) -> TaskCounts {
         .map(|(_, task)| task)
         .filter(|task| task.document == index)
         .collect();
-    let parents = text::sorted_set(tasks.iter().filter_map(|task| task.parent).collect()).len();
+    let parents = text::sorted_set(tasks.iter().filter_map(|task| task.parent)).len();
     let outermost = tasks.iter().filter(|task| task.parent.is_none()).count();
     let boxes = file.blocks.iter().filter(|block| block.checkbox().is_some()).count();
     let before = |at: usize| tasks.partition_point(|task| task.span.start < at);
@@ -131,5 +126,5 @@ fn task_counts(context: &Context<'_>, index: usize) -> TaskCounts {
     let all = tasks.len();
     let possible =
         [all, outermost, all - parents, all - outermost, boxes].into_iter().chain(by_section);
-    TaskCounts { all, possible: text::sorted_set(possible.collect()) }
+    TaskCounts { all, possible: text::sorted_set(possible) }
 }
