@@ -186,7 +186,7 @@ fn reviewed(report: Report<review::Detail>) -> Attempt {
 }
 
 fn revised(target: &Target, report: Report<revise::Detail>) -> Result<Attempt, Failure> {
-    let detail = &report.detail;
+    let detail = &report.detail.ledger;
     let entries = [&detail.applied, &detail.disputed, &detail.stale, &detail.for_stakeholders];
     let mut raised: Vec<(u32, Claim)> =
         entries.into_iter().flatten().map(|entry| (entry.round, entry.claim.clone())).collect();
@@ -210,7 +210,7 @@ fn revised(target: &Target, report: Report<revise::Detail>) -> Result<Attempt, F
     let change = |(old, new): (&Source, &Source)| diff::unified(old.path(), old.text(), new.text());
     let revision = Revision {
         rounds: detail.rounds,
-        growth_percent: detail.growth_percent,
+        growth_percent: report.detail.saved.growth_percent,
         questions: detail.questions.iter().map(|entry| entry.question.question.clone()).collect(),
         diff: before.iter().zip(&sources).map(change).collect(),
         sources,

@@ -1,48 +1,55 @@
-//! What a run of `revise` has done, as it is reported.
+//! What became of each finding. Its serialised fields are part of the report's JSON.
 
 use serde::Serialize;
-use specrev_core::Severity;
-use specrev_project::paths::{HasPaths, Visit};
+use specrev_core::quote::Matcher;
+use specrev_core::{Severity, Source};
+use specrev_run::Question;
 
-use super::{LoopKind, QuestionEntry};
+use super::LoopKind;
 use crate::judge::Claim;
 
 #[derive(Debug, Clone, Default, Serialize)]
-pub struct Detail {
-    /// The absolute path.
-    pub spec: String,
+pub struct Ledger {
     #[serde(rename = "loop")]
     pub kind: LoopKind,
-    /// The last round, or pass, that ran.
+    /// The last round, or pass, in which the reviewer was asked.
     pub rounds: u32,
-    pub applied: Vec<Entry>,
-    pub disputed: Vec<Entry>,
-    pub stale: Vec<Entry>,
+    pub applied: Vec<LedgerEntry>,
+    pub disputed: Vec<LedgerEntry>,
+    pub stale: Vec<LedgerEntry>,
     pub unverified: Vec<Claim>,
     pub notes: Vec<String>,
     pub questions: Vec<QuestionEntry>,
-    /// Oldest first.
-    pub commits: Vec<Commit>,
-    /// How much longer the spec is than it was. Negative if it is shorter.
-    pub growth_percent: i64,
-    /// The folder that holds the spec as it was, when git does not.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub original: Option<String>,
-    /// What a dry run would have changed.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub diff: Option<String>,
 
     pub passes: Vec<PassCounts>,
     pub fix_failures: Vec<FixFailure>,
     /// Review notes and escalated fixes, which people must settle.
-    pub for_stakeholders: Vec<Entry>,
+    pub for_stakeholders: Vec<LedgerEntry>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub advice: Option<Advice>,
+
+    /// The round under way, which new entries and notes belong to.
+    #[serde(skip)]
+    pub(super) round: u32,
+    #[serde(skip)]
+    pub(super) unsaved: RoundChanges,
+    /// The claims that the loop leaves unfixed, which become the report's findings.
+    #[serde(skip)]
+    pub(super) remaining: Vec<Claim>,
+}
+
+/// What has happened since the last save.
+#[derive(Debug, Clone, Default)]
+pub(super) struct RoundChanges {
+    /// These join [`Ledger::applied`] only once they are written.
+    pub applied: Vec<LedgerEntry>,
+    pub disputed: usize,
+    pub stale: usize,
 }
 
 /// A finding, and what became of it. Its line is that of the text as the reviewer read it.
 #[derive(Debug, Clone, Serialize)]
-pub struct Entry {
+pub struct LedgerEntry {
     pub round: u32,
     pub severity: Severity,
     pub title: String,
@@ -66,13 +73,36 @@ pub struct Entry {
     pub(crate) claim: Claim,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, serde::Deserialize)]
-pub struct Commit {
-    pub hash: String,
-    pub subject: String,
+#[derive(Debug, Clone, Serialize)]
+pub struct QuestionEntry {
+    #[serde(flatten)]
+    pub question: Question,
+    pub round: u32,
+    pub severity: Severity,
+    /// The title of the finding that raised it.
+    pub finding: String,
+    pub status: QuestionStatus,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer: Option<String>,
+    #[serde(skip)]
+    pub(crate) claims: Vec<Claim>,
+    /// Whether the user has been shown it.
+    #[serde(skip)]
+    pub(super) was_asked: bool,
 }
 
-#[derive(Debug, Clone, Copy, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum QuestionStatus {
+    Open,
+    Declined,
+    /// Answered, and the answer is in the spec.
+    Answered,
+    /// Answered, but the author did not get the answer into the spec.
+    NotWritten,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize)]
 pub struct PassCounts {
     pub pass: u32,
     pub critical: usize,
@@ -98,45 +128,113 @@ pub struct Advice {
     /// `structure`, `scope` or `pending-decisions`.
     pub cause: &'static str,
     pub explanation: &'static str,
-    pub worst: Vec<Entry>,
-    pub ways_on: Vec<String>,
+    pub worst: Vec<LedgerEntry>,
+    pub ways_on: [&'static str; 3],
 }
 
-impl Entry {
-    pub(super) fn new(round: u32, claim: &Claim) -> Self {
-        Self {
-            round,
+impl QuestionEntry {
+    /// Whether it keeps the run from being clean.
+    pub(super) fn blocks(&self) -> bool {
+        self.status != QuestionStatus::Answered && self.severity >= Severity::Medium
+    }
+
+    pub(super) fn is_unanswered(&self) -> bool {
+        matches!(self.status, QuestionStatus::Open | QuestionStatus::Declined)
+    }
+}
+
+impl Ledger {
+    pub(super) fn new(kind: LoopKind) -> Self {
+        Self { kind, ..Self::default() }
+    }
+
+    /// The round under way, as in `Round 2` or `Pass 2`.
+    pub(super) fn round_name(&self) -> String {
+        let (initial, rest) = self.kind.unit().split_at(1);
+        format!("{}{rest} {}", initial.to_uppercase(), self.round)
+    }
+
+    pub(super) fn note(&mut self, note: &str) {
+        self.notes.push(format!("{}: {note}", self.round_name()));
+    }
+
+    /// A new entry for the round under way, which is on no list yet.
+    pub(super) fn entry(&self, claim: &Claim, reason: &str) -> LedgerEntry {
+        LedgerEntry {
+            round: self.round,
             severity: claim.severity,
             title: claim.message.clone(),
             file: claim.places.first().map(|place| place.file.clone()),
             line: claim.places.first().map(|place| place.line),
             summary: String::new(),
-            reason: String::new(),
+            reason: reason.to_owned(),
             anchor: String::new(),
             unplaced: false,
             is_review_note: false,
             claim: claim.clone(),
         }
     }
-}
 
-impl Detail {
-    /// Whether something stands that only a person can settle.
+    /// Records an applied edit, and removes the unplaced and unverified findings that it settles.
+    /// `saved` is the spec as the round began.
+    pub(super) fn record_applied(&mut self, saved: &[Source], claim: &Claim, summary: String) {
+        let matcher = Matcher::new(saved);
+        let is_settled = |earlier: &Claim| earlier.carried_into(&matcher).is_same_defect(claim);
+        for list in [&mut self.stale, &mut self.disputed] {
+            list.retain(|old| !(old.unplaced && old.round < self.round && is_settled(&old.claim)));
+        }
+        self.unverified.retain(|unverified| !is_settled(unverified));
+        self.unsaved.applied.push(LedgerEntry { summary, ..self.entry(claim, "") });
+    }
+
+    pub(super) fn record_dispute(&mut self, entry: LedgerEntry) {
+        self.disputed.push(entry);
+        self.unsaved.disputed += 1;
+    }
+
+    /// Lists a claim as unverified if its quotations are not in the spec.
+    pub(super) fn record_if_unverified(&mut self, claim: &Claim) {
+        let covers = |old: &Claim| old.severity >= claim.severity && old.is_same_defect(claim);
+        if claim.places.is_empty() && !self.unverified.iter().any(covers) {
+            self.unverified.push(claim.clone());
+        }
+    }
+
+    /// The open and declined questions, which neither model is to raise again.
+    pub(super) fn unanswered(&self) -> Vec<&Question> {
+        let entries = self.questions.iter().filter(|entry| entry.is_unanswered());
+        entries.map(|entry| &entry.question).collect()
+    }
+
+    /// Whether an open or declined question is about this claim. A question on a low finding does
+    /// not count for a worse one, as it would not keep the run from being clean.
+    pub(super) fn has_question_on(&self, claim: &Claim, matcher: &Matcher<'_>) -> bool {
+        self.questions
+            .iter()
+            .filter(|entry| entry.is_unanswered() && (entry.blocks() || !claim.matters()))
+            .flat_map(|entry| &entry.claims)
+            .any(|asked| asked.carried_into(matcher).is_same_defect(claim))
+    }
+
+    /// Whether something remains that only a person can settle.
     pub(super) fn needs_input(&self) -> bool {
-        let blocks = |entry: &Entry| {
+        let blocks = |entry: &LedgerEntry| {
             entry.severity >= if entry.unplaced { Severity::High } else { Severity::Critical }
         };
         self.questions.iter().any(QuestionEntry::blocks)
             || self.disputed.iter().chain(&self.stale).any(blocks)
             || self.for_stakeholders.iter().any(|entry| entry.claim.matters())
     }
-}
 
-impl HasPaths for Detail {
-    fn visit_paths(&mut self, visit: Visit<'_>) {
+    pub(super) fn entries_mut(&mut self) -> impl Iterator<Item = &mut LedgerEntry> {
         let worst = self.advice.iter_mut().flat_map(|advice| &mut advice.worst);
         let lists =
             [&mut self.applied, &mut self.disputed, &mut self.stale, &mut self.for_stakeholders];
-        lists.into_iter().flatten().chain(worst).flat_map(|entry| &mut entry.file).for_each(visit);
+        lists.into_iter().flatten().chain(worst)
     }
+}
+
+/// The entries' claims, with their places in the text that `matcher` searches.
+pub(super) fn claims_in(entries: &[LedgerEntry], matcher: &Matcher<'_>) -> Vec<Claim> {
+    entries.iter().map(|entry| entry.claim.carried_into(matcher)).collect()
 }

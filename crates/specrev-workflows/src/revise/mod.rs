@@ -1,38 +1,31 @@
 //! `revise`: review, fix and look again, until there is a reason to stop.
 //!
-//! [`rounds`] is the one loop. [`debate`] and [`passes`] each say what the reviewer is told, what
-//! goes to the author, and when to stop.
+//! [`rounds`] is the loop, with its two policies. In each round the [`author`] edits a [`draft`],
+//! which [`save`] then writes and commits. The [`ledger`] records what became of each finding.
 
 mod author;
-mod committing;
-mod debate;
-mod desk;
-mod guard;
+mod draft;
 mod ledger;
 pub(crate) mod own_prompt;
-mod passes;
-mod placing;
-mod questions;
-mod rehearsal;
-mod repository;
-mod review_note;
 mod rounds;
-mod section;
-mod topic;
-mod workspace;
+mod save;
+mod stored;
 
 use serde::{Deserialize, Serialize};
+use specrev_core::Finding;
 use specrev_project::config::{Config, ConfigChoice};
 use specrev_project::load::Target;
-use specrev_project::{Report, Status};
+use specrev_project::paths::{HasPaths, Visit};
+use specrev_project::{Failure, Report, Status};
+use specrev_run::model::Effort;
 use specrev_run::{Ending, Halt, Run, Site, Workflow};
 
-use self::desk::Desk;
-pub(crate) use self::ledger::{Advice, Commit, FixFailure, PassCounts};
-pub use self::ledger::{Detail, Entry};
-pub use self::questions::{QuestionEntry, QuestionStatus};
+use self::draft::Draft;
+pub use self::ledger::{Ledger, LedgerEntry, QuestionEntry, QuestionStatus};
+use self::save::SaveSummary;
 use crate::judge::{Briefing, REVIEWER};
 
+/// The inputs of a run, which its journal stores under these field names.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Revise {
     pub target: Target,
@@ -64,6 +57,20 @@ pub enum LoopKind {
     Passes,
 }
 
+impl LoopKind {
+    /// What one turn of this loop is called.
+    pub fn unit(self) -> &'static str {
+        match self {
+            Self::Debate => "round",
+            Self::Passes => "pass",
+        }
+    }
+
+    fn effort(self) -> Option<Effort> {
+        (self == Self::Passes).then_some(Effort::High)
+    }
+}
+
 impl Options {
     fn commits(&self) -> bool {
         !self.dry_run && self.commit.unwrap_or(self.kind == LoopKind::Debate)
@@ -72,10 +79,36 @@ impl Options {
     /// The round after which the loop stops, whatever it finds.
     pub(crate) fn last_round(&self) -> u32 {
         match self.kind {
-            LoopKind::Debate => self.max_rounds.unwrap_or(u32::MAX).min(debate::HARD_CAP),
-            LoopKind::Passes => self.max_rounds.unwrap_or(passes::DEFAULT_PASSES),
+            LoopKind::Debate => self.max_rounds.unwrap_or(u32::MAX).min(rounds::HARD_CAP),
+            LoopKind::Passes => self.max_rounds.unwrap_or(rounds::DEFAULT_PASSES),
         }
     }
+}
+
+/// The fields that `revise` adds to a report.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Detail {
+    /// The absolute path.
+    pub spec: String,
+    #[serde(flatten)]
+    pub ledger: Ledger,
+    #[serde(flatten)]
+    pub saved: SaveSummary,
+}
+
+impl HasPaths for Detail {
+    fn visit_paths(&mut self, visit: Visit<'_>) {
+        self.ledger.entries_mut().flat_map(|entry| &mut entry.file).for_each(visit);
+    }
+}
+
+/// What a run has to report, however far it got.
+struct Results {
+    /// The spec as it stands, if it could be read.
+    briefing: Option<Briefing>,
+    findings: Vec<Finding>,
+    ledger: Ledger,
+    saved: SaveSummary,
 }
 
 impl Workflow for Revise {
@@ -96,40 +129,49 @@ impl Workflow for Revise {
     }
 
     fn drive(&self, run: &mut Run<'_>) -> Ending<Detail> {
-        let mut report = Report::new(Self::COMMAND, Status::Error, Detail::default());
-        match self.fill(run, &mut report) {
-            Ok(()) => Ok(report),
-            Err(halt) => Err(halt.with(report)),
+        let Self { target, options } = self;
+        run.announce(&format!("Revising {}{}", target.absolute().display(), target.chosen.aside()));
+        let unrevised = |failure: Failure, briefing: Option<&Briefing>, findings: &[Finding]| {
+            let results = Results {
+                briefing: briefing.cloned(),
+                findings: findings.to_vec(),
+                ledger: Ledger::new(options.kind),
+                saved: SaveSummary::default(),
+            };
+            Halt::from(failure).with(self.report(Status::Error, results))
+        };
+        let (config, briefing) = self.read(run).map_err(|failure| unrevised(failure, None, &[]))?;
+        run.require_models(&[REVIEWER, author::ROLE])
+            .map_err(|failure| unrevised(failure, Some(&briefing), &briefing.survey.findings))?;
+        let draft = Draft::new(run, self, config, briefing.clone())
+            .map_err(|failure| unrevised(failure, Some(&briefing), &[]))?;
+
+        match rounds::run(run, draft) {
+            (Ok(status), results) => Ok(self.report(status, results)),
+            (Err(halt), results) => Err(halt.with(self.report(Status::Error, results))),
         }
     }
 }
 
 impl Revise {
-    fn fill(&self, run: &mut Run<'_>, report: &mut Report<Detail>) -> Result<(), Halt> {
+    fn read(&self, run: &mut Run<'_>) -> Result<(Config, Briefing), Failure> {
         let Self { target, options } = self;
-        let spec = target.absolute().display().to_string();
-        run.announce(&format!("Revising {spec}{}", target.chosen.aside()));
-        report.detail = Detail { spec, kind: options.kind, ..Detail::default() };
-
         let config = Config::load(&target.root, &options.config)?;
         run.step("writable", || target.require_writable())?;
         target.admit(&options.config)?;
         let briefing = run.step("spec", || Briefing::read(target, &config))?;
         run.withhold(&briefing.withheld);
-        briefing.describe(report);
-        report.findings.clone_from(&briefing.survey.findings);
-        run.require_models(&[REVIEWER, author::ROLE])?;
-        report.findings.clear();
+        Ok((config, briefing))
+    }
 
-        let mut desk = Desk::new(run, self, &config, briefing, &mut report.detail)?;
-        let ending = match options.kind {
-            LoopKind::Debate => rounds::run(&mut desk, debate::Debate::default()),
-            LoopKind::Passes => rounds::run(&mut desk, passes::Passes::default()),
-        };
-        let (briefing, findings) = desk.close();
-        briefing.describe(report);
+    fn report(&self, status: Status, results: Results) -> Report<Detail> {
+        let Results { briefing, findings, ledger, saved } = results;
+        let spec = self.target.absolute().display().to_string();
+        let mut report = Report::new(Self::COMMAND, status, Detail { spec, ledger, saved });
         report.findings = findings;
-        report.set_status(ending?);
-        Ok(())
+        if let Some(briefing) = briefing {
+            briefing.describe(&mut report);
+        }
+        report
     }
 }

@@ -7,7 +7,7 @@ use specrev_run::Ask;
 use specrev_run::model::answer::without_thinking;
 use specrev_run::prompt::Prompt;
 
-use crate::judge::{Evidence, REVIEWER, Remark, Review, Verdict, with_ids};
+use crate::judge::{Evidence, REVIEWER, Remark, Review, Verdict, locate, with_ids};
 
 const PATH_TAG: &str = "<SPEC_PATH>";
 const BLOCK_OPENING: &str = "<PRIOR_ROUNDS_BLOCK>";
@@ -77,31 +77,32 @@ pub(crate) fn parse(text: &str, sources: &[Source]) -> Result<Review, String> {
         "VERDICT: ISSUES_REMAIN" => Verdict::Issues,
         _ => return Err("the last line must be exactly `VERDICT: NO_REMAINING_ISSUES` or `VERDICT: ISSUES_REMAIN`".to_owned()),
     };
-    let mut found: Vec<(Heading<'_>, [String; 3])> = Vec::new();
-    let (mut is_in_finding, mut field, mut is_fenced) = (false, None, false);
+    let mut found: Vec<(FindingHeading<'_>, [String; 3])> = Vec::new();
+    // The index in `FIELDS` of the field that the next line continues.
+    let mut field = None;
+    let mut is_fenced = false;
     for line in body.lines().map(str::trim) {
         let plain = line.trim_start_matches("- ").replacen("What’s", "What's", 1);
-        let opened = FIELDS
-            .iter()
-            .enumerate()
-            .find_map(|(index, label)| Some((index, plain.strip_prefix(label)?)));
+        let opened = FIELDS.iter().position(|label| plain.starts_with(label));
         is_fenced ^= line.starts_with("```");
-        if let Some(heading) = Heading::parse(line) {
+        if let Some(heading) = FindingHeading::parse(line) {
             found.push((heading, Default::default()));
-            (is_in_finding, field, is_fenced) = (true, None, false);
+            field = None;
+            is_fenced = false;
         } else if line.starts_with('#') && !is_fenced || line == "---" {
             field = None;
-        } else if let Some((_, fields)) = found.last_mut().filter(|_| is_in_finding) {
-            field = opened.map(|(index, _)| index).or(field);
+        } else if let Some((_, fields)) = found.last_mut() {
+            field = opened.or(field);
             if let Some(index) = field {
-                fields[index] += &format!("{}\n", opened.map_or(line, |(_, rest)| rest));
+                fields[index] +=
+                    &format!("{}\n", plain.strip_prefix(FIELDS[index]).unwrap_or(line));
             }
         }
     }
-    let says_something = |(_, fields): &(Heading<'_>, [String; 3])| {
+    let says_something = |(_, fields): &(FindingHeading<'_>, [String; 3])| {
         fields.iter().any(|field| !field.trim().is_empty())
     };
-    let remark = |(heading, [place, problem, fix]): (Heading<'_>, [String; 3])| Remark {
+    let remark = |(heading, [place, problem, fix]): (FindingHeading<'_>, [String; 3])| Remark {
         evidence: evidence(place.trim(), sources),
         title: heading.title.to_owned(),
         problem,
@@ -123,13 +124,13 @@ pub(crate) fn parse(text: &str, sources: &[Source]) -> Result<Review, String> {
 }
 
 /// `### IMPORTANT. I2: REBUTTAL: title`
-struct Heading<'a> {
+struct FindingHeading<'a> {
     severity: Severity,
     is_rebuttal: bool,
     title: &'a str,
 }
 
-impl<'a> Heading<'a> {
+impl<'a> FindingHeading<'a> {
     fn parse(line: &'a str) -> Option<Self> {
         let (word, rest) = line.strip_prefix("### ")?.split_once(". ")?;
         let severity = match word {
@@ -149,35 +150,36 @@ impl<'a> Heading<'a> {
     }
 }
 
-/// `Where` is a quotation, or holds some, or names a section.
+/// The quotations in a `Where` field: all of it, else its parts in quotation marks, else those in
+/// backticks, else the heading of the section that it names.
 fn evidence(place: &str, sources: &[Source]) -> Vec<Evidence> {
-    let documents: Vec<Document> = sources.iter().cloned().flat_map(Document::parse).collect();
-    let headings = documents
-        .iter()
-        .flat_map(|document| document.headings().iter().map(move |heading| (document, heading)));
     let bare = |title: &str| title.trim_matches(|c: char| !c.is_alphabetic()).to_lowercase();
-    let named = headings.filter(|(_, heading)| {
-        !bare(&heading.title).is_empty() && bare(place).contains(&bare(&heading.title))
-    });
-    let section = named.max_by_key(|(_, heading)| heading.title.len());
-    let is_only_a_name = section.is_some_and(|(_, heading)| bare(&heading.title) == bare(place));
-    let section = section.map(|(document, heading)| Evidence {
+    let documents: Vec<Document> = sources.iter().cloned().flat_map(Document::parse).collect();
+    let section = documents
+        .iter()
+        .flat_map(|document| document.headings().iter().map(move |heading| (document, heading)))
+        .filter(|(_, heading)| {
+            !bare(&heading.title).is_empty() && bare(place).contains(&bare(&heading.title))
+        })
+        .max_by_key(|(_, heading)| heading.title.len());
+
+    // A section's name alone means that section, even if the words also occur elsewhere.
+    if section.is_none_or(|(_, heading)| bare(&heading.title) != bare(place)) {
+        let matcher = Matcher::new(sources);
+        let between = |marks: &[char]| place.split(marks).skip(1).step_by(2).collect();
+        let unfiled = |quote: &str| Evidence { file: String::new(), quote: quote.to_owned() };
+        for quotes in [vec![place], between(&['"', '“', '”']), between(&['`'])] {
+            let mut found: Vec<Evidence> = quotes.into_iter().map(unfiled).collect();
+            found.retain(|quote| !locate(&matcher, std::slice::from_ref(quote)).is_empty());
+            if !found.is_empty() {
+                return found;
+            }
+        }
+    }
+    Vec::from_iter(section.map(|(document, heading)| Evidence {
         file: document.path().to_owned(),
         quote: document.source().location(heading.span.clone()).quote,
-    });
-
-    let matcher = Matcher::new(sources);
-    let found = |quotes: &mut dyn Iterator<Item = &str>| -> Vec<Evidence> {
-        let real = quotes.filter(|quote| !is_only_a_name && !matcher.find("", quote).is_empty());
-        real.map(|quote| Evidence { file: String::new(), quote: quote.to_owned() }).collect()
-    };
-    let candidates = [
-        found(&mut [place].into_iter()),
-        found(&mut place.split(['"', '“', '”']).skip(1).step_by(2)),
-        found(&mut place.split('`').skip(1).step_by(2)),
-        section.into_iter().collect(),
-    ];
-    candidates.into_iter().find(|evidence| !evidence.is_empty()).unwrap_or_default()
+    }))
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use specrev_core::{Finding, Severity};
 use specrev_project::{Failure, Status, files};
 use specrev_run::RunReport;
 use specrev_workflows::revise::{
-    Detail, Entry, LoopKind, Options, QuestionEntry, QuestionStatus, Revise,
+    Detail, Ledger, LedgerEntry, LoopKind, Options, QuestionEntry, QuestionStatus, Revise,
 };
 
 use super::review::{list, unverified};
@@ -80,173 +80,134 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
 
 impl Body for Detail {
     fn body(report: &RunReport<Self>, _: bool) -> Vec<Block<'_>> {
-        let detail = &report.detail;
+        let Self { ledger, saved, .. } = &report.detail;
         let mut blocks = Vec::new();
-        blocks.extend(detail.diff.as_deref().filter(|diff| !diff.is_empty()).map(Block::Diff));
-        blocks.extend(match detail.kind {
+        blocks.extend(saved.diff.as_deref().filter(|diff| !diff.is_empty()).map(Block::Diff));
+        blocks.extend(match ledger.kind {
             LoopKind::Debate => debate(report),
             LoopKind::Passes => passes(report),
         });
-        blocks.extend(unverified(&detail.unverified));
-        blocks.extend(list("Questions", detail.questions.iter().map(question)));
-        let has_open =
-            detail.questions.iter().any(|question| question.status == QuestionStatus::Open);
-        if let Some(run) = report.run.name.as_ref().filter(|_| has_open && report.error.is_none()) {
+        blocks.extend(unverified(&ledger.unverified));
+        blocks.extend(list("Questions", ledger.questions.iter().map(question)));
+        let has_open = ledger.questions.iter().any(|entry| entry.status == QuestionStatus::Open);
+        if has_open
+            && report.error.is_none()
+            && let Some(run) = &report.run.name
+        {
             blocks.push(Block::Paragraph(format!("To answer, run `specrev resume {run}` in a terminal, or add `--answer ID=TEXT` to it.")));
         }
-        blocks.extend(list("Notes", detail.notes.iter().cloned()));
+        blocks.extend(list("Notes", ledger.notes.iter().cloned()));
         let commits =
-            detail.commits.iter().map(|commit| format!("{:.10} {}", commit.hash, commit.subject));
-        blocks.extend(match detail.kind {
-            LoopKind::Debate if detail.diff.is_none() && detail.original.is_none() => {
-                section("Commits".to_owned(), commits)
-            }
-            _ => list("Commits", commits),
-        });
+            saved.commits.iter().map(|commit| format!("{:.10} {}", commit.hash, commit.subject));
+        if ledger.kind == LoopKind::Debate && saved.diff.is_none() && saved.original.is_none() {
+            blocks.extend(list_or_none("Commits", commits));
+        } else {
+            blocks.extend(list("Commits", commits));
+        }
         blocks.push(Block::Paragraph(String::new()));
-        blocks.extend(
-            (!detail.applied.is_empty())
-                .then(|| Block::Field("Length", format!("{:+}%", detail.growth_percent))),
-        );
-        blocks
-            .extend(detail.original.iter().map(|folder| Block::Field("Original", folder.clone())));
-        blocks.extend(
-            detail.diff.iter().map(|_| Block::Field("Dry run", "nothing was written".to_owned())),
-        );
-        blocks.extend(report.error.iter().map(|error| Block::Field("Error", error.clone())));
+        if !ledger.applied.is_empty() {
+            blocks.push(Block::Field("Length", format!("{:+}%", saved.growth_percent)));
+        }
+        blocks.extend(saved.original.clone().map(|folder| Block::Field("Original", folder)));
+        if saved.diff.is_some() {
+            blocks.push(Block::Field("Dry run", "nothing was written".to_owned()));
+        }
+        blocks.extend(report.error.clone().map(|error| Block::Field("Error", error)));
         blocks
     }
 }
 
 fn debate(report: &RunReport<Detail>) -> Vec<Block<'_>> {
-    let detail = &report.detail;
+    let Detail { spec, ledger, .. } = &report.detail;
     let mut blocks = vec![
         Block::Findings(&report.findings),
-        Block::Field("Spec", detail.spec.clone()),
+        Block::Field("Spec", spec.clone()),
         Block::Field("Status", report.status.to_string()),
-        Block::Field("Rounds", detail.rounds.to_string()),
+        Block::Field("Rounds", ledger.rounds.to_string()),
     ];
-    let stale = |entry: &Entry| {
-        format!(
-            "{}\nIntent: {}\nAnchor: {}",
-            heading(entry, detail.kind, &entry.title),
-            entry.summary,
-            entry.anchor
-        )
-    };
-    blocks.extend(section(
-        format!("Applied (K = {})", detail.applied.len()),
-        detail.applied.iter().map(|entry| change(entry, detail.kind)),
-    ));
-    blocks.extend(section(
-        format!("Disputed (M = {})", detail.disputed.len()),
-        detail.disputed.iter().map(|entry| with_reason(entry, detail.kind)),
-    ));
-    blocks.extend(section(
-        format!("Stale (S = {})", detail.stale.len()),
-        detail.stale.iter().map(stale),
-    ));
+    let stale = ledger.stale.iter().map(|entry| {
+        let LedgerEntry { title, summary, anchor, .. } = entry;
+        format!("{} {title}\nIntent: {summary}\nAnchor: {anchor}", label(ledger, entry))
+    });
+    let (k, m, s) = (ledger.applied.len(), ledger.disputed.len(), ledger.stale.len());
+    blocks.extend(list_or_none(&format!("Applied (K = {k})"), changes(ledger)));
+    blocks.extend(list_or_none(&format!("Disputed (M = {m})"), reasons(ledger, &ledger.disputed)));
+    blocks.extend(list_or_none(&format!("Stale (S = {s})"), stale));
     blocks
 }
 
 fn passes(report: &RunReport<Detail>) -> Vec<Block<'_>> {
-    let detail = &report.detail;
-    let shown_in_full = |finding: &Finding| {
+    let Detail { spec, ledger, .. } = &report.detail;
+    let shown_in_full = |finding: &&Finding| {
         finding.severity >= Severity::Medium || report.status == Status::NoModel
     };
-    let (serious, mild) = report
-        .findings
-        .split_at(report.findings.iter().take_while(|finding| shown_in_full(finding)).count());
+    let (serious, mild) =
+        report.findings.split_at(report.findings.iter().take_while(shown_in_full).count());
     let mut blocks = vec![
         Block::Findings(serious),
-        Block::Field("Document", detail.spec.clone()),
-        Block::Field("Passes", detail.rounds.to_string()),
+        Block::Field("Document", spec.clone()),
+        Block::Field("Passes", ledger.rounds.to_string()),
         Block::Field("Status", report.status.to_string()),
     ];
-    if !detail.passes.is_empty() {
-        let rows = detail.passes.iter().map(|counts| {
-            let cells = [
-                counts.pass as usize,
-                counts.critical,
-                counts.high,
-                counts.medium,
-                counts.low,
-                counts.info,
-                counts.fixed,
-            ];
-            cells.map(|cell| cell.to_string()).into()
-        });
-        blocks.push(Block::Heading("Findings by pass".to_owned()));
-        blocks.push(Block::Table {
-            header: vec!["Pass", "Critical", "High", "Medium", "Low", "Info", "Fixed"],
-            rows: rows.collect(),
-        });
-    }
-    for (title, severity) in
-        [("Remaining low items", Severity::Low), ("Observations", Severity::Info)]
-    {
-        let line = |finding: &Finding| {
+    let counts = ledger.passes.iter().map(|of| {
+        let cells = [of.pass as usize, of.critical, of.high, of.medium, of.low, of.info, of.fixed];
+        cells.map(|cell| cell.to_string()).into()
+    });
+    let header = vec!["Pass", "Critical", "High", "Medium", "Low", "Info", "Fixed"];
+    blocks.extend(table("Findings by pass", header, counts.collect()));
+    let lines = |severity: Severity| {
+        mild.iter().filter(move |finding| finding.severity == severity).map(|finding| {
             format!("{} ({}:{})", finding.message, finding.location.file, finding.location.line)
-        };
-        blocks.extend(list(
-            title,
-            mild.iter().filter(|finding| finding.severity == severity).map(line),
-        ));
-    }
-    blocks.extend(section(
-        "Key changes".to_owned(),
-        detail.applied.iter().map(|entry| change(entry, detail.kind)),
-    ));
-    blocks.extend(list(
-        "Disputed",
-        detail.disputed.iter().map(|entry| with_reason(entry, detail.kind)),
-    ));
-    if !detail.fix_failures.is_empty() {
-        let rows = detail.fix_failures.iter().map(|failure| {
-            vec![failure.finding.clone(), failure.attempt.to_string(), failure.error.clone()]
-        });
-        blocks.push(Block::Heading("Fix failures".to_owned()));
-        blocks.push(Block::Table {
-            header: vec!["Finding", "Attempt", "Error"],
-            rows: rows.collect(),
-        });
-    }
-    blocks.extend(list(
-        "Items for stakeholders",
-        detail.for_stakeholders.iter().map(|entry| with_reason(entry, detail.kind)),
-    ));
-    if let Some(advice) = &detail.advice {
+        })
+    };
+    blocks.extend(list("Remaining low items", lines(Severity::Low)));
+    blocks.extend(list("Observations", lines(Severity::Info)));
+    blocks.extend(list_or_none("Key changes", changes(ledger)));
+    blocks.extend(list("Disputed", reasons(ledger, &ledger.disputed)));
+    let failures = ledger.fix_failures.iter().map(|failure| {
+        vec![failure.finding.clone(), failure.attempt.to_string(), failure.error.clone()]
+    });
+    blocks.extend(table("Fix failures", vec!["Finding", "Attempt", "Error"], failures.collect()));
+    blocks.extend(list("Items for stakeholders", reasons(ledger, &ledger.for_stakeholders)));
+    if let Some(advice) = &ledger.advice {
         blocks.push(Block::Heading(format!("Likely cause: {}", advice.cause.replace('-', " "))));
         blocks.push(Block::Paragraph(advice.explanation.to_owned()));
-        blocks.extend(list(
-            "Worst open findings",
-            advice.worst.iter().map(|entry| with_reason(entry, detail.kind)),
-        ));
-        blocks.extend(list("Ways on", advice.ways_on.iter().cloned()));
+        blocks.extend(list("Worst open findings", reasons(ledger, &advice.worst)));
+        blocks.extend(list("Ways on", advice.ways_on.into_iter().map(str::to_owned)));
     }
     blocks
 }
 
-/// A heading that is shown even when it has nothing under it.
-fn section(title: String, items: impl Iterator<Item = String>) -> Vec<Block<'static>> {
-    let blocks = list(&title, items);
+/// A list whose heading is shown even when it has no items.
+fn list_or_none(title: &str, items: impl Iterator<Item = String>) -> Vec<Block<'static>> {
+    let blocks = list(title, items);
     if blocks.is_empty() {
-        vec![Block::Heading(title), Block::Paragraph("(none)".to_owned())]
+        vec![Block::Heading(title.to_owned()), Block::Paragraph("(none)".to_owned())]
     } else {
         blocks
     }
 }
 
-fn heading(entry: &Entry, kind: LoopKind, words: &str) -> String {
-    format!("[{}, {} {}] {words}", entry.severity, kind.unit(), entry.round)
+/// A heading and its table, or nothing if there are no rows.
+fn table(title: &str, header: Vec<&'static str>, rows: Vec<Vec<String>>) -> Vec<Block<'static>> {
+    if rows.is_empty() {
+        return Vec::new();
+    }
+    vec![Block::Heading(title.to_owned()), Block::Table { header, rows }]
 }
 
-fn change(entry: &Entry, kind: LoopKind) -> String {
-    heading(entry, kind, &entry.summary)
+fn label(ledger: &Ledger, entry: &LedgerEntry) -> String {
+    format!("[{}, {} {}]", entry.severity, ledger.kind.unit(), entry.round)
 }
 
-fn with_reason(entry: &Entry, kind: LoopKind) -> String {
-    format!("{}\nReason: {}", heading(entry, kind, &entry.title), entry.reason)
+fn changes(ledger: &Ledger) -> impl Iterator<Item = String> {
+    ledger.applied.iter().map(|entry| format!("{} {}", label(ledger, entry), entry.summary))
+}
+
+fn reasons(ledger: &Ledger, entries: &[LedgerEntry]) -> impl Iterator<Item = String> {
+    entries
+        .iter()
+        .map(|entry| format!("{} {}\nReason: {}", label(ledger, entry), entry.title, entry.reason))
 }
 
 fn question(entry: &QuestionEntry) -> String {
@@ -257,11 +218,8 @@ fn question(entry: &QuestionEntry) -> String {
         QuestionStatus::Answered => format!("Answer: {answer}"),
         QuestionStatus::NotWritten => format!("Answer, which is not in the spec yet: {answer}"),
         QuestionStatus::Open => {
-            let options = question
-                .options
-                .iter()
-                .zip(1..)
-                .map(|(option, number)| format!("\n{number}. {option}"));
+            let numbered = (1..).zip(&question.options);
+            let options = numbered.map(|(number, option)| format!("\n{number}. {option}"));
             format!("Why it matters: {}{}", question.reason, options.collect::<String>())
         }
     };

@@ -5,22 +5,23 @@ use specrev_project::{Failure, Status};
 use specrev_run::prompt::one_line;
 
 #[derive(Debug, Clone)]
-pub(super) struct Section {
+pub(crate) struct Section {
     pub title: String,
     file: String,
 }
 
 impl Section {
     /// `wanted` is a heading's title in any case, with or without its number.
-    pub(super) fn find(wanted: &str, sources: &[Source]) -> Result<Self, Failure> {
-        let documents: Vec<Document> = sources.iter().cloned().flat_map(Document::parse).collect();
-        let sections = documents.iter().flat_map(|document| {
-            document.headings().iter().map(|heading| Self {
-                title: heading.title.clone(),
-                file: document.path().to_owned(),
-            })
-        });
-        let all: Vec<Self> = sections.collect();
+    pub(super) fn find<'a>(
+        wanted: &str,
+        sources: impl Iterator<Item = &'a Source>,
+    ) -> Result<Self, Failure> {
+        let mut all = Vec::new();
+        for document in sources.cloned().flat_map(Document::parse) {
+            for heading in document.headings() {
+                all.push(Self { title: heading.title.clone(), file: document.path().to_owned() });
+            }
+        }
         let exact = |title: &str| one_line(title.trim_start_matches('#')).to_lowercase();
         let bare =
             |title: &str| exact(title).trim_start_matches(|c: char| !c.is_alphabetic()).to_owned();
@@ -29,9 +30,10 @@ impl Section {
                 .filter(|section| !fold(wanted).is_empty() && fold(&section.title) == fold(wanted))
                 .collect()
         };
-        let matches = Some(named(&exact))
-            .filter(|matches| !matches.is_empty())
-            .unwrap_or_else(|| named(&bare));
+        let mut matches = named(&exact);
+        if matches.is_empty() {
+            matches = named(&bare);
+        }
         let (cause, help) = match matches[..] {
             [section] => return Ok(section.clone()),
             [] => {
@@ -47,14 +49,14 @@ impl Section {
         Err(Failure::new(Status::ResolveFailed, format!("{cause} the title `{wanted}`"), help))
     }
 
-    pub(super) fn holds(&self, place: &Location, sources: &[Source]) -> bool {
+    pub(crate) fn holds(&self, place: &Location, sources: &[Source]) -> bool {
         let span = sources.iter().find_map(|source| self.span_in(source));
         place.file == self.file
             && span.is_some_and(|span| span.start < place.span.end && place.span.start < span.end)
     }
 
     /// Whether all the text around the section is as it was.
-    pub(super) fn holds_the_change(&self, before: &[Source], after: &[Source]) -> bool {
+    pub(crate) fn holds_all_changes(&self, before: &[Source], after: &[Source]) -> bool {
         before.iter().zip(after).filter(|(old, new)| old != new).all(|(old, new)| {
             let (Some(was), Some(is)) = (self.span_in(old), self.span_in(new)) else {
                 return false;
@@ -65,12 +67,11 @@ impl Section {
     }
 
     fn span_in(&self, source: &Source) -> Option<Span> {
-        let document =
-            Document::parse((source.path() == self.file).then(|| source.clone())?).ok()?;
-        document
-            .headings()
-            .iter()
-            .find(|heading| heading.title == self.title)
-            .map(|heading| heading.section.clone())
+        if source.path() != self.file {
+            return None;
+        }
+        let document = Document::parse(source.clone()).ok()?;
+        let heading = document.headings().iter().find(|heading| heading.title == self.title)?;
+        Some(heading.section.clone())
     }
 }

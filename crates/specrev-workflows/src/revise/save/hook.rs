@@ -1,7 +1,7 @@
 //! What the pre-commit hook makes of a round's text when nobody else can touch it.
 //!
 //! A hook's change and a person's save while it runs look the same on disk. So when the spec has
-//! changed during a commit, the hook is run again in a work tree of its own, and the two are compared.
+//! changed during a commit, the hook is run again in a separate work tree, to compare the results.
 
 use std::path::Path;
 use std::{fs, io};
@@ -11,33 +11,34 @@ use specrev_project::Failure;
 use specrev_project::files::{self, Rewrite};
 use specrev_project::process::{Git, with_paths};
 
-use super::repository::{Position, Repository};
+use super::repository::Repository;
+use crate::revise::stored::GitPosition;
 
-pub(super) struct Rehearsal {
+pub(super) struct HookRerun {
     /// What the hook left in each of [`Repository::paths`].
     pub texts: Vec<String>,
     /// The tree that it left staged.
     pub staged: String,
 }
 
-impl Rehearsal {
-    /// `None` if it could not be held, so that nothing is known to be the hook's.
-    pub(super) fn of(repository: &Repository, from: &Position, ours: &[Source]) -> Option<Self> {
+impl HookRerun {
+    /// `None` if the hook could not be run, in which case no change counts as the hook's.
+    pub(super) fn of(repository: &Repository, from: &GitPosition, ours: &[Source]) -> Option<Self> {
         let scratch = files::scratch_folder().ok()?;
         let tree = scratch.path().join("rehearsal");
         let (git, name) = (&repository.git, tree.to_str()?);
         let start = from.head.clone().or_else(|| empty_commit(git).ok())?;
         let without_hooks = format!("core.hooksPath={}", scratch.path().display());
         git.query(&["-c", &without_hooks, "worktree", "add", "--detach", name, &start]).ok()??;
-        let rehearsal = Self::hold(repository, &tree, ours).ok();
+        let rerun = Self::run_in(repository, &tree, ours).ok();
         // Git prunes the entry by itself once the folder has gone.
         let _ = git.output(&["worktree", "remove", "--force", name]);
-        rehearsal
+        rerun
     }
 
-    fn hold(repository: &Repository, tree: &Path, ours: &[Source]) -> Result<Self, Failure> {
+    fn run_in(repository: &Repository, tree: &Path, ours: &[Source]) -> Result<Self, Failure> {
         for (path, text) in repository.texts(ours) {
-            // By way of the file on disk, so that the copy is saved as that is.
+            // Copying the real file first gives the copy its encoding.
             let (real, copy) = (repository.top.join(path), tree.join(path));
             let bytes = fs::read(&real).map_err(|error| Failure::io("read", &real, &error))?;
             files::write(&copy, &bytes)?;
@@ -49,7 +50,7 @@ impl Rehearsal {
             ["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"];
         for path in repository.git.paths(&ignored)? {
             let path = path.trim_end_matches('/');
-            // A hook that misses it leaves another text, which is the safe outcome.
+            // Without the link the hook gives another text, and the change counts as the user's.
             let _ = link(&repository.top.join(path), &tree.join(path));
         }
         let git = Git::at(tree);

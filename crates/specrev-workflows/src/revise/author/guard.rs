@@ -5,12 +5,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 use specrev_core::{Finding, Severity, Source, Spec, UnitKind, shifted_ids};
 use specrev_project::check::{Offline, offline};
-use specrev_project::config::Config;
 use specrev_project::{Failure, outbound, pattern};
 use specrev_run::prompt::one_line;
 
-use super::section::Section;
-use super::{LoopKind, Revise, review_note};
+use crate::revise::LoopKind;
+use crate::revise::draft::{Draft, review_note, sentences};
 
 static DEFERRAL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -18,28 +17,17 @@ static DEFERRAL: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-pub(super) struct Guard<'a> {
-    pub revise: &'a Revise,
-    config: &'a Config,
-    section: Option<&'a Section>,
-    /// The spec with the edits that have been admitted.
-    sources: Vec<Source>,
+pub(super) struct EditGuard<'a> {
+    draft: &'a Draft<'a>,
+    /// The draft with the edits that have been admitted.
+    pub sources: Vec<Source>,
     /// The offline pass over `sources`, once it has been needed.
     checked: Option<Offline>,
 }
 
-impl<'a> Guard<'a> {
-    pub(super) fn new(
-        revise: &'a Revise,
-        config: &'a Config,
-        section: Option<&'a Section>,
-        sources: Vec<Source>,
-    ) -> Self {
-        Self { revise, config, section, sources, checked: None }
-    }
-
-    pub(super) fn sources(&self) -> &[Source] {
-        &self.sources
+impl<'a> EditGuard<'a> {
+    pub(super) fn new(draft: &'a Draft<'a>) -> Self {
+        Self { draft, sources: draft.sources().to_vec(), checked: None }
     }
 
     /// Takes `after` as the spec, or says in words for the author why it may not be.
@@ -47,41 +35,45 @@ impl<'a> Guard<'a> {
         if let Some(objection) = self.objection_to_text(&after) {
             return Ok(Err(objection));
         }
-        let target = &self.revise.target;
+        let Draft { revise, config, .. } = self.draft;
         let old = match &mut self.checked {
             Some(checked) => checked,
-            empty => empty.insert(offline(target, self.sources.clone(), self.config)?),
+            empty => empty.insert(offline(&revise.target, self.sources.clone(), config)?),
         };
-        let new = match offline(target, after.clone(), self.config) {
+        let new = match offline(&revise.target, after.clone(), config) {
             Ok(new) => new,
             Err(failure) => return Ok(Err(failure.message)),
         };
-        let keeps_everything = self.revise.options.kind == LoopKind::Passes;
-        let objection = (keeps_everything
-            .then(|| deferral(&self.sources, &after).or_else(|| deletion(&old.spec, &new.spec)))
-            .flatten())
-        .or_else(|| new_directive(&old.spec, &new.spec))
-        .or_else(|| shifted_id(&old.spec, &new.spec))
-        .or_else(|| new_high_finding(old, &new));
+        let objection = match revise.options.kind {
+            LoopKind::Debate => None,
+            LoopKind::Passes => {
+                deferral(&self.sources, &after).or_else(|| deletion(&old.spec, &new.spec))
+            }
+        };
+        let objection = objection
+            .or_else(|| new_directive(&old.spec, &new.spec))
+            .or_else(|| shifted_id(&old.spec, &new.spec))
+            .or_else(|| new_high_finding(old, &new));
         if let Some(objection) = objection {
             return Ok(Err(one_line(&objection)));
         }
-        (self.sources, self.checked) = (after, Some(new));
+        self.sources = after;
+        self.checked = Some(new);
         Ok(Ok(()))
     }
 
-    /// What can be told without parsing.
+    /// The objections that need no offline pass.
     fn objection_to_text(&self, after: &[Source]) -> Option<String> {
         let before = &self.sources;
-        if let Some(section) =
-            self.section.filter(|section| !section.holds_the_change(before, after))
+        if let Some(section) = &self.draft.section
+            && !section.holds_all_changes(before, after)
         {
             return Some(format!("the edit reaches outside the section \"{}\"", section.title));
         }
         if review_note::count(before) != review_note::count(after) {
             return Some("review notes are not yours to add or remove".to_owned());
         }
-        // The author has seen only masks. A replay finds the secrets behind them in the spec.
+        // The journal holds only masks, and a replay reads the secrets from the spec, so they must stay.
         let touches_secret = |(old, new): (&Source, &Source)| {
             old != new && outbound::secrets(old.text()) != outbound::secrets(new.text())
         };
@@ -110,23 +102,17 @@ fn shifted_id(old: &Spec, new: &Spec) -> Option<String> {
 
 /// A finding that only moved or was reworded is not new.
 fn new_high_finding(old: &Offline, new: &Offline) -> Option<String> {
-    let highs = |offline: &'_ Offline| -> Vec<Finding> {
-        offline
-            .findings
-            .iter()
-            .filter(|finding| finding.severity >= Severity::High)
-            .cloned()
-            .collect()
-    };
-    let mut unmatched = highs(old);
-    let added = highs(new).into_iter().find(|finding| {
-        let is_it = |known: &Finding| {
-            known.id == finding.id
-                || (&known.rule, &known.message) == (&finding.rule, &finding.message)
+    let is_high = |finding: &&Finding| finding.severity >= Severity::High;
+    let mut unmatched: Vec<&Finding> = old.findings.iter().filter(is_high).collect();
+    for Finding { id, rule, message, .. } in new.findings.iter().filter(is_high) {
+        let is_same =
+            |old: &&Finding| old.id == *id || old.rule == *rule && old.message == *message;
+        let Some(index) = unmatched.iter().position(is_same) else {
+            return Some(format!("the edit adds a finding of `{rule}`: {message}"));
         };
-        unmatched.iter().position(is_it).map(|index| unmatched.remove(index)).is_none()
-    })?;
-    Some(format!("the edit adds a finding of `{}`: {}", added.rule, added.message))
+        unmatched.remove(index);
+    }
+    None
 }
 
 fn deferral(before: &[Source], after: &[Source]) -> Option<String> {
@@ -142,12 +128,8 @@ fn deletion(old: &Spec, new: &Spec) -> Option<String> {
         format!("the edit deletes {what}, and nothing may be deleted; correct it in place")
     };
     let has = |id: &String| new.items().iter().any(|item| item.id.as_ref() == Some(id));
-    let mut written_ids = old
-        .items()
-        .iter()
-        .filter(|item| item.id_span.is_some())
-        .filter_map(|item| item.id.as_ref());
-    if let Some(id) = written_ids.find(|id| !has(id)) {
+    let with_written_id = old.items().iter().filter(|item| item.id_span.is_some());
+    if let Some(id) = with_written_id.filter_map(|item| item.id.as_ref()).find(|id| !has(id)) {
         return Some(refusal(&format!("`{id}`")));
     }
     let (old_units, new_units) = (old.units(), new.units());
@@ -164,16 +146,11 @@ fn deletion(old: &Spec, new: &Spec) -> Option<String> {
             return Some(refusal(name));
         }
     }
-    // A requirement in plain prose is no unit. It shows as a sentence gone with nothing in its place.
-    let sentences = |spec: &Spec| -> Vec<String> {
-        let sources = spec.documents().iter().map(|document| document.source());
-        sources
-            .flat_map(|source| {
-                review_note::sentences(source.text()).map(one_line).collect::<Vec<_>>()
-            })
-            .collect()
-    };
-    let (before, after) = (sentences(old), sentences(new));
+    // A requirement in plain prose is no unit, so look for a sentence that nothing replaced.
+    let [before, after] = [old, new].map(|spec| {
+        let texts = spec.documents().iter().map(|document| document.source().text());
+        texts.flat_map(sentences).map(one_line).collect::<Vec<_>>()
+    });
     (after.len() < before.len() && after.iter().all(|sentence| before.contains(sentence)))
         .then(|| refusal("a sentence"))
 }

@@ -8,12 +8,12 @@ use specrev_run::prompt::one_line;
 
 const OPENING: &str = "[REVIEW NOTE:";
 
-pub(super) fn count(sources: &[Source]) -> usize {
+pub(crate) fn count(sources: &[Source]) -> usize {
     sources.iter().map(|source| source.text().matches(OPENING).count()).sum()
 }
 
 /// The file with a note after the passage. `None` if it cannot go there.
-pub(super) fn add(source: &Source, place: &Location, words: &str) -> Option<Source> {
+pub(crate) fn add(source: &Source, place: &Location, words: &str) -> Option<Source> {
     // The words are a model's, and must not become markup.
     let words = one_line(
         &outbound::mask(words)
@@ -30,15 +30,6 @@ pub(super) fn add(source: &Source, place: &Location, words: &str) -> Option<Sour
         format!("\n\n{note}{}", if is_followed { "\n" } else { "" })
     };
     Splice { span: at..at, text }.apply(source).ok()
-}
-
-/// The text in sentences, cells and lines, which is how finely the passes tell passages apart.
-pub(super) fn sentences(text: &str) -> impl Iterator<Item = &str> {
-    let lines = text.split(['\n', '|']);
-    let pieces = lines
-        .flat_map(|line| line.split_inclusive(". "))
-        .flat_map(|piece| piece.split_inclusive('。'));
-    pieces.map(str::trim).filter(|piece| piece.contains(char::is_alphabetic))
 }
 
 #[cfg(test)]

@@ -3,15 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
 use specrev_core::Source;
 use specrev_project::load::Target;
 use specrev_project::process::{Git, complaint, with_paths};
 use specrev_project::{Failure, Status, files};
 
-use super::Commit;
+use crate::revise::stored::{Commit, GitPosition};
 
-/// What stands before `:PATH` to name a file in git's index.
+/// What goes before `:PATH` to name a file in git's index.
 const INDEX: &str = ":0";
 
 #[derive(Debug, Clone)]
@@ -22,20 +21,6 @@ pub(super) struct Repository {
     pub paths: Vec<String>,
     /// The same files, as the project names them.
     files: Vec<String>,
-}
-
-/// Where the run left git. Nothing is written or committed if git has moved from there.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Position {
-    branch: String,
-    /// `None` before a repository's first commit.
-    pub head: Option<String>,
-}
-
-impl Position {
-    pub(super) fn after(&self, commit: &Commit) -> Self {
-        Self { branch: self.branch.clone(), head: Some(commit.hash.clone()) }
-    }
 }
 
 fn unmet(message: impl std::fmt::Display, help: &str) -> Failure {
@@ -49,12 +34,10 @@ impl Repository {
         let found = Git::at(folder).output(&["rev-parse", "--show-toplevel"])?;
         if !found.status.success() {
             let said = complaint(&found);
-            let cause = if said.contains("not a git repository") {
-                String::new()
-            } else {
-                format!(": {said}")
-            };
-            let message = format!("`{}` is not in a git repository{cause}", spec.display());
+            let mut message = format!("`{}` is not in a git repository", spec.display());
+            if !said.contains("not a git repository") {
+                message += &format!(": {said}");
+            }
             return Err(unmet(message, "run `git init` there, or pass `--no-commit`"));
         }
         let real = |path: &Path| fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
@@ -62,12 +45,12 @@ impl Repository {
             real(Path::new(String::from_utf8_lossy(&found.stdout).trim_end_matches(['\n', '\r'])));
         let inside = |file: &String| {
             let path = real(&target.root.join(file));
-            let relative = path
-                .strip_prefix(&top)
-                .map(|relative| relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
-            relative.map_err(|_| {
-                unmet(format!("`{file}` is outside the repository"), "pass `--no-commit`")
-            })
+            match path.strip_prefix(&top) {
+                Ok(path) => Ok(path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")),
+                Err(_) => {
+                    Err(unmet(format!("`{file}` is outside the repository"), "pass `--no-commit`"))
+                }
+            }
         };
         let files: Vec<String> =
             target.files.iter().filter(|file| target.is_editable(file)).cloned().collect();
@@ -84,21 +67,19 @@ impl Repository {
     }
 
     /// Checks that a round can be committed alone. Returns whether the spec is new to git.
-    pub(super) fn check(&self) -> Result<(Position, bool), Failure> {
+    pub(super) fn check(&self) -> Result<(GitPosition, bool), Failure> {
         let detached = "switch to one with `git switch BRANCH` (finish any rebase first), or pass `--no-commit`";
         let position =
             self.position()?.ok_or_else(|| unmet("HEAD is detached, not on a branch", detached))?;
         self.check_nothing_under_way()?;
 
-        let changed = |flags: &[&str]| {
-            self.git
-                .paths(&with_paths(&[&["diff", "--name-only", "-z"], flags].concat(), &self.paths))
-        };
-        let (staged, unstaged) = (changed(&["--cached"])?, changed(&[])?);
+        let list = |command: &[&str]| self.git.paths(&with_paths(command, &self.paths));
+        let staged = list(&["diff", "--name-only", "-z", "--cached"])?;
+        let unstaged = list(&["diff", "--name-only", "-z"])?;
         if let Some(file) = staged.iter().chain(&unstaged).next() {
-            let but_for_endings =
+            let ignoring_endings =
                 with_paths(&["diff", "--quiet", "--ignore-cr-at-eol"], &self.paths);
-            return Err(if staged.is_empty() && self.git.query(&but_for_endings)?.is_some() {
+            return Err(if staged.is_empty() && self.git.query(&ignoring_endings)?.is_some() {
                 let help = "run `git add --renormalize` on it and commit, or pass `--no-commit`";
                 unmet(format!("`{file}` has uncommitted changes, to its line endings only"), help)
             } else {
@@ -107,27 +88,19 @@ impl Repository {
             });
         }
         if let Some(file) = self.git.paths(&["diff", "--cached", "--name-only", "-z"])?.first() {
-            return Err(unmet(
-                format!("`{file}` is staged"),
-                "commit it, or unstage it with `git restore --staged`",
-            ));
+            let help = "commit it, or unstage it with `git restore --staged`";
+            return Err(unmet(format!("`{file}` is staged"), help));
         }
-        let untracked = |flags: &[&str]| {
-            self.git.paths(&with_paths(
-                &[&["ls-files", "--others", "--exclude-standard", "-z"], flags].concat(),
-                &self.paths,
-            ))
-        };
-        if let Some(file) = untracked(&["--ignored"])?.first() {
-            return Err(unmet(
-                format!("git ignores `{file}`"),
-                "add it with `git add -f` and commit, or pass `--no-commit`",
-            ));
+        let ignored = list(&["ls-files", "--others", "--exclude-standard", "-z", "--ignored"])?;
+        if let Some(file) = ignored.first() {
+            let help = "add it with `git add -f` and commit, or pass `--no-commit`";
+            return Err(unmet(format!("git ignores `{file}`"), help));
         }
-        Ok((position, !untracked(&[])?.is_empty()))
+        let untracked = list(&["ls-files", "--others", "--exclude-standard", "-z"])?;
+        Ok((position, !untracked.is_empty()))
     }
 
-    pub(super) fn check_still_at(&self, expected: &Position) -> Result<(), Failure> {
+    pub(super) fn check_still_at(&self, expected: &GitPosition) -> Result<(), Failure> {
         if self.position()?.as_ref() != Some(expected) {
             let at =
                 expected.head.as_ref().map(|head| format!(" at {head:.10}")).unwrap_or_default();
@@ -147,10 +120,8 @@ impl Repository {
                 && self.text_at(INDEX, path)? != self.text_at("HEAD", path)?
             {
                 let help = "copy what you need from `git diff --cached`, then unstage it with `git restore --staged`";
-                return Err(unmet(
-                    format!("`{path}` has a staged change that is not on disk"),
-                    help,
-                ));
+                let message = format!("`{path}` has a staged change that is not on disk");
+                return Err(unmet(message, help));
             }
         }
         Ok(())
@@ -165,35 +136,29 @@ impl Repository {
         for step in steps {
             let output = self.git.output(&with_paths(step, &self.paths))?;
             if !output.status.success() {
-                // Git has put the index back, but for the entries that only announce a new file.
-                let announced = ["diff", "--name-only", "--no-renames", "--diff-filter=A", "-z"];
-                self.unstage(&self.git.paths(&with_paths(&announced, &self.paths))?)?;
+                // Git has restored the index, apart from the entries of `--intent-to-add`.
+                let added = ["diff", "--name-only", "--no-renames", "--diff-filter=A", "-z"];
+                self.unstage(&self.git.paths(&with_paths(&added, &self.paths))?)?;
                 let message = format!("`git {}` failed: {}", step[0], complaint(&output));
-                return Err(Failure::new(
-                    Status::CommitFailed,
-                    message,
-                    "put right what git or its hook reports",
-                ));
+                let help = "put right what git or its hook reports";
+                return Err(Failure::new(Status::CommitFailed, message, help));
             }
         }
         Ok(())
     }
 
     /// The commit that HEAD has moved on to.
-    pub(super) fn commit_after(&self, from: &Position) -> Result<Commit, Failure> {
+    pub(super) fn commit_after(&self, from: &GitPosition) -> Result<Commit, Failure> {
         let hash = self.head_after(from)?.ok_or_else(|| {
-            Failure::new(
-                Status::CommitFailed,
-                "a commit hook moved HEAD",
-                "see where it went with `git reflog`",
-            )
+            let help = "see where it went with `git reflog`";
+            Failure::new(Status::CommitFailed, "a commit hook moved HEAD", help)
         })?;
         let subject = self.git.text(&["log", "-1", "--no-show-signature", "--format=%s", &hash])?;
         Ok(Commit { hash, subject })
     }
 
     /// The message of HEAD, if that is the one commit after `from`.
-    pub(super) fn message_after(&self, from: &Position) -> Result<Option<String>, Failure> {
+    pub(super) fn message_after(&self, from: &GitPosition) -> Result<Option<String>, Failure> {
         let Some(head) = self.head_after(from)? else { return Ok(None) };
         if self.git.commit_id(&format!("{head}^"))? != from.head {
             return Ok(None);
@@ -201,18 +166,14 @@ impl Repository {
         self.git.text(&["log", "-1", "--no-show-signature", "--format=%B", &head]).map(Some)
     }
 
-    pub(super) fn check_spec_alone(&self, from: &Position, hash: &str) -> Result<(), Failure> {
-        let committed = match &from.head {
+    pub(super) fn check_spec_alone(&self, from: &GitPosition, hash: &str) -> Result<(), Failure> {
+        let mut foreign = match &from.head {
             Some(parent) => {
                 self.git.paths(&["diff", "--name-only", "--no-renames", "-z", parent, hash])?
             }
             None => self.git.paths(&["ls-tree", "-r", "--name-only", "-z", hash])?,
         };
-        let foreign: Vec<&str> = committed
-            .iter()
-            .filter(|path| !self.paths.contains(path))
-            .map(String::as_str)
-            .collect();
+        foreign.retain(|path| !self.paths.contains(path));
         if foreign.is_empty() {
             return Ok(());
         }
@@ -228,7 +189,7 @@ impl Repository {
     }
 
     /// Moves the branch back from a commit that was just made. No file changes.
-    pub(super) fn take_back(&self, from: &Position, hash: &str) -> Result<(), Failure> {
+    pub(super) fn take_back(&self, from: &GitPosition, hash: &str) -> Result<(), Failure> {
         let why = "specrev: take back a commit that holds other text";
         match &from.head {
             Some(parent) => self.git.bytes(&["update-ref", "-m", why, "HEAD", parent, hash]),
@@ -268,7 +229,7 @@ impl Repository {
         Ok(self.text_at(revision, path)?.is_some_and(|held| held == text.replace("\r\n", "\n")))
     }
 
-    /// A file as git would check it out, but for its line endings.
+    /// A file as git would check it out, with `\n` line endings.
     fn text_at(&self, revision: &str, path: &str) -> Result<Option<String>, Failure> {
         let output = self.git.output(&["cat-file", "--filters", &format!("{revision}:{path}")])?;
         let text = files::decode(path, &output.stdout).ok().filter(|_| output.status.success());
@@ -288,15 +249,17 @@ impl Repository {
         Ok(())
     }
 
-    fn head_after(&self, from: &Position) -> Result<Option<String>, Failure> {
+    fn head_after(&self, from: &GitPosition) -> Result<Option<String>, Failure> {
         let now = self.position()?.filter(|now| now.branch == from.branch && now.head != from.head);
         Ok(now.and_then(|now| now.head))
     }
 
     /// `None` if HEAD is on no branch.
-    fn position(&self) -> Result<Option<Position>, Failure> {
+    fn position(&self) -> Result<Option<GitPosition>, Failure> {
         let branch = self.git.query(&["symbolic-ref", "--quiet", "--short", "HEAD"])?;
-        branch.map(|branch| Ok(Position { branch, head: self.git.commit_id("HEAD")? })).transpose()
+        branch
+            .map(|branch| Ok(GitPosition { branch, head: self.git.commit_id("HEAD")? }))
+            .transpose()
     }
 
     fn check_nothing_under_way(&self) -> Result<(), Failure> {
@@ -308,12 +271,10 @@ impl Repository {
             ("CHERRY_PICK_HEAD", "cherry-pick"),
             ("REVERT_HEAD", "revert"),
         ];
-        match marks.into_iter().find(|(mark, _)| folder.join(mark).exists()) {
-            Some((_, name)) => Err(unmet(
-                format!("a {name} is under way"),
-                &format!("finish it, or run `git {name} --abort`"),
-            )),
-            None => Ok(()),
+        if let Some((_, name)) = marks.into_iter().find(|(mark, _)| folder.join(mark).exists()) {
+            let help = format!("finish it, or run `git {name} --abort`");
+            return Err(unmet(format!("a {name} is under way"), &help));
         }
+        Ok(())
     }
 }

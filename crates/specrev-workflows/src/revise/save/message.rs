@@ -1,4 +1,4 @@
-//! The words that a round's commit says.
+//! Commit messages.
 
 use std::sync::LazyLock;
 
@@ -7,52 +7,54 @@ use specrev_project::load::Target;
 use specrev_project::{outbound, pattern};
 use specrev_run::prompt::{one_line, turns_text};
 
-use super::desk::Tally;
+use crate::revise::Ledger;
+use crate::revise::ledger::RoundChanges;
 
-pub(super) fn of(target: &Target) -> String {
+pub(super) fn of_new_spec(target: &Target) -> String {
+    format!("spec({}): add the spec as it stands\n", topic(target))
+}
+
+pub(crate) fn of_round(target: &Target, ledger: &Ledger, changes: &RoundChanges) -> String {
+    let RoundChanges { applied, disputed, stale } = changes;
+    let body: String =
+        applied.iter().map(|entry| format!("- {}\n", inert(&entry.summary))).collect();
+    let counts = format!("applied {}, disputed {disputed}, stale {stale}", applied.len());
+    let (topic, unit, round) = (topic(target), ledger.kind.unit(), ledger.round);
+    format!("spec({topic}): {unit} {round} revisions ({counts})\n\n{body}")
+}
+
+/// The spec's name as a slug, without its date.
+fn topic(target: &Target) -> String {
     let path: std::path::PathBuf = target.root.join(&target.path).components().collect();
     let is_file = target.files.contains(&target.path);
     let name = if is_file { path.file_stem() } else { path.file_name() };
-    from_name(&name.unwrap_or_default().to_string_lossy())
+    topic_of_name(&name.unwrap_or_default().to_string_lossy())
 }
 
-fn from_name(name: &str) -> String {
-    const DATE: &str = "0000-00-00-";
-    let is_dated = name.len() >= DATE.len()
-        && name
-            .bytes()
-            .zip(DATE.bytes())
-            .all(|(byte, shape)| if shape == b'-' { byte == shape } else { byte.is_ascii_digit() });
+fn topic_of_name(name: &str) -> String {
+    static DATE: LazyLock<Regex> = LazyLock::new(|| pattern("^[0-9]{4}-[0-9]{2}-[0-9]{2}-"));
+    static ISSUE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(g[hl])-(\d)"));
     let slug = |text: &str| {
         let lower = text.to_lowercase();
         let is_accent = |c: char| ('\u{300}'..='\u{36f}').contains(&c);
         let words = lower.split(|c: char| !c.is_alphanumeric() && !is_accent(c));
         words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-")
     };
-    let candidates = [slug(if is_dated { &name[DATE.len()..] } else { name }), slug(name)];
-    static ISSUE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(g[hl])-(\d)"));
+    let candidates = [slug(&DATE.replace(name, "")), slug(name)];
     let topic = candidates.iter().find(|slug| !slug.is_empty()).map_or("spec", String::as_str);
     ISSUE.replace_all(topic, "$1$2").into_owned()
 }
 
-pub(super) fn commit_message(topic: &str, unit: &str, round: u32, tally: &Tally) -> String {
-    let Tally { applied, disputed, stale } = tally;
-    let body: String =
-        applied.iter().map(|entry| format!("- {}\n", inert(&entry.summary))).collect();
-    let counts = format!("applied {}, disputed {disputed}, stale {stale}", applied.len());
-    format!("spec({topic}): {unit} {round} revisions ({counts})\n\n{body}")
-}
-
 /// What a forge or a tracker acts on, each with a spelling that reads the same and does nothing.
 /// References are broken rather than the verbs before them, which each project can choose.
-const LIVE: [(&str, &str); 6] = [
+const TRIGGERS: [(&str, &str); 6] = [
     // `***NO_CI***`.
     (r"\*{3,}", "*"),
     // `#12`, `owner/repo#12`, `AB#12`, a smart commit's `#close`, `@ann` and `repo@commit`.
     (r"([#@])(\w)", "$1 $2"),
     // GitLab's merge requests and epics.
     (r"([!&])(\d)", "$1 $2"),
-    // `GH-12` and a tracker's `SHED-12`, with a hyphen that is no ASCII one.
+    // `GH-12` and a tracker's `SHED-12`, which get a non-breaking hyphen.
     (r"([A-Za-z][A-Za-z0-9_]*)-(\d)", "${1}\u{2011}${2}"),
     (r"://", ": //"),
     // An address without its scheme.
@@ -65,15 +67,17 @@ const LIVE: [(&str, &str); 6] = [
 /// A model's words on one line, where they cannot skip CI, touch an issue or call on a person.
 fn inert(summary: &str) -> String {
     const LONGEST: usize = 200;
-    static PATTERNS: LazyLock<[(Regex, &str); LIVE.len()]> =
-        LazyLock::new(|| LIVE.map(|(live, inert)| (pattern(live), inert)));
+    static PATTERNS: LazyLock<[(Regex, &str); TRIGGERS.len()]> =
+        LazyLock::new(|| TRIGGERS.map(|(trigger, inert)| (pattern(trigger), inert)));
     let line: String = one_line(&outbound::mask(summary))
         .chars()
         .take(LONGEST)
         .filter(|c| !turns_text(*c))
         .collect();
     let line = line.replace('[', "(").replace(']', ")");
-    PATTERNS.iter().fold(line, |line, (live, inert)| live.replace_all(&line, *inert).into_owned())
+    PATTERNS
+        .iter()
+        .fold(line, |line, (trigger, inert)| trigger.replace_all(&line, *inert).into_owned())
 }
 
 #[cfg(test)]
@@ -91,7 +95,7 @@ mod tests {
             ("!!", "spec"),
             ("Fixes GH-13 high-5", "fixes-gh13-high-5"),
         ] {
-            assert_eq!(from_name(name), topic);
+            assert_eq!(topic_of_name(name), topic);
         }
     }
 

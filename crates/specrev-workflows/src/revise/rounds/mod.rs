@@ -1,0 +1,174 @@
+//! The loop: a reviewer reads, an author edits, the user is asked, and the round is saved whole.
+
+mod debate;
+mod passes;
+mod questions;
+mod reviewer;
+
+use specrev_core::Source;
+use specrev_project::{Failure, Status};
+use specrev_run::{Halt, Run};
+
+pub(super) use self::debate::HARD_CAP;
+pub(super) use self::passes::DEFAULT_PASSES;
+use self::reviewer::RoundReview;
+use super::author::{self, Agenda, DecidedItem};
+use super::draft::{Draft, review_note};
+use super::ledger::RoundChanges;
+use super::save::{Workspace, message};
+use super::{Ledger, LoopKind, Results};
+use crate::judge::Claim;
+
+/// Where the debate and the passes differ, in the order in which a round needs it.
+trait Policy {
+    /// What our own prompt asks of the reviewer. `limits` names open questions and `--section`.
+    fn task(&self, ledger: &Ledger, limits: &str) -> Result<String, Failure>;
+
+    /// What the reviewer is told of earlier rounds.
+    fn history(&self, _: &Ledger) -> Result<String, Failure> {
+        Ok(String::new())
+    }
+
+    /// Which findings go to the author.
+    fn agenda(&mut self, draft: &Draft<'_>, ledger: &mut Ledger, review: RoundReview) -> Agenda;
+
+    /// Changes the draft before the author sees it.
+    fn annotate(
+        &mut self,
+        _: &mut Run<'_>,
+        _: &mut Draft<'_>,
+        _: &mut Ledger,
+    ) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    /// Records what the author decided, apart from questions. `saved` is the spec on disk.
+    fn record(&mut self, ledger: &mut Ledger, saved: &[Source], decided: Vec<DecidedItem>);
+
+    /// The reason to stop after a saved round, if there is one.
+    fn stop(
+        &mut self,
+        draft: &Draft<'_>,
+        ledger: &mut Ledger,
+        changes: &RoundChanges,
+    ) -> Option<Status>;
+
+    /// Adds to the ledger once the run has ended.
+    fn conclude(&self, _: &mut Ledger, _: Status) {}
+}
+
+/// All that the loop works with. A [`Policy`] is lent only the parts that it needs.
+struct RevisionState<'a, 'run> {
+    run: &'a mut Run<'run>,
+    draft: Draft<'a>,
+    ledger: Ledger,
+    workspace: Workspace<'a>,
+    /// How often the run has looked for answers after a reason to stop, which numbers those steps.
+    late_turns: u32,
+}
+
+/// Revises the draft, and returns how the loop ended and what it had done by then.
+pub(super) fn run(run: &mut Run<'_>, draft: Draft<'_>) -> (Result<Status, Halt>, Results) {
+    let kind = draft.revise.options.kind;
+    let workspace = Workspace::new(run, draft.revise, draft.sources());
+    let mut state =
+        RevisionState { run, draft, ledger: Ledger::new(kind), workspace, late_turns: 0 };
+    let ending = match kind {
+        LoopKind::Debate => state.revise(debate::Debate::default()),
+        LoopKind::Passes => state.revise(passes::Passes::default()),
+    };
+    let RevisionState { draft, ledger, workspace, .. } = state;
+    // A round that was cut short leaves a draft that is not the spec, and so has no findings in it.
+    let is_reviewed = draft.sources() == workspace.saved && ledger.rounds > 0;
+    let findings = if is_reviewed { draft.findings(&ledger.remaining) } else { Vec::new() };
+    let mut briefing = draft.briefing;
+    briefing.sources.clone_from(&workspace.saved);
+    (
+        ending,
+        Results { briefing: Some(briefing), findings, ledger, saved: workspace.into_summary() },
+    )
+}
+
+impl RevisionState<'_, '_> {
+    fn revise(&mut self, mut policy: impl Policy) -> Result<Status, Halt> {
+        self.workspace.keep_original(self.run)?;
+        // A hook may have changed a new spec as it was committed.
+        self.draft.set(self.run, "first", &self.workspace.saved)?;
+        let ending = self.rounds(&mut policy)?;
+
+        let ledger = &mut self.ledger;
+        let has_review_notes = review_note::count(self.draft.sources()) > 0;
+        if has_review_notes && ledger.for_stakeholders.is_empty() {
+            let note = "The spec holds a `[REVIEW NOTE: …]`. Settle it, and remove it.";
+            ledger.notes.push(note.to_owned());
+        }
+        let status = if !matches!(ending, Status::Clean | Status::Pass) {
+            ending
+        } else if ledger.needs_input() || has_review_notes {
+            Status::NeedsInput
+        } else if ledger.unverified.iter().any(Claim::matters) {
+            Status::Inconclusive
+        } else {
+            ending
+        };
+        policy.conclude(ledger, status);
+        Ok(status)
+    }
+
+    /// Runs rounds until the policy stops. An answer that changes the spec later starts them again.
+    fn rounds(&mut self, policy: &mut impl Policy) -> Result<Status, Halt> {
+        loop {
+            let Some(status) = self.one_round(policy)? else { continue };
+            if !self.save_late_answers()? {
+                return Ok(status);
+            }
+            if self.ledger.round >= self.draft.revise.options.last_round() {
+                // No round is left to review the answer, so the spec cannot count as clean.
+                return Ok(if status.exit_code() == 0 { Status::NeedsInput } else { status });
+            }
+        }
+    }
+
+    fn one_round(&mut self, policy: &mut impl Policy) -> Result<Option<Status>, Halt> {
+        self.ledger.round += 1;
+        let key = format!("r{}", self.ledger.round);
+        let review = self.review(policy, &key)?;
+        let agenda = policy.agenda(&self.draft, &mut self.ledger, review);
+        policy.annotate(self.run, &mut self.draft, &mut self.ledger)?;
+        self.show_progress("revising");
+        let id = format!("{key}-author");
+        let decided = author::decide(self.run, &mut self.draft, &mut self.ledger, &id, agenda)?;
+        questions::record(&mut self.ledger, &decided);
+        policy.record(&mut self.ledger, &self.workspace.saved, decided);
+        self.show_progress("writing in answers");
+        self.ask_questions(&key)?;
+        let changes = self.save(&key)?;
+        Ok(policy.stop(&self.draft, &mut self.ledger, &changes))
+    }
+
+    fn save(&mut self, key: &str) -> Result<RoundChanges, Failure> {
+        let Self { run, draft, ledger, workspace, .. } = self;
+        let changes = std::mem::take(&mut ledger.unsaved);
+        let was_written = workspace.write(run, key, draft.sources())?;
+        ledger.applied.extend(changes.applied.iter().cloned());
+        let message = message::of_round(&draft.revise.target, ledger, &changes);
+        if was_written && let Err(failure) = workspace.commit(run, key, &message) {
+            if failure.status == Status::CommitFailed {
+                let (unit, round) = (ledger.kind.unit(), ledger.round);
+                ledger.notes.push(format!("The edits of {unit} {round} are on disk and counted as applied, but not committed as a {unit} of their own."));
+            }
+            return Err(failure);
+        }
+        if workspace.saved != draft.sources() {
+            ledger.note("a commit hook changed the spec; the loop went on from the text on disk.");
+            draft.set(run, &format!("{key}-hook"), &workspace.saved)?;
+        }
+        Ok(changes)
+    }
+
+    fn show_progress(&mut self, doing: &str) {
+        let round = self.ledger.round_name();
+        let (applied, disputed) = (self.ledger.applied.len(), self.ledger.disputed.len());
+        self.run.stage(format!("{round}, {applied} applied, {disputed} disputed: {doing}"));
+    }
+}
