@@ -6,14 +6,14 @@ use serde_json::Value;
 const NESTING_LIMIT: usize = 100;
 
 pub fn parse<T: DeserializeOwned>(text: &str, schema: &Value) -> Result<T, String> {
-    let mut value = document(without_thinking(text))?;
+    let mut value = parse_json_or_yaml(without_thinking(text))?;
     if !value.is_object() {
         return Err("the answer is not a JSON object".to_owned());
     }
     if depth(&value) > NESTING_LIMIT {
         return Err(format!("the answer is nested more than {NESTING_LIMIT} levels deep"));
     }
-    conform(&mut value, schema);
+    normalise(&mut value, schema);
     serde_path_to_error::deserialize(value)
         .map_err(|error| format!("the answer does not fit the schema: {error}"))
 }
@@ -25,11 +25,11 @@ pub fn without_thinking(text: &str) -> &str {
     after.map_or(text, |(_, answer)| answer.trim())
 }
 
-fn document(text: &str) -> Result<Value, String> {
+fn parse_json_or_yaml(text: &str) -> Result<Value, String> {
     if text.is_empty() {
         return Err("the answer is empty".to_owned());
     }
-    let body = if text.starts_with('{') { text } else { fenced(text)?.unwrap_or(text) };
+    let body = if text.starts_with('{') { text } else { fenced_block(text)?.unwrap_or(text) };
     serde_json::from_str(body).or_else(|json_error| {
         serde_saphyr::from_str(body).map_err(|yaml_error| {
             if body.starts_with(['{', '[']) {
@@ -44,7 +44,7 @@ fn document(text: &str) -> Result<Value, String> {
 }
 
 /// The inside of the only fenced block. An indented fence belongs to a YAML string.
-fn fenced(text: &str) -> Result<Option<&str>, String> {
+fn fenced_block(text: &str) -> Result<Option<&str>, String> {
     let starts_line = |at: &usize| *at == 0 || text[..*at].ends_with('\n');
     let fences: Vec<usize> =
         text.match_indices("```").map(|(at, _)| at).filter(starts_line).collect();
@@ -66,15 +66,15 @@ fn depth(value: &Value) -> usize {
 
 /// Forgives differences that cannot change the meaning: an enum in another case, a field that is
 /// null rather than left out, and text that YAML read as a number.
-fn conform(value: &mut Value, schema: &Value) {
+fn normalise(value: &mut Value, schema: &Value) {
     match value {
         Value::String(text) if schema.get("enum").is_some() => *text = text.trim().to_lowercase(),
         Value::Number(number) if schema["type"] == "string" => *value = number.to_string().into(),
-        Value::Array(items) => items.iter_mut().for_each(|item| conform(item, &schema["items"])),
+        Value::Array(items) => items.iter_mut().for_each(|item| normalise(item, &schema["items"])),
         Value::Object(fields) => {
             fields.retain(|_, field| !field.is_null());
             for (name, field) in fields {
-                conform(field, &schema["properties"][name]);
+                normalise(field, &schema["properties"][name]);
             }
         }
         _ => {}

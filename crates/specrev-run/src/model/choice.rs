@@ -1,4 +1,5 @@
-//! The models that the user named. These are kept in the journal, so they never hold a key.
+//! The models that the user named. Journals store these types, so they never hold a key, and their
+//! serialised names must not change.
 
 use std::collections::BTreeMap;
 
@@ -81,16 +82,20 @@ pub struct Prices {
 
 impl Models {
     pub fn for_role(&self, role: &str) -> Result<&Model, Failure> {
-        // Someone who names only a reviewer and an author has named the reviewer's aides too.
-        let reviewer =
-            self.by_role.get("reviewer").filter(|_| matches!(role, "skeptic" | "quoter"));
-        self.by_role.get(role).or(self.default.as_ref()).or(reviewer).ok_or_else(|| {
-            if self.by_role.is_empty() {
-                Self::none_named("no model is named, so only the offline checks ran")
-            } else {
-                Self::none_named(&format!("no model is named for the role `{role}`"))
-            }
-        })
+        if let Some(model) = self.by_role.get(role).or(self.default.as_ref()) {
+            return Ok(model);
+        }
+        // These two roles only assist the reviewer, so they can share its model.
+        if matches!(role, "skeptic" | "quoter")
+            && let Some(reviewer) = self.by_role.get("reviewer")
+        {
+            return Ok(reviewer);
+        }
+        if self.by_role.is_empty() {
+            Err(Self::none_named("no model is named, so only the offline checks ran"))
+        } else {
+            Err(Self::none_named(&format!("no model is named for the role `{role}`")))
+        }
     }
 
     pub(super) fn none_named(message: &str) -> Failure {

@@ -8,7 +8,7 @@ use std::{fs, io};
 use serde::Deserialize;
 use specrev_project::{Failure, Status, files};
 
-use super::backends::{Address, address_from_environment, is_server};
+use super::backends::{address_from_environment, address_of, is_server};
 use super::choice::ROLES;
 use super::{Effort, Model, Models, Prices};
 
@@ -61,7 +61,7 @@ impl UserConfig {
             format!("line {}: {}", before.matches('\n').count() + 1, error.message())
         })?;
         for (name, settings) in &config.models {
-            settings.check().map_err(|problem| format!("[models.{name}] {problem}"))?;
+            settings.validate().map_err(|problem| format!("[models.{name}] {problem}"))?;
         }
         Ok(config)
     }
@@ -73,8 +73,9 @@ impl UserConfig {
     pub fn resolve(&self, flags: &Settings, roles: &[(String, String)]) -> Result<Models, Failure> {
         let mut models = Models::default();
         if flags.model.is_none() {
-            models.default = self.model.as_deref().map(|name| self.named(name));
-            let by_role = self.roles.iter().map(|(role, name)| (role.clone(), self.named(name)));
+            models.default = self.model.as_deref().map(|name| self.model_named(name));
+            let by_role =
+                self.roles.iter().map(|(role, name)| (role.clone(), self.model_named(name)));
             models.by_role = by_role.collect();
         }
         self.change(models, flags, roles)
@@ -88,18 +89,20 @@ impl UserConfig {
         roles: &[(String, String)],
     ) -> Result<Models, Failure> {
         if let Some(name) = &flags.model {
-            models = Models { default: Some(self.named(name)), ..Models::default() };
+            models = Models { default: Some(self.model_named(name)), ..Models::default() };
         }
-        models.by_role.extend(roles.iter().map(|(role, name)| (role.clone(), self.named(name))));
+        models
+            .by_role
+            .extend(roles.iter().map(|(role, name)| (role.clone(), self.model_named(name))));
         if let Some(role) = models.by_role.keys().find(|role| !ROLES.contains(&role.as_str())) {
             let help = format!("the roles are {}", ROLES.join(", "));
             return Err(Failure::new(Status::NoModel, format!("there is no role `{role}`"), help));
         }
 
-        // An address is for one provider, so that another's key is never sent there.
+        // `--base-url` applies to one provider only, so that another's key is never sent there.
         let provider = |model: &Model| model.provider_and_name().0.to_owned();
-        let addressed = models.all().map(provider).find(|provider| is_server(provider));
-        if flags.base_url.is_some() && addressed.is_none() && models.all().next().is_some() {
+        let first_server = models.all().map(provider).find(|provider| is_server(provider));
+        if flags.base_url.is_some() && first_server.is_none() && models.all().next().is_some() {
             let help = "name a model as `openai:NAME` or `ollama:NAME`, or leave the flag out";
             return Err(Failure::new(
                 Status::NoModel,
@@ -108,11 +111,11 @@ impl UserConfig {
             ));
         }
         for model in models.default.iter_mut().chain(models.by_role.values_mut()) {
-            if Some(provider(model)) == addressed {
+            if Some(provider(model)) == first_server {
                 model.base_url = flags.base_url.clone().or(model.base_url.take());
             }
-            flags.tune(model);
-            model.base_url.as_deref().map(Address::parse).transpose()?;
+            flags.apply_to(model);
+            address_of(model)?;
         }
         Ok(models)
     }
@@ -122,12 +125,12 @@ impl UserConfig {
     }
 
     /// The config's model of this name, or else the one that the name spells out.
-    pub(super) fn named(&self, name: &str) -> Model {
+    pub(super) fn model_named(&self, name: &str) -> Model {
         let name = name.trim();
         let settings = self.models.get(name).cloned().unwrap_or_default();
         let name = settings.model.as_deref().unwrap_or(name).to_owned();
         let mut model = Model { name, ..Model::default() };
-        settings.tune(&mut model);
+        settings.apply_to(&mut model);
         let provider = model.provider_and_name().0;
         model.base_url = settings.base_url.or_else(|| address_from_environment(provider));
         Model { key_variable: settings.key_variable, prices: settings.prices, ..model }
@@ -135,7 +138,7 @@ impl UserConfig {
 }
 
 impl Settings {
-    fn check(&self) -> Result<(), &'static str> {
+    fn validate(&self) -> Result<(), &'static str> {
         let is_variable = |name: &String| {
             !name.is_empty() && name.bytes().all(|b| matches!(b, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
         };
@@ -151,8 +154,8 @@ impl Settings {
         }
     }
 
-    /// Applies what makes sense for any model, wherever it is.
-    fn tune(&self, model: &mut Model) {
+    /// Applies the effort and the limits, which suit a model of any provider.
+    fn apply_to(&self, model: &mut Model) {
         let number = |set: Option<NonZeroU64>, or: Option<u64>| set.map(NonZeroU64::get).or(or);
         model.effort = self.effort.or(model.effort);
         model.context_tokens = number(self.context_tokens, model.context_tokens);

@@ -12,19 +12,19 @@ use specrev_project::{Failure, Report, Status};
 use super::{Call, Model, Models, Request, Stop, UserConfig, answer, connect, schema};
 
 /// The role shown for the model that takes whatever no other was given.
-const EVERY_ROLE: &str = "default";
+const DEFAULT_ROLE: &str = "default";
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Doctor {
+pub struct Diagnosis {
     pub user_config: Option<String>,
     pub user_config_found: bool,
-    pub models: Vec<Checkup>,
+    pub models: Vec<ModelCheck>,
     /// Names from the config that have no role, and so were not called.
     pub unused: Vec<String>,
 }
 
-#[derive(Debug, Clone, Serialize)]
-pub struct Checkup {
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct ModelCheck {
     pub model: String,
     pub roles: Vec<String>,
     pub base_url: Option<String>,
@@ -36,11 +36,12 @@ pub struct Checkup {
     pub help: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum State {
     Answers,
     /// Its name and key are in order. It is the host, or calls were not wanted.
+    #[default]
     NotCalled,
     Fails,
 }
@@ -51,47 +52,66 @@ struct Readiness {
     ready: bool,
 }
 
+/// When `is_offline`, it checks names and keys and calls no model.
 pub fn run(
     path: Option<&Path>,
     config: &UserConfig,
     models: &Models,
-    calls: bool,
-) -> Report<Doctor> {
-    let is_used = |name: &&str| models.all().any(|model| model.name == config.named(name).name);
-    let doctor = Doctor {
-        user_config: path.map(|path| path.display().to_string()),
-        user_config_found: path.is_some_and(Path::exists),
-        models: Vec::new(),
-        unused: config.names().filter(|name| !is_used(name)).map(str::to_owned).collect(),
-    };
-    let mut report = Report::new("doctor", Status::Pass, doctor);
+    is_offline: bool,
+) -> Report<Diagnosis> {
+    let mut checks = Vec::new();
     let mut failures = Vec::new();
     for (model, roles) in with_roles(models) {
-        let (checkup, failure) = examine(model, roles, calls);
-        report.detail.models.push(checkup);
-        failures.extend(failure);
+        let mut check = ModelCheck {
+            model: model.name.clone(),
+            roles,
+            base_url: model.base_url.clone(),
+            ..ModelCheck::default()
+        };
+        if let Err(failure) = test_model(model, is_offline, &mut check) {
+            check.state = State::Fails;
+            check.error = Some(failure.message.clone());
+            check.help = Some(failure.help.clone());
+            failures.push(failure);
+        }
+        checks.push(check);
         if interrupt::is_requested() {
             failures = vec![Failure::new(Status::Interrupted, "interrupted", "run it again")];
             break;
         }
     }
-    match (&failures[..], report.detail.models.len()) {
-        (_, 0) => report.fail(Models::none_named("no model is named")),
-        ([], _) => {}
-        ([only], _) => report.fail(only.clone()),
-        ([first, ..], all) => {
-            let message = format!("{} of {all} models cannot be used", failures.len());
-            report.fail(Failure::new(first.status, message, "see what is said of each"));
-        }
+    let failure = overall_failure(&failures, checks.len());
+    let is_used = |name| models.all().any(|model| model.name == config.model_named(name).name);
+    let diagnosis = Diagnosis {
+        user_config: path.map(|path| path.display().to_string()),
+        user_config_found: path.is_some_and(Path::exists),
+        models: checks,
+        unused: config.names().filter(|&name| !is_used(name)).map(str::to_owned).collect(),
+    };
+    let mut report = Report::new("doctor", Status::Pass, diagnosis);
+    if let Some(failure) = failure {
+        report.fail(failure);
     }
     report
 }
 
+fn overall_failure(failures: &[Failure], models: usize) -> Option<Failure> {
+    if models == 0 {
+        return Some(Models::none_named("no model is named"));
+    }
+    if let [first, _, ..] = failures {
+        let message = format!("{} of {models} models cannot be used", failures.len());
+        return Some(Failure::new(first.status, message, "see what is said of each"));
+    }
+    failures.first().cloned()
+}
+
+/// Each distinct model, with the roles that it has.
 fn with_roles(models: &Models) -> Vec<(&Model, Vec<String>)> {
-    let default = models.default.iter().map(|model| (EVERY_ROLE, model));
+    let default = models.default.iter().map(|model| (DEFAULT_ROLE, model));
+    let by_role = models.by_role.iter().map(|(role, model)| (role.as_str(), model));
     let mut distinct: Vec<(&Model, Vec<String>)> = Vec::new();
-    for (role, model) in default.chain(models.by_role.iter().map(|(role, of)| (role.as_str(), of)))
-    {
+    for (role, model) in default.chain(by_role) {
         match distinct.iter_mut().find(|(known, _)| *known == model) {
             Some((_, roles)) => roles.push(role.to_owned()),
             None => distinct.push((model, vec![role.to_owned()])),
@@ -100,31 +120,13 @@ fn with_roles(models: &Models) -> Vec<(&Model, Vec<String>)> {
     distinct
 }
 
-fn examine(model: &Model, roles: Vec<String>, calls: bool) -> (Checkup, Option<Failure>) {
-    let mut checkup = Checkup {
-        model: model.name.clone(),
-        roles,
-        base_url: model.base_url.clone(),
-        state: State::NotCalled,
-        prompt_limit: None,
-        seconds: None,
-        error: None,
-        help: None,
-    };
-    let failure = try_out(model, calls, &mut checkup).err();
-    if let Some(Failure { message, help, .. }) = failure.clone() {
-        checkup =
-            Checkup { state: State::Fails, error: Some(message), help: Some(help), ..checkup };
-    }
-    (checkup, failure)
-}
-
-fn try_out(model: &Model, calls: bool, checkup: &mut Checkup) -> Result<(), Failure> {
+/// Notes each measurement in `check` as it is made, so that a later failure does not lose it.
+fn test_model(model: &Model, is_offline: bool, check: &mut ModelCheck) -> Result<(), Failure> {
     if model.is_host() {
         return Ok(());
     }
     let backend = connect(model)?;
-    if !calls {
+    if is_offline {
         return Ok(());
     }
     let request = Request {
@@ -137,8 +139,8 @@ fn try_out(model: &Model, calls: bool, checkup: &mut Checkup) -> Result<(), Fail
     let started = Instant::now();
     let call = Call { request: &request, shared_prefix: 0, effort: None, time_left: Duration::MAX };
     let reply = backend.complete(call)?;
-    checkup.seconds = Some(started.elapsed().as_millis() as f64 / 1000.0);
-    checkup.prompt_limit = backend.prompt_limit()?;
+    check.seconds = Some(started.elapsed().as_millis() as f64 / 1000.0);
+    check.prompt_limit = backend.prompt_limit()?;
     let read = match reply.stop {
         Stop::Complete => answer::parse::<Readiness>(&reply.text, &request.schema),
         Stop::CutOff | Stop::Oversized => Err("the answer ran over its limit".to_owned()),
@@ -147,8 +149,8 @@ fn try_out(model: &Model, calls: bool, checkup: &mut Checkup) -> Result<(), Fail
         let message = format!("`{}` answers, but not as asked: {complaint}", model.name);
         Failure::new(Status::Malformed, message, "use a model that can follow a JSON Schema")
     })?;
-    checkup.state = State::Answers;
+    check.state = State::Answers;
     Ok(())
 }
 
-impl HasPaths for Doctor {}
+impl HasPaths for Diagnosis {}

@@ -15,7 +15,9 @@ pub fn of<T: JsonSchema>() -> Value {
 fn portable(schema: &Value) -> Value {
     let mut kept = Map::new();
     for key in ["type", "description", "enum"] {
-        kept.extend(schema.get(key).map(|value| (key.to_owned(), value.clone())));
+        if let Some(value) = schema.get(key) {
+            kept.insert(key.into(), value.clone());
+        }
     }
     if let Some(variants) = schema["oneOf"].as_array() {
         let names = variants.iter().flat_map(|variant| {

@@ -1,4 +1,4 @@
-//! What a run has spent.
+//! What a run has spent. Runs store `Usage`, so its field names must not change.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +9,7 @@ pub struct Usage {
     pub calls: u64,
     /// Answers taken from an earlier run, which cost nothing.
     pub reused: u64,
-    /// The cached ones included.
+    /// This includes the cached tokens.
     pub tokens_in: u64,
     pub tokens_cached: u64,
     pub tokens_out: u64,
@@ -17,7 +17,7 @@ pub struct Usage {
     pub tokens_estimated: bool,
     /// Time at work; waiting for a host or a person is not counted.
     pub seconds: f64,
-    /// Of the calls whose model has prices.
+    /// The cost of those calls whose model has prices.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cost: Option<f64>,
 }
@@ -41,13 +41,14 @@ impl Usage {
     }
 
     pub(crate) fn add_call(&mut self, tokens: Tokens, cost: Option<f64>) {
-        self.calls += 1;
-        self.tokens_in = self.tokens_in.saturating_add(tokens.input);
-        self.tokens_cached = self.tokens_cached.saturating_add(tokens.cached);
-        self.tokens_out = self.tokens_out.saturating_add(tokens.output);
-        if let Some(cost) = cost {
-            *self.cost.get_or_insert_default() += cost;
-        }
+        self.add(&Self {
+            calls: 1,
+            tokens_in: tokens.input,
+            tokens_cached: tokens.cached,
+            tokens_out: tokens.output,
+            cost,
+            ..Self::default()
+        });
     }
 }
 

@@ -1,5 +1,5 @@
 use specrev_project::{Failure, Report};
-use specrev_run::model::doctor::{self, Checkup, Doctor, State};
+use specrev_run::model::doctor::{self, Diagnosis, ModelCheck, State};
 
 use crate::models::{self, ModelArgs};
 use crate::options::Global;
@@ -18,13 +18,13 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
     signals::stop_gracefully();
     let (path, config) = (models::user_config_path(), models::user_config()?);
-    let report = doctor::run(path.as_deref(), &config, &args.models.resolve()?, !args.offline);
+    let report = doctor::run(path.as_deref(), &config, &args.models.resolve()?, args.offline);
     Ok(render::emit(report, global))
 }
 
-impl Outline for Report<Doctor> {
+impl Outline for Report<Diagnosis> {
     fn outline(&self, _: bool) -> Vec<Block<'_>> {
-        let Doctor { user_config, user_config_found, models, unused } = &self.detail;
+        let Diagnosis { user_config, user_config_found, models, unused } = &self.detail;
         let mut blocks = Vec::new();
         if let Some(path) = user_config {
             let absent = if *user_config_found { "" } else { " (not there)" };
@@ -51,11 +51,11 @@ impl Outline for Report<Doctor> {
     }
 }
 
-fn row(checkup: &Checkup) -> Vec<String> {
-    let Checkup { model, roles, base_url, prompt_limit, seconds, .. } = checkup;
+fn row(check: &ModelCheck) -> Vec<String> {
+    let ModelCheck { model, roles, base_url, prompt_limit, seconds, .. } = check;
     let model = base_url.as_ref().map_or(model.clone(), |url| format!("{model} at {url}"));
     let limit = prompt_limit.map_or("unknown".to_owned(), |tokens| format!("{tokens} tokens"));
-    let result = match checkup.state {
+    let result = match check.state {
         State::Answers => format!("answered in {:.1} s", seconds.unwrap_or_default()),
         State::NotCalled => "not called".to_owned(),
         State::Fails => "fails".to_owned(),

@@ -4,24 +4,24 @@ use std::process::Command;
 
 use specrev_project::{Failure, Status};
 
-use super::child::Child;
-use super::context::Bounded;
-use super::{Provider, Takes};
+use super::context::ContextLimited;
+use super::process::ModelProcess;
+use super::{Argument, Provider};
 use crate::model::{Backend, Call, Model, Reply, Stop};
 
 pub(super) fn providers() -> Vec<Provider> {
     vec![Provider {
         name: "command",
-        takes: Takes::Program,
+        argument: Argument::Program,
         address_from_environment: || None,
-        connect: |line, model| Ok(Bounded::around(Program::new(line, model)?, model)),
+        connect: |line, model| Ok(ContextLimited::wrap(Program::new(line, model)?, model)),
     }]
 }
 
 struct Program {
     program: String,
     args: Vec<String>,
-    child: Child,
+    process: ModelProcess,
 }
 
 impl Program {
@@ -32,8 +32,9 @@ impl Program {
             Failure::new(Status::NoModel, message, "write it as `command:PROGRAM ARGS`")
         })?;
         let when_missing = "check its path; it is split into words, and no shell runs it";
-        let child = Child::new(format!("the model command `{program}`"), when_missing, model);
-        Ok(Self { program, args: words.collect(), child })
+        let process =
+            ModelProcess::new(format!("the model command `{program}`"), when_missing, model);
+        Ok(Self { program, args: words.collect(), process })
     }
 }
 
@@ -42,12 +43,12 @@ impl Backend for Program {
         let mut command = Command::new(&self.program);
         command.args(&self.args);
         let input = format!("{}\n", serde_json::json!(call.request));
-        match self.child.run(command, input, call.time_left)? {
+        match self.process.run(command, input, call.time_left)? {
             None => Ok(Reply::oversized()),
             Some(exit) if exit.status.success() => {
                 Ok(Reply::new(&exit.stdout, Stop::Complete, None))
             }
-            Some(exit) => Err(self.child.failed(&exit, "run it by hand to see why")),
+            Some(exit) => Err(self.process.exit_failure(&exit, "run it by hand to see why")),
         }
     }
 

@@ -4,7 +4,7 @@ use specrev_project::{Failure, Status};
 
 use crate::model::{Backend, Call, Model, Reply, estimate_tokens};
 
-/// Ends a small model's loop, where the user has set no limit.
+/// The limit on an answer where the user has set none. It stops a small model that repeats itself.
 pub(super) const DEFAULT_OUTPUT_TOKENS: u64 = 8192;
 /// With less room than this a call is not worth making.
 const SHORTEST_ANSWER_TOKENS: u64 = 256;
@@ -12,27 +12,27 @@ const SHORTEST_ANSWER_TOKENS: u64 = 256;
 const FRAMING_TOKENS: u64 = 1024;
 
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Context {
+pub(super) struct ContextWindow {
     pub tokens: u64,
     pub max_output: Option<u64>,
 }
 
-impl Context {
+impl ContextWindow {
     pub(super) fn prompt_limit(self) -> u64 {
-        self.tokens - self.answer_room() - FRAMING_TOKENS.min(self.tokens / 8)
+        self.tokens - self.reserved_for_answer() - FRAMING_TOKENS.min(self.tokens / 8)
     }
 
-    fn answer_room(self) -> u64 {
+    fn reserved_for_answer(self) -> u64 {
         match self.max_output {
             Some(tokens) => tokens.min(self.tokens / 2),
             None => DEFAULT_OUTPUT_TOKENS.min(self.tokens / 4),
         }
     }
 
-    /// How many tokens are left for the answer to this prompt.
-    pub(super) fn admit(self, model: &str, prompt_tokens: u64) -> Result<u64, Failure> {
+    /// How many tokens this prompt leaves for the answer. Fails if that is too few.
+    pub(super) fn room_for_answer(self, model: &str, prompt_tokens: u64) -> Result<u64, Failure> {
         let left = self.tokens.saturating_sub(prompt_tokens);
-        if left < self.answer_room().clamp(1, SHORTEST_ANSWER_TOKENS) {
+        if left < self.reserved_for_answer().clamp(1, SHORTEST_ANSWER_TOKENS) {
             let sizes = format!("about {prompt_tokens} tokens, in a context of {}", self.tokens);
             return Err(overflow(model, &sizes));
         }
@@ -47,25 +47,25 @@ pub(super) fn overflow(model: &str, detail: &str) -> Failure {
     Failure::new(Status::DispatchError, message, help)
 }
 
-/// Gives a back end that cannot ask for its context the one that the user stated.
-pub(super) struct Bounded<B> {
+/// Enforces `--context-tokens` for a back end that cannot ask its model for the size.
+pub(super) struct ContextLimited<B> {
     inner: B,
     model: String,
-    context: Context,
+    context: ContextWindow,
 }
 
-impl<B: Backend + 'static> Bounded<B> {
-    pub(super) fn around(inner: B, model: &Model) -> Box<dyn Backend> {
+impl<B: Backend + 'static> ContextLimited<B> {
+    pub(super) fn wrap(inner: B, model: &Model) -> Box<dyn Backend> {
         let Some(tokens) = model.context_tokens else { return Box::new(inner) };
-        let context = Context { tokens, max_output: model.max_output_tokens };
+        let context = ContextWindow { tokens, max_output: model.max_output_tokens };
         Box::new(Self { inner, model: model.name.clone(), context })
     }
 }
 
-impl<B: Backend> Backend for Bounded<B> {
+impl<B: Backend> Backend for ContextLimited<B> {
     fn complete(&self, call: Call) -> Result<Reply, Failure> {
         let tokens = estimate_tokens(&call.request.system) + estimate_tokens(&call.request.prompt);
-        self.context.admit(&self.model, tokens)?;
+        self.context.room_for_answer(&self.model, tokens)?;
         self.inner.complete(call)
     }
 
@@ -87,12 +87,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn admits_whatever_is_within_the_limit_and_nothing_that_fills_the_context() {
+    fn accepts_whatever_is_within_the_limit_and_nothing_that_fills_the_context() {
         for tokens in [8, 1000, 4096, 32_768, 1_000_000, u64::MAX] {
             for max_output in [None, Some(1), Some(4000), Some(u64::MAX)] {
-                let context = Context { tokens, max_output };
-                assert!(context.admit("m", context.prompt_limit()).is_ok(), "{context:?}");
-                assert!(context.admit("m", tokens).is_err(), "{context:?}");
+                let context = ContextWindow { tokens, max_output };
+                assert!(
+                    context.room_for_answer("m", context.prompt_limit()).is_ok(),
+                    "{context:?}"
+                );
+                assert!(context.room_for_answer("m", tokens).is_err(), "{context:?}");
             }
         }
     }

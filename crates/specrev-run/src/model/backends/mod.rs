@@ -1,38 +1,30 @@
-//! One module per way of reaching a model.
+//! The ways of reaching a model. To add one, write a module with a `providers` function, and list
+//! that in [`BACKENDS`].
 
-/// Declares each module, and lists the item of one name from them all.
-macro_rules! register {
-    ($list:ident: $kind:ty = $item:ident in $($module:ident,)*) => {
-        $(mod $module;)*
-        const $list: &[$kind] = &[$($module::$item),*];
-    };
-}
-
-mod child;
-mod compatible;
+mod chat_completions;
+mod coding_cli;
+mod command;
 mod context;
+mod hosted;
 mod http;
+mod ollama;
+mod process;
 
 use specrev_project::{Failure, Status, outbound};
 
-pub(super) use self::http::Address;
+use self::http::Address;
 use super::{Backend, Model, Request};
 
-register! {
-    BACKENDS: fn() -> Vec<Provider> = providers in
-    hosted,
-    ollama,
-    coding_cli,
-    command,
-}
+const BACKENDS: &[fn() -> Vec<Provider>] =
+    &[hosted::providers, ollama::providers, coding_cli::providers, command::providers];
 
-/// One word before the colon in `--model`, and all that specrev must know of it.
+/// What the word before the colon in `--model` stands for.
 struct Provider {
     name: &'static str,
-    takes: Takes,
-    /// The address that its own tools would take from the environment.
+    argument: Argument,
+    /// The address that the provider's own tools would take from the environment.
     address_from_environment: fn() -> Option<String>,
-    /// Given what follows the colon.
+    /// Makes the back end. Its first argument is what follows the colon.
     connect: fn(&str, &Model) -> Connected,
 }
 
@@ -40,7 +32,7 @@ type Connected = Result<Box<dyn Backend>, Failure>;
 
 /// What follows the colon.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Takes {
+enum Argument {
     /// The name of a model on a server, whose address `--base-url` may give.
     ServedModel,
     OptionalModel,
@@ -51,15 +43,15 @@ fn providers() -> impl Iterator<Item = Provider> {
     BACKENDS.iter().flat_map(|providers| providers())
 }
 
-fn named(name: &str) -> Option<Provider> {
+fn provider_named(name: &str) -> Option<Provider> {
     providers().find(|provider| provider.name == name)
 }
 
 /// Checks the model's name and settings without calling it. `host` has no back end.
 pub(crate) fn connect(model: &Model) -> Connected {
     let (provider, name) = model.provider_and_name();
-    let found = named(provider).ok_or_else(|| unknown(model))?;
-    if name.is_empty() && found.takes == Takes::ServedModel {
+    let found = provider_named(provider).ok_or_else(|| unknown(model))?;
+    if name.is_empty() && found.argument == Argument::ServedModel {
         let message = format!("`{}` names a provider but no model", model.name);
         return Err(Failure::new(Status::NoModel, message, format!("write `{provider}:NAME`")));
     }
@@ -68,10 +60,10 @@ pub(crate) fn connect(model: &Model) -> Connected {
 
 fn unknown(model: &Model) -> Failure {
     let (servers, others): (Vec<_>, Vec<_>) =
-        providers().partition(|provider| provider.takes == Takes::ServedModel);
+        providers().partition(|provider| provider.argument == Argument::ServedModel);
     let servers: Vec<_> = servers.iter().map(|provider| provider.name).collect();
-    let usage = |Provider { name, takes, .. }: &Provider| {
-        format!("`{name}{}`, ", if *takes == Takes::Program { ":PROGRAM" } else { "" })
+    let usage = |Provider { name, argument, .. }: &Provider| {
+        format!("`{name}{}`, ", if *argument == Argument::Program { ":PROGRAM" } else { "" })
     };
     let help = format!(
         "write PROVIDER:NAME with one of {}; or {}`host`, or a name from your user config",
@@ -84,19 +76,21 @@ fn unknown(model: &Model) -> Failure {
 
 /// Whether `--base-url` means anything to this provider.
 pub(super) fn is_server(provider: &str) -> bool {
-    named(provider).is_some_and(|provider| provider.takes == Takes::ServedModel)
+    provider_named(provider).is_some_and(|provider| provider.argument == Argument::ServedModel)
 }
 
 pub(super) fn address_from_environment(provider: &str) -> Option<String> {
-    (named(provider)?.address_from_environment)()
+    (provider_named(provider)?.address_from_environment)()
 }
 
+/// The value of an environment variable, unless it is blank.
 fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+    let value = std::env::var(name).ok()?;
+    Some(value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
 /// The address that the user gave for a model, if any.
-fn address_of(model: &Model) -> Result<Option<Address>, Failure> {
+pub(super) fn address_of(model: &Model) -> Result<Option<Address>, Failure> {
     model.base_url.as_deref().map(Address::parse).transpose()
 }
 
@@ -117,7 +111,8 @@ fn prompt_with_schema(request: &Request) -> String {
     format!("{prompt}\n\nAnswer with one JSON object that fits this JSON Schema:\n{schema}\n")
 }
 
-/// What a server or program said, on one short line. Keys go first, so none is cut in half.
+/// What a server or program said, on one short line. Secrets are masked before it is
+/// shortened, as half a secret would not be recognised.
 fn excerpt(said: &str) -> String {
     const LONGEST: usize = 400;
     let line = outbound::mask(said).split_whitespace().collect::<Vec<_>>().join(" ");

@@ -7,20 +7,20 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde_json::{Value, json};
 use specrev_project::Failure;
 
-use super::context::{Context, DEFAULT_OUTPUT_TOKENS, overflow};
-use super::http::{Address, Advice, Deadline, Fault, Server};
-use super::{Provider, Takes, address_of, messages, prompt_with_schema, unknown_stop, variable};
+use super::context::{ContextWindow, DEFAULT_OUTPUT_TOKENS, overflow};
+use super::http::{Address, AttemptError, Deadline, Server, ServerHelp};
+use super::{Argument, Provider, address_of, messages, prompt_with_schema, unknown_stop, variable};
 use crate::model::{Backend, Call, Model, Reply, Stop, Tokens, estimate_tokens};
 
 const KEY_VARIABLES: &[&str] = &["OLLAMA_API_KEY"];
 const PORT: u16 = 11434;
-/// Context costs memory, so a larger one is asked for only on the user's word.
+/// Context costs memory, so a larger one is used only if the user asks for it.
 const DEFAULT_CONTEXT_TOKENS: u64 = 32_768;
 
 pub(super) fn providers() -> Vec<Provider> {
     vec![Provider {
         name: "ollama",
-        takes: Takes::ServedModel,
+        argument: Argument::ServedModel,
         address_from_environment: || variable("OLLAMA_HOST").map(|host| address_of_host(&host)),
         connect: |name, model| Ok(Box::new(Ollama::new(name, address_of(model)?, model)?)),
     }]
@@ -30,15 +30,15 @@ pub(super) struct Ollama {
     server: Server,
     name: String,
     settings: Model,
-    card: OnceLock<Card>,
+    info: OnceLock<ModelInfo>,
     /// A change of `num_ctx` reloads the model and empties its cache, so it only ever grows.
     loaded_context: AtomicU64,
 }
 
 /// What `/api/show` says of the model.
 #[derive(Debug)]
-struct Card {
-    context: Context,
+struct ModelInfo {
+    context: ContextWindow,
     sets_temperature: bool,
     thinks: bool,
 }
@@ -47,11 +47,14 @@ struct Card {
 fn address_of_host(host: &str) -> String {
     let host = host.trim().trim_end_matches('/');
     let has_port = host.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
-    match host {
-        _ if host.contains("://") => host.to_owned(),
-        _ if host.starts_with(':') => format!("http://127.0.0.1{host}"),
-        _ if has_port || host.contains('/') => format!("http://{host}"),
-        _ => format!("http://{host}:{PORT}"),
+    if host.contains("://") {
+        host.to_owned()
+    } else if host.starts_with(':') {
+        format!("http://127.0.0.1{host}")
+    } else if has_port || host.contains('/') {
+        format!("http://{host}")
+    } else {
+        format!("http://{host}:{PORT}")
     }
 }
 
@@ -65,30 +68,30 @@ impl Ollama {
             Some(address) => address.without("/api/chat").without("/api").without("/v1"),
             None => Address::parse(&address_of_host("127.0.0.1"))?,
         };
-        let advice = Advice {
+        let server_help = ServerHelp {
             when_down: "start it with `ollama serve`, or give its address with `--base-url`".into(),
             when_not_found: format!("fetch it with `ollama pull {name}`"),
         };
         Ok(Self {
-            server: Server::new(model, address, KEY_VARIABLES, advice)?,
+            server: Server::new(model, address, KEY_VARIABLES, server_help)?,
             name: name.to_owned(),
             settings: model.clone(),
-            card: OnceLock::new(),
+            info: OnceLock::new(),
             loaded_context: AtomicU64::new(0),
         })
     }
 
-    fn card(&self, deadline: Deadline) -> &Card {
-        self.card.get_or_init(|| {
+    fn info(&self, deadline: Deadline) -> &ModelInfo {
+        self.info.get_or_init(|| {
             let (url, body) = (self.server.address.join("api/show"), json!({"model": self.name}));
             let shown = self.server.probe(url, Some(&body), deadline).unwrap_or_default();
-            Card::read(&shown, &self.settings)
+            ModelInfo::read(&shown, &self.settings)
         })
     }
 
     /// The server's reply, and the context it was made in. Text that is denser than estimated gets
     /// a second try in the largest context allowed.
-    async fn chat(&self, mut body: Value, largest: u64) -> Result<(Value, u64), Fault> {
+    async fn chat(&self, mut body: Value, largest: u64) -> Result<(Value, u64), AttemptError> {
         loop {
             let context = self.loaded_context.load(Ordering::Relaxed);
             body["options"]["num_ctx"] = json!(context);
@@ -102,22 +105,22 @@ impl Ollama {
     }
 }
 
-impl Card {
+impl ModelInfo {
     fn read(shown: &Value, settings: &Model) -> Self {
         let parameter = |name| {
             let mut lines = shown["parameters"].as_str()?.lines();
             lines.find_map(|line| line.strip_prefix(name)).map(str::trim)
         };
-        let info = &shown["model_info"];
-        let family = info["general.architecture"].as_str().unwrap_or_default();
-        let trained = info[format!("{family}.context_length")].as_u64().filter(|&size| size > 0);
+        let sizes = &shown["model_info"];
+        let family = sizes["general.architecture"].as_str().unwrap_or_default();
+        let trained = sizes[format!("{family}.context_length")].as_u64().filter(|&size| size > 0);
         let in_modelfile = parameter("num_ctx").and_then(|tokens| tokens.parse().ok());
         let wanted = settings
             .context_tokens
             .unwrap_or(DEFAULT_CONTEXT_TOKENS.max(in_modelfile.unwrap_or_default()));
         Self {
-            // The server lowers a larger request to the trained size, without a word.
-            context: Context {
+            // The server silently lowers a larger request to the trained size.
+            context: ContextWindow {
                 tokens: wanted.min(trained.unwrap_or(u64::MAX)),
                 max_output: settings.max_output_tokens,
             },
@@ -132,13 +135,13 @@ impl Card {
 impl Backend for Ollama {
     fn complete(&self, call: Call) -> Result<Reply, Failure> {
         let deadline = Deadline::after(call.time_left);
-        let (card, model) = (self.card(deadline), self.server.model.as_str());
+        let (info, model) = (self.info(deadline), self.server.model.as_str());
         let prompt = prompt_with_schema(call.request);
         let estimate = estimate_tokens(&call.request.system) + estimate_tokens(&prompt);
-        let room = card.context.admit(model, estimate)?;
-        let output = room.min(card.context.max_output.unwrap_or(DEFAULT_OUTPUT_TOKENS));
+        let room = info.context.room_for_answer(model, estimate)?;
+        let output = room.min(info.context.max_output.unwrap_or(DEFAULT_OUTPUT_TOKENS));
         let needed = (estimate + output).checked_next_power_of_two().unwrap_or(u64::MAX);
-        self.loaded_context.fetch_max(needed.min(card.context.tokens), Ordering::Relaxed);
+        self.loaded_context.fetch_max(needed.min(info.context.tokens), Ordering::Relaxed);
 
         let mut body = json!({
             "model": self.name,
@@ -152,14 +155,16 @@ impl Backend for Ollama {
         if !call.request.schema.is_null() {
             body["format"] = call.request.schema.clone();
         }
-        if !card.sets_temperature {
+        if !info.sets_temperature {
             body["options"]["temperature"] = json!(0);
         }
-        if let Some(effort) = self.settings.effort.filter(|_| card.thinks) {
+        if info.thinks
+            && let Some(effort) = self.settings.effort
+        {
             body["think"] = json!(effort);
         }
         self.server.call(deadline, async || {
-            let (answer, context) = self.chat(body.clone(), card.context.tokens).await?;
+            let (answer, context) = self.chat(body.clone(), info.context.tokens).await?;
             let reply = read(model, &answer)?;
             refuse_if_cut(model, &reply, estimate, Some(context))?;
             Ok(reply)
@@ -171,13 +176,13 @@ impl Backend for Ollama {
     }
 
     fn prompt_limit(&self) -> Result<Option<u64>, Failure> {
-        Ok(Some(self.card(Deadline::none()).context.prompt_limit()))
+        Ok(Some(self.info(Deadline::none()).context.prompt_limit()))
     }
 }
 
-fn read(model: &str, body: &Value) -> Result<Reply, Fault> {
+fn read(model: &str, body: &Value) -> Result<Reply, AttemptError> {
     let text = body["message"]["content"].as_str();
-    let text = text.ok_or_else(|| Fault::Garbled(body.to_string()))?;
+    let text = text.ok_or_else(|| AttemptError::Garbled(body.to_string()))?;
     let stop = match body["done_reason"].as_str() {
         Some("stop") => Stop::Complete,
         Some("length") => Stop::CutOff,
@@ -226,7 +231,7 @@ mod tests {
         let context = |trained: u64, parameters: &str, context_tokens| {
             let info = json!({"general.architecture": "a", "a.context_length": trained});
             let shown = json!({"model_info": info, "parameters": parameters});
-            Card::read(&shown, &Model { context_tokens, ..Model::default() }).context.tokens
+            ModelInfo::read(&shown, &Model { context_tokens, ..Model::default() }).context.tokens
         };
         assert_eq!(context(131_072, "", None), 32_768);
         assert_eq!(context(131_072, "top_k 4\nnum_ctx   65536", None), 65_536);

@@ -5,32 +5,32 @@ use std::process::Command;
 use serde_json::Value;
 use specrev_project::Failure;
 
-use super::{Job, Tool, count};
+use super::{CliProgram, Invocation, count};
 use crate::model::{Reply, Stop, Tokens};
 
-pub(super) const TOOL: Tool =
-    Tool { provider: "claude-cli", program: "claude", can_search: true, prepare, read };
+pub(super) const PROGRAM: CliProgram =
+    CliProgram { provider: "claude-cli", program: "claude", can_search: true, prepare, read };
 
-fn prepare(command: &mut Command, job: &Job) -> Result<String, Failure> {
-    let tools = if job.request.searches() { "WebSearch" } else { "" };
+fn prepare(command: &mut Command, invocation: &Invocation) -> Result<String, Failure> {
+    let tools = if invocation.request.wants_search() { "WebSearch" } else { "" };
     command
         .args(["-p", "--output-format", "json", "--no-session-persistence"])
         .args(["--tools", tools, "--strict-mcp-config"])
-        // The user's hooks may call specrev.
+        // The user's hooks could call specrev again.
         .args(["--settings", r#"{"disableAllHooks":true}"#])
-        .args(["--system-prompt", &job.request.system])
-        // Or `@path` in a spec would attach that file.
+        .args(["--system-prompt", &invocation.request.system])
+        // Without this, `@path` in a spec would attach that file.
         .env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
     if !tools.is_empty() {
         command.args(["--allowedTools", tools]);
     }
-    if !job.request.schema.is_null() {
-        command.args(["--json-schema", &job.request.schema.to_string()]);
+    if !invocation.request.schema.is_null() {
+        command.args(["--json-schema", &invocation.request.schema.to_string()]);
     }
-    if let Some(effort) = job.effort {
+    if let Some(effort) = invocation.effort {
         command.args(["--effort", effort.name()]);
     }
-    Ok(job.request.prompt.clone())
+    Ok(invocation.request.prompt.clone())
 }
 
 fn read(stdout: &str) -> Option<Result<Reply, String>> {

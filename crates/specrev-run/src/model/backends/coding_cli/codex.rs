@@ -5,27 +5,28 @@ use std::process::Command;
 use serde_json::Value;
 use specrev_project::Failure;
 
-use super::{Job, Tool, count};
+use super::{CliProgram, Invocation, count};
 use crate::model::{Reply, Stop, Tokens};
 
-pub(super) const TOOL: Tool =
-    Tool { provider: "codex-cli", program: "codex", can_search: true, prepare, read };
+pub(super) const PROGRAM: CliProgram =
+    CliProgram { provider: "codex-cli", program: "codex", can_search: true, prepare, read };
 
-fn prepare(command: &mut Command, job: &Job) -> Result<String, Failure> {
-    let search = if job.request.searches() { "live" } else { "disabled" };
+fn prepare(command: &mut Command, invocation: &Invocation) -> Result<String, Failure> {
+    let search = if invocation.request.wants_search() { "live" } else { "disabled" };
     command
         .args(["exec", "--json", "--ephemeral", "--skip-git-repo-check"])
         .args(["--sandbox", "read-only"])
         .args(["-c", "features.shell_tool=false", "-c", &format!(r#"web_search="{search}""#)]);
-    if !job.request.schema.is_null() {
-        let schema = job.file("schema.json", &job.request.schema.to_string())?;
+    if !invocation.request.schema.is_null() {
+        let schema =
+            invocation.write_file("schema.json", &invocation.request.schema.to_string())?;
         command.arg("--output-schema").arg(schema);
     }
-    if let Some(effort) = job.effort {
+    if let Some(effort) = invocation.effort {
         command.args(["-c", &format!(r#"model_reasoning_effort="{}""#, effort.name())]);
     }
     command.arg("-");
-    Ok(format!("{}\n\n{}", job.request.system, job.request.prompt))
+    Ok(format!("{}\n\n{}", invocation.request.system, invocation.request.prompt))
 }
 
 /// One event a line. An `error` event may be followed by a reconnection, so only the end counts.
@@ -33,10 +34,11 @@ fn read(stdout: &str) -> Option<Result<Reply, String>> {
     let events: Vec<Value> =
         stdout.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
     let last = |kind: &str| events.iter().rfind(|event| event["type"] == kind);
-    let Some(turn) = last("turn.completed").filter(|_| last("turn.failed").is_none()) else {
-        let error = last("turn.failed").map(|turn| &turn["error"]).or(last("error"))?;
-        return Some(Err(error["message"].as_str()?.to_owned()));
-    };
+    let failure = |error: &Value| Some(Err(error["message"].as_str()?.to_owned()));
+    if let Some(turn) = last("turn.failed") {
+        return failure(&turn["error"]);
+    }
+    let Some(turn) = last("turn.completed") else { return failure(last("error")?) };
     let message = events.iter().rfind(|event| {
         event["type"] == "item.completed" && event["item"]["type"] == "agent_message"
     })?;

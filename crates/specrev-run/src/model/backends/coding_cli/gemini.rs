@@ -5,25 +5,25 @@ use std::process::Command;
 use serde_json::Value;
 use specrev_project::Failure;
 
-use super::{Job, Tool, count};
+use super::{CliProgram, Invocation, count};
 use crate::model::backends::prompt_with_schema;
 use crate::model::{Reply, Stop, Tokens};
 
-pub(super) const TOOL: Tool =
-    Tool { provider: "gemini-cli", program: "gemini", can_search: false, prepare, read };
+pub(super) const PROGRAM: CliProgram =
+    CliProgram { provider: "gemini-cli", program: "gemini", can_search: false, prepare, read };
 
 const NO_TOOLS: &str = "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 999\n";
 
-fn prepare(command: &mut Command, job: &Job) -> Result<String, Failure> {
+fn prepare(command: &mut Command, invocation: &Invocation) -> Result<String, Failure> {
     command
         .args(["--output-format", "json", "--approval-mode", "default"])
         .arg("--policy")
-        .arg(job.file("no-tools.toml", NO_TOOLS)?)
+        .arg(invocation.write_file("no-tools.toml", NO_TOOLS)?)
         // It will not run headless in a folder that it has not been told to trust.
         .env("GEMINI_CLI_TRUST_WORKSPACE", "true")
         // It puts stdin before this.
         .args(["-p", "Answer as asked above."]);
-    Ok(format!("{}\n\n{}", job.request.system, prompt_with_schema(job.request)))
+    Ok(format!("{}\n\n{}", invocation.request.system, prompt_with_schema(invocation.request)))
 }
 
 fn read(stdout: &str) -> Option<Result<Reply, String>> {

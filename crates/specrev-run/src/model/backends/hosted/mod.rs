@@ -14,16 +14,18 @@ use specrev_core::hash;
 use specrev_project::{Failure, Status};
 
 use self::vendors::{VENDORS, Vendor};
-use super::compatible::Compatible;
-use super::context::Bounded;
-use super::http::{Address, Advice, Deadline, Fault, Optional, Server};
-use super::{Connected, Provider, Takes, address_of, prompt_with_schema, unknown};
+use super::chat_completions::ChatCompletions;
+use super::context::ContextLimited;
+use super::http::{
+    Address, AttemptError, Deadline, OptionalPart, Server, ServerHelp, drop_refused,
+};
+use super::{Argument, Connected, Provider, address_of, prompt_with_schema, unknown};
 use crate::model::{Backend, Call, Effort, Model, Reply};
 
 pub(super) fn providers() -> Vec<Provider> {
     let provider = |vendor: &Vendor| Provider {
         name: vendor.provider,
-        takes: Takes::ServedModel,
+        argument: Argument::ServedModel,
         address_from_environment: vendor.address_from_environment,
         connect,
     };
@@ -34,10 +36,10 @@ fn connect(name: &str, model: &Model) -> Connected {
     let vendor = VENDORS.iter().find(|vendor| vendor.provider == model.provider_and_name().0);
     let vendor = vendor.ok_or_else(|| unknown(model))?;
     match address_of(model)? {
-        Some(address) if vendor.provider == "openai" && !vendor.lives_at(&address) => {
-            Ok(Box::new(Compatible::new(name, address, vendor.key_variables, model)?))
+        Some(address) if vendor.provider == "openai" && !vendor.is_own_address(&address) => {
+            Ok(Box::new(ChatCompletions::new(name, address, vendor.key_variables, model)?))
         }
-        address => Ok(Bounded::around(Hosted::new(vendor, name, address, model)?, model)),
+        address => Ok(ContextLimited::wrap(Hosted::new(vendor, name, address, model)?, model)),
     }
 }
 
@@ -49,9 +51,9 @@ struct Hosted {
     settings: Model,
     /// Other servers that speak a vendor's protocol accept a schema and may ignore it.
     at_vendor: bool,
-    schema: Optional,
-    /// The effort that a workflow would like. One that the user set is never dropped.
-    wished_effort: Optional,
+    schema: OptionalPart,
+    /// The effort that a workflow prefers. One that the user set is never dropped.
+    preferred_effort: OptionalPart,
 }
 
 impl Hosted {
@@ -65,12 +67,12 @@ impl Hosted {
             Some(address) => vendor.base_below(address),
             None => Address::parse(vendor.address)?,
         };
-        let at_vendor = vendor.lives_at(&address);
-        let advice = Advice {
+        let at_vendor = vendor.is_own_address(&address);
+        let server_help = ServerHelp {
             when_down: "check the network, any proxy, and `--base-url` if you gave one".into(),
             when_not_found: "check the model's name against the provider's list".into(),
         };
-        let server = Server::new(model, address, vendor.key_variables, advice)?;
+        let server = Server::new(model, address, vendor.key_variables, server_help)?;
         if at_vendor && server.key.secret.is_none() {
             return Err(server.key.missing());
         }
@@ -87,30 +89,31 @@ impl Hosted {
             name: name.to_owned(),
             settings: model.clone(),
             at_vendor,
-            schema: Optional::schema(),
-            wished_effort: Optional::refused_by(&["reasoning", "thinking", "effort"]),
+            schema: OptionalPart::schema(),
+            preferred_effort: OptionalPart::refused_by(&["reasoning", "thinking", "effort"]),
         })
     }
 
-    async fn attempt(&self, call: Call<'_>) -> Result<Reply, Fault> {
+    async fn attempt(&self, call: Call<'_>) -> Result<Reply, AttemptError> {
         loop {
             let mut optional = Vec::new();
             let mut options = ChatOptions::default().with_capture_raw_body(true);
             options.max_tokens =
                 self.settings.max_output_tokens.map(|limit| limit.try_into().unwrap_or(u32::MAX));
 
-            let wished = call.effort.filter(|_| self.wished_effort.is_accepted());
-            if self.settings.effort.is_none() && wished.is_some() {
-                optional.push(&self.wished_effort);
+            let mut effort = self.settings.effort;
+            if effort.is_none() && call.effort.is_some() && self.preferred_effort.is_accepted() {
+                effort = call.effort;
+                optional.push(&self.preferred_effort);
             }
-            options.reasoning_effort = self.settings.effort.or(wished).map(|effort| match effort {
+            options.reasoning_effort = effort.map(|effort| match effort {
                 Effort::Low => ReasoningEffort::Low,
                 Effort::Medium => ReasoningEffort::Medium,
                 Effort::High => ReasoningEffort::High,
             });
 
             // Not every model takes a schema and a search in one call.
-            let searches = call.request.searches();
+            let searches = call.request.wants_search();
             let sends_schema =
                 !call.request.schema.is_null() && self.schema.is_accepted() && !searches;
             if sends_schema {
@@ -123,19 +126,18 @@ impl Hosted {
             } else {
                 prompt_with_schema(call.request)
             };
-            let (shared, own) = prompt
-                .split_at_checked(call.shared_prefix)
-                .filter(|(shared, own)| !shared.trim().is_empty() && !own.trim().is_empty())
-                .map_or((None, prompt.as_str()), |(shared, own)| (Some(shared), own));
+            let (shared, own) = split_shared(&prompt, call.shared_prefix);
             options.extra_body = Some(self.extra_body(&call.request.system, shared, own));
 
             let mut request = self.request(&call.request.system, shared, own);
-            request.tools = searches.then(|| vec![Tool::new_web_search()]);
+            if searches {
+                request.tools = Some(vec![Tool::new_web_search()]);
+            }
             match self.client.exec_chat(self.target(), request, Some(&options)).await {
                 Ok(response) => return reply::read(&self.server.model, response),
                 Err(error) => {
-                    let fault = reply::fault(&self.server.model, error);
-                    if !optional.iter().any(|part| part.give_up(&fault)) {
+                    let fault = reply::attempt_error(&self.server.model, error);
+                    if !drop_refused(&optional, &fault) {
                         return Err(fault);
                     }
                 }
@@ -187,7 +189,9 @@ impl Hosted {
                 body["provider"] = json!({"data_collection": "deny"});
                 // It would otherwise drop the middle of a prompt that is too long.
                 body["plugins"] = json!([{"id": "context-compression", "enabled": false}]);
-                if let Some(shared) = shared.filter(|_| self.name.starts_with("anthropic/")) {
+                if let Some(shared) = shared
+                    && self.name.starts_with("anthropic/")
+                {
                     let parts = json!([
                         {"type": "text", "text": shared, "cache_control": {"type": "ephemeral"}},
                         {"type": "text", "text": own},
@@ -202,6 +206,17 @@ impl Hosted {
         }
         body
     }
+}
+
+/// The start of the prompt that other requests share, and the rest. Neither part is ever blank.
+fn split_shared(prompt: &str, at: usize) -> (Option<&str>, &str) {
+    if let Some((shared, own)) = prompt.split_at_checked(at)
+        && !shared.trim().is_empty()
+        && !own.trim().is_empty()
+    {
+        return (Some(shared), own);
+    }
+    (None, prompt)
 }
 
 impl Backend for Hosted {

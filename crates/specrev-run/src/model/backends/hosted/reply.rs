@@ -4,13 +4,13 @@ use genai::chat::{ChatResponse, StopReason};
 use genai::webc::Error as WebError;
 use serde_json::Value;
 
-use crate::model::backends::http::{Fault, Rejection};
+use crate::model::backends::http::{AttemptError, Rejection};
 use crate::model::backends::{refusal, unknown_stop};
 use crate::model::{Reply, Stop, Tokens};
 
-pub(super) fn read(model: &str, response: ChatResponse) -> Result<Reply, Fault> {
+pub(super) fn read(model: &str, response: ChatResponse) -> Result<Reply, AttemptError> {
     let body = response.captured_raw_body.unwrap_or_default();
-    if let Some(fault) = fault_in(model, &body) {
+    if let Some(fault) = error_in(model, &body) {
         return Err(fault);
     }
     let count = |tokens: Option<i32>| tokens.and_then(|tokens| u64::try_from(tokens).ok());
@@ -36,27 +36,27 @@ pub(super) fn read(model: &str, response: ChatResponse) -> Result<Reply, Fault> 
 }
 
 /// Never displays genai's error where that would print the whole request.
-pub(super) fn fault(model: &str, error: genai::Error) -> Fault {
+pub(super) fn attempt_error(model: &str, error: genai::Error) -> AttemptError {
     match error {
         genai::Error::WebModelCall { webc_error, .. } => match webc_error {
             WebError::ResponseFailedStatus { status, body, headers } => {
                 Rejection { status: status.as_u16(), headers: *headers, body }.into()
             }
-            WebError::Reqwest(error) => Fault::Transport(error),
+            WebError::Reqwest(error) => AttemptError::Transport(error),
             WebError::ResponseFailedNotJson { body, .. }
-            | WebError::ResponseFailedInvalidJson { body, .. } => Fault::Garbled(body),
-            WebError::JsonValueExt(error) => Fault::Garbled(error.to_string()),
+            | WebError::ResponseFailedInvalidJson { body, .. } => AttemptError::Garbled(body),
+            WebError::JsonValueExt(error) => AttemptError::Garbled(error.to_string()),
         },
         genai::Error::ChatResponseGeneration { response_body, .. } => {
-            fault_in(model, &response_body)
-                .unwrap_or_else(|| Fault::Garbled(response_body.to_string()))
+            error_in(model, &response_body)
+                .unwrap_or_else(|| AttemptError::Garbled(response_body.to_string()))
         }
-        other => Fault::Garbled(other.to_string()),
+        other => AttemptError::Garbled(other.to_string()),
     }
 }
 
 /// An error or a refusal that came with HTTP 200.
-fn fault_in(model: &str, body: &Value) -> Option<Fault> {
+fn error_in(model: &str, body: &Value) -> Option<AttemptError> {
     let items = body["output"].as_array().into_iter().flatten();
     let parts = items.filter_map(|item| item["content"].as_array()).flatten();
     let cut_by = &body["incomplete_details"]["reason"];
@@ -66,6 +66,6 @@ fn fault_in(model: &str, body: &Value) -> Option<Fault> {
         .chain(Some(cut_by).filter(|reason| *reason == "content_filter"));
     match reasons.find_map(|reason| reason.as_str().filter(|reason| !reason.is_empty())) {
         Some(reason) => Some(refusal(model, reason).into()),
-        None => Rejection::inside(body).map(Fault::from),
+        None => Rejection::inside(body).map(AttemptError::from),
     }
 }

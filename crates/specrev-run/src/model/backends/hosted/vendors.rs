@@ -2,7 +2,8 @@
 
 use genai::adapter::AdapterKind;
 
-use crate::model::backends::{Address, variable};
+use crate::model::backends::http::Address;
+use crate::model::backends::variable;
 
 #[derive(Debug)]
 pub(super) struct Vendor {
@@ -42,7 +43,7 @@ pub(super) const VENDORS: &[Vendor] = &[
     },
     Vendor {
         provider: "openrouter",
-        key_variables: &["OPENROUTER_API_KEY", "OPEN_ROUTER_API_KEY"],
+        key_variables: &["OPENROUTER_API_KEY"],
         protocol: AdapterKind::OpenRouter,
         address: "https://openrouter.ai/api/v1",
         address_from_environment: || None,
@@ -78,7 +79,7 @@ pub(super) const VENDORS: &[Vendor] = &[
 ];
 
 impl Vendor {
-    pub(super) fn lives_at(&self, address: &Address) -> bool {
+    pub(super) fn is_own_address(&self, address: &Address) -> bool {
         Address::parse(self.address).is_ok_and(|own| own.host() == address.host())
     }
 

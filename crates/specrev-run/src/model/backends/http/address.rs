@@ -7,11 +7,11 @@ use reqwest::Url;
 use specrev_project::{Failure, Status};
 
 #[derive(Debug, Clone)]
-pub(in crate::model) struct Address(Url);
+pub(crate) struct Address(Url);
 
 impl Address {
     /// The errors do not repeat the URL, since it may hold a secret.
-    pub(in crate::model) fn parse(text: &str) -> Result<Self, Failure> {
+    pub(crate) fn parse(text: &str) -> Result<Self, Failure> {
         let url =
             Url::parse(text.trim()).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
         let url = url.ok_or_else(|| {
@@ -33,14 +33,14 @@ impl Address {
     }
 
     /// `path` below this address, keeping its query.
-    pub(in crate::model) fn join(&self, path: &str) -> Url {
+    pub(crate) fn join(&self, path: &str) -> Url {
         let mut url = self.0.clone();
         url.set_path(&format!("{}/{path}", self.0.path().trim_end_matches('/')));
         url
     }
 
-    /// People give the whole endpoint, or only the host, as often as the base.
-    pub(in crate::model) fn without(mut self, ending: &str) -> Self {
+    /// Removes an ending from the path, as people often give a whole endpoint in place of the base.
+    pub(crate) fn without(mut self, ending: &str) -> Self {
         let whole = self.0.path().to_owned();
         if let Some(path) = whole.trim_end_matches('/').strip_suffix(ending) {
             self.0.set_path(path);
@@ -48,16 +48,16 @@ impl Address {
         self
     }
 
-    pub(in crate::model) fn ending_in(self, version: &str) -> Self {
+    pub(crate) fn ending_in(self, version: &str) -> Self {
         let base = self.without(&format!("/{version}"));
         Self(base.join(version))
     }
 
-    pub(in crate::model) fn is_bare_host(&self) -> bool {
+    pub(crate) fn is_bare_host(&self) -> bool {
         self.0.path() == "/"
     }
 
-    pub(in crate::model) fn host(&self) -> &str {
+    pub(crate) fn host(&self) -> &str {
         self.0.host_str().unwrap_or_default()
     }
 
@@ -72,9 +72,11 @@ impl Address {
 
     /// On this machine or its own network, where a server is likely to be small and slow.
     pub(super) fn is_local(&self) -> bool {
+        if self.is_this_machine() {
+            return true;
+        }
         let host = self.host();
         match self.ip() {
-            _ if self.is_this_machine() => true,
             Some(IpAddr::V4(ip)) => ip.is_private(),
             Some(IpAddr::V6(ip)) => ip.is_unique_local(),
             None => {

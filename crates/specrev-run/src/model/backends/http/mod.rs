@@ -1,7 +1,9 @@
-//! Blocking calls to a model's server, with retries, time limits and Ctrl-C. Async ends here.
+//! Blocking calls to a model's server, with retries, time limits and Ctrl-C. The HTTP client is
+//! async, and this module runs it on a runtime of its own, so that no caller has to be.
 
 mod address;
-mod fault;
+mod error;
+mod key;
 mod optional;
 mod rejection;
 
@@ -15,12 +17,12 @@ use specrev_project::process::interrupt;
 use specrev_project::{Failure, Status};
 use tokio::runtime::Runtime;
 
-pub(in crate::model) use self::address::Address;
-pub(super) use self::fault::Fault;
-pub(super) use self::optional::Optional;
+pub(super) use self::address::Address;
+pub(super) use self::error::AttemptError;
+use self::key::Key;
+pub(super) use self::optional::{OptionalPart, drop_refused};
 pub(super) use self::rejection::Rejection;
 use super::{interrupted, out_of_time};
-use crate::model::keys::Key;
 use crate::model::{ANSWER_LIMIT_BYTES, Model, Reply};
 
 const RETRIES: usize = 4;
@@ -59,8 +61,8 @@ impl Deadline {
     }
 }
 
-/// The ways out that differ between kinds of server.
-pub(super) struct Advice {
+/// The help for those failures whose remedy depends on the kind of server.
+pub(super) struct ServerHelp {
     pub when_down: String,
     pub when_not_found: String,
 }
@@ -71,7 +73,7 @@ pub(super) struct Server {
     pub address: Address,
     pub key: Key,
     pub client: Client,
-    advice: Advice,
+    server_help: ServerHelp,
     runtime: &'static Runtime,
     timeout: Duration,
 }
@@ -81,7 +83,7 @@ impl Server {
         model: &Model,
         address: Address,
         key_variables: &[&str],
-        advice: Advice,
+        server_help: ServerHelp,
     ) -> Result<Self, Failure> {
         let unusable = |error: &dyn std::error::Error| {
             let reason = error.source().unwrap_or(error);
@@ -96,7 +98,7 @@ impl Server {
             runtime: RUNTIME.as_ref().map_err(|error| unusable(error))?,
             timeout: model.timeout_seconds.map_or(default_timeout, Duration::from_secs),
             address,
-            advice,
+            server_help,
         })
     }
 
@@ -112,31 +114,32 @@ impl Server {
     pub(super) fn call(
         &self,
         deadline: Deadline,
-        attempt: impl AsyncFn() -> Result<Reply, Fault>,
+        attempt: impl AsyncFn() -> Result<Reply, AttemptError>,
     ) -> Result<Reply, Failure> {
         let backoff = ExponentialBuilder::new().with_min_delay(FIRST_PAUSE).with_jitter();
         let mut pauses = backoff.with_max_times(RETRIES).build();
         let mut attempts = 0;
         loop {
             attempts += 1;
-            let fault = match self.wait(attempt(), self.timeout, deadline)? {
+            let fault = match self.block_on(attempt(), self.timeout, deadline)? {
                 Ok(reply) => return Ok(reply),
-                Err(Fault::Oversized) => return Ok(Reply::oversized()),
+                Err(AttemptError::Oversized) => return Ok(Reply::oversized()),
                 Err(fault) => fault,
             };
-            let asked = if let Fault::Rejected(why) = &fault { why.delay() } else { None };
-            match pauses.next().map(|pause| asked.unwrap_or(pause)) {
-                Some(pause)
-                    if fault.is_worth_retrying() && pause < deadline.left().min(LONGEST_PAUSE) =>
-                {
-                    interrupt::sleep(pause);
-                }
-                _ => return Err(fault.explain(self, attempts)),
+            if fault.is_worth_retrying()
+                && let Some(backoff) = pauses.next()
+                && let pause = fault.requested_delay().unwrap_or(backoff)
+                && pause < deadline.left().min(LONGEST_PAUSE)
+            {
+                interrupt::sleep(pause);
+            } else {
+                return Err(fault.explain(self, attempts));
             }
         }
     }
 
-    /// Asks the server about itself. Many cannot say, and a real fault shows in the call after.
+    /// Asks the server about itself. A failure is ignored: many servers cannot answer this, and a
+    /// real fault shows in the call that follows.
     pub(super) fn probe(
         &self,
         url: Url,
@@ -147,21 +150,21 @@ impl Server {
             Some(body) => self.client.post(url).json(body),
             None => self.client.get(url),
         };
-        self.wait(self.send(request), self.timeout.min(PROBE_TIMEOUT), deadline).ok()?.ok()
+        self.block_on(self.send(request), self.timeout.min(PROBE_TIMEOUT), deadline).ok()?.ok()
     }
 
-    pub(super) async fn post(&self, path: &str, body: &Value) -> Result<Value, Fault> {
+    pub(super) async fn post(&self, path: &str, body: &Value) -> Result<Value, AttemptError> {
         self.send(self.client.post(self.address.join(path)).json(body)).await
     }
 
-    async fn send(&self, mut request: RequestBuilder) -> Result<Value, Fault> {
+    async fn send(&self, mut request: RequestBuilder) -> Result<Value, AttemptError> {
         if let Some(secret) = &self.key.secret {
             request = request.bearer_auth(secret);
         }
-        let mut response = request.send().await.map_err(Fault::Transport)?;
+        let mut response = request.send().await.map_err(AttemptError::Transport)?;
         let mut bytes = Vec::new();
         while bytes.len() <= BODY_LIMIT_BYTES
-            && let Some(chunk) = response.chunk().await.map_err(Fault::Transport)?
+            && let Some(chunk) = response.chunk().await.map_err(AttemptError::Transport)?
         {
             bytes.extend(chunk);
         }
@@ -171,14 +174,17 @@ impl Server {
             return Err(Rejection { status, headers, body }.into());
         }
         if bytes.len() > BODY_LIMIT_BYTES {
-            return Err(Fault::Oversized);
+            return Err(AttemptError::Oversized);
         }
-        let json = serde_json::from_str(&body).map_err(|_| Fault::Garbled(body))?;
-        Rejection::inside(&json).map_or(Ok(json), |rejection| Err(rejection.into()))
+        let json = serde_json::from_str(&body).map_err(|_| AttemptError::Garbled(body))?;
+        match Rejection::inside(&json) {
+            Some(rejection) => Err(rejection.into()),
+            None => Ok(json),
+        }
     }
 
     /// Dropping `work` closes its connection, which tells a local server to stop generating.
-    fn wait<T>(
+    fn block_on<T>(
         &self,
         work: impl Future<Output = T>,
         timeout: Duration,

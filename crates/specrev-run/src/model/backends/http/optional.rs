@@ -2,22 +2,22 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::Fault;
+use super::AttemptError;
 
 /// Sent until a server objects to it by name.
 #[derive(Debug)]
-pub(in crate::model::backends) struct Optional {
+pub(crate) struct OptionalPart {
     objections: &'static [&'static str],
     refused: AtomicBool,
 }
 
-impl Optional {
-    pub(in crate::model::backends) fn refused_by(objections: &'static [&'static str]) -> Self {
+impl OptionalPart {
+    pub(crate) fn refused_by(objections: &'static [&'static str]) -> Self {
         Self { objections, refused: AtomicBool::new(false) }
     }
 
     /// Structured output. Without it the schema goes in the prompt; answers are validated anyway.
-    pub(in crate::model::backends) fn schema() -> Self {
+    pub(crate) fn schema() -> Self {
         Self::refused_by(&[
             "response_format",
             "json_schema",
@@ -26,14 +26,19 @@ impl Optional {
         ])
     }
 
-    pub(in crate::model::backends) fn is_accepted(&self) -> bool {
+    pub(crate) fn is_accepted(&self) -> bool {
         !self.refused.load(Ordering::Relaxed)
     }
+}
 
-    /// Whether `fault` objects to this part, which is then left out of later requests.
-    pub(in crate::model::backends) fn give_up(&self, fault: &Fault) -> bool {
-        let objects = matches!(fault, Fault::Rejected(why) if why.objects_to(self.objections));
-        self.refused.fetch_or(objects, Ordering::Relaxed);
-        objects
+/// Leaves the first of the `sent` parts that the server objects to out of later requests. Returns
+/// whether there was one, in which case the request is worth sending again.
+pub(crate) fn drop_refused(sent: &[&OptionalPart], fault: &AttemptError) -> bool {
+    if let AttemptError::Rejected(rejection) = fault
+        && let Some(part) = sent.iter().find(|part| rejection.objects_to(part.objections))
+    {
+        part.refused.store(true, Ordering::Relaxed);
+        return true;
     }
+    false
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::model::backends::excerpt;
 
 #[derive(Debug)]
-pub(in crate::model::backends) struct Rejection {
+pub(crate) struct Rejection {
     pub status: u16,
     pub headers: HeaderMap,
     pub body: String,
@@ -50,7 +50,7 @@ const OVERFLOW: &[&str] = &[
 
 impl Rejection {
     /// An error that came in the body of an HTTP 200, as gateways send them.
-    pub(in crate::model::backends) fn inside(body: &Value) -> Option<Self> {
+    pub(crate) fn inside(body: &Value) -> Option<Self> {
         let mut places = [&body["error"], &body["choices"][0]["error"]].into_iter();
         let error = places.find(|error| !error.is_null())?;
         let code = error["code"].as_u64().filter(|code| (400..600).contains(code));
@@ -104,14 +104,13 @@ impl Rejection {
     }
 
     /// The server's own words.
-    pub(super) fn said(&self) -> String {
+    pub(super) fn message(&self) -> String {
         let body = self.json().unwrap_or_default();
         let places = [&body["error"]["message"], &body["error"], &body["message"], &body["detail"]];
         let message = places.into_iter().find_map(Value::as_str);
-        match excerpt(message.or(self.header("location")).unwrap_or(&self.body)) {
-            said if said.is_empty() => format!("HTTP {}", self.status),
-            said => format!("{said} (HTTP {})", self.status),
-        }
+        let said = excerpt(message.or(self.header("location")).unwrap_or(&self.body));
+        let status = self.status;
+        if said.is_empty() { format!("HTTP {status}") } else { format!("{said} (HTTP {status})") }
     }
 
     fn json(&self) -> Option<Value> {

@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::io;
+use std::time::Duration;
 
 use specrev_project::{Failure, Status};
 
@@ -11,36 +12,36 @@ use crate::model::backends::context::overflow;
 use crate::model::backends::excerpt;
 
 #[derive(Debug)]
-pub(in crate::model::backends) enum Fault {
+pub(crate) enum AttemptError {
     Transport(reqwest::Error),
     Rejected(Box<Rejection>),
     /// A success whose body is not the protocol's.
     Garbled(String),
     Oversized,
-    /// Already in the user's words, and not worth retrying.
+    /// A failure that is already worded for the user, and not worth retrying.
     Final(Failure),
 }
 
-impl From<Rejection> for Fault {
+impl From<Rejection> for AttemptError {
     fn from(rejection: Rejection) -> Self {
         Self::Rejected(Box::new(rejection))
     }
 }
 
-impl From<Failure> for Fault {
+impl From<Failure> for AttemptError {
     fn from(failure: Failure) -> Self {
         Self::Final(failure)
     }
 }
 
-impl Fault {
-    pub(in crate::model::backends) fn is_overflow(&self) -> bool {
+impl AttemptError {
+    pub(crate) fn is_overflow(&self) -> bool {
         matches!(self, Self::Rejected(rejection) if rejection.cause() == Cause::Overflow)
     }
 
     pub(super) fn is_worth_retrying(&self) -> bool {
         match self {
-            // Nobody listens there, the name is unknown or the certificate is bad: waiting is no cure.
+            // Waiting does not help with a refused connection, an unknown name or a bad certificate.
             Self::Transport(error) if error.is_connect() => {
                 error.is_timeout() || io_kind(error) == Some(io::ErrorKind::ConnectionReset)
             }
@@ -48,6 +49,10 @@ impl Fault {
             Self::Rejected(rejection) => rejection.is_worth_retrying(),
             Self::Garbled(_) | Self::Oversized | Self::Final(_) => false,
         }
+    }
+
+    pub(super) fn requested_delay(&self) -> Option<Duration> {
+        if let Self::Rejected(rejection) = self { rejection.delay() } else { None }
     }
 
     pub(super) fn explain(self, server: &Server, attempts: usize) -> Failure {
@@ -58,7 +63,7 @@ impl Fault {
             Self::Rejected(rejection) => return explain_rejection(&rejection, server, &tries),
             Self::Transport(error) if error.is_connect() => (
                 format!("cannot reach `{model}` at {address}{tries}: {}", root_cause(&error)),
-                server.advice.when_down.as_str(),
+                server.server_help.when_down.as_str(),
             ),
             Self::Transport(error) => (
                 format!("lost the connection to `{model}`{tries}: {}", root_cause(&error)),
@@ -75,8 +80,8 @@ impl Fault {
 }
 
 fn explain_rejection(rejection: &Rejection, server: &Server, tries: &str) -> Failure {
-    let Server { model, key, advice, .. } = server;
-    let said = rejection.said();
+    let Server { model, key, server_help, .. } = server;
+    let said = rejection.message();
     let (what, help) = match rejection.cause() {
         Cause::Overflow => return overflow(model, &said),
         Cause::BadKey if key.secret.is_none() => {
@@ -90,7 +95,7 @@ fn explain_rejection(rejection: &Rejection, server: &Server, tries: &str) -> Fai
             "has no credit or quota left".to_owned(),
             "add credit or wait for the quota, or name another model".to_owned(),
         ),
-        Cause::NotFound => ("was not found".to_owned(), advice.when_not_found.clone()),
+        Cause::NotFound => ("was not found".to_owned(), server_help.when_not_found.clone()),
         Cause::Redirect => (
             "redirects elsewhere".to_owned(),
             "no redirect is followed; give the new address as `--base-url` if you trust it"

@@ -10,11 +10,13 @@ use super::{interrupted, out_of_time};
 use crate::model::{ANSWER_LIMIT_BYTES, Model};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30 * 60);
-const LAST_WORDS_BYTES: usize = 600;
+/// How much of the end of stderr a failure shows.
+const STDERR_TAIL_BYTES: usize = 600;
 
-pub(super) struct Child {
+pub(super) struct ModelProcess {
     /// What messages call it.
     label: String,
+    /// The help if it cannot be started.
     when_missing: &'static str,
     timeout: Duration,
 }
@@ -25,7 +27,7 @@ pub(super) struct Exit {
     pub stderr: String,
 }
 
-impl Child {
+impl ModelProcess {
     pub(super) fn new(label: String, when_missing: &'static str, model: &Model) -> Self {
         let timeout = model.timeout_seconds.map_or(DEFAULT_TIMEOUT, Duration::from_secs);
         Self { label, when_missing, timeout }
@@ -59,11 +61,10 @@ impl Child {
         }
     }
 
-    pub(super) fn failed(&self, exit: &Exit, help: &str) -> Failure {
+    pub(super) fn exit_failure(&self, exit: &Exit, help: &str) -> Failure {
         let said = outbound::mask(&exit.stderr);
-        let last_words =
-            &said[said.ceil_char_boundary(said.len().saturating_sub(LAST_WORDS_BYTES))..];
-        let what = format!("failed ({}): {}", exit.status, last_words.trim());
+        let tail = &said[said.ceil_char_boundary(said.len().saturating_sub(STDERR_TAIL_BYTES))..];
+        let what = format!("failed ({}): {}", exit.status, tail.trim());
         self.failure(what.trim_end_matches([':', ' ']), help)
     }
 

@@ -5,8 +5,10 @@ use std::sync::OnceLock;
 use serde_json::{Value, json};
 use specrev_project::Failure;
 
-use super::context::{Context, DEFAULT_OUTPUT_TOKENS};
-use super::http::{Address, Advice, Deadline, Fault, Optional, Server};
+use super::context::{ContextWindow, DEFAULT_OUTPUT_TOKENS};
+use super::http::{
+    Address, AttemptError, Deadline, OptionalPart, Server, ServerHelp, drop_refused,
+};
 use super::ollama::{self, Ollama};
 use super::{messages, prompt_with_schema, refusal, unknown_stop};
 use crate::model::{Backend, Call, Model, Reply, Stop, Tokens, estimate_tokens};
@@ -15,48 +17,49 @@ use crate::model::{Backend, Call, Model, Reply, Stop, Tokens, estimate_tokens};
 const CONTEXT_FIELDS: &[&str] =
     &["/max_model_len", "/meta/n_ctx", "/context_length", "/context_window"];
 
-pub(super) struct Compatible {
+pub(super) struct ChatCompletions {
     server: Server,
     name: String,
     settings: Model,
-    kind: OnceLock<Kind>,
-    schema: Optional,
+    kind: OnceLock<ServerKind>,
+    schema: OptionalPart,
     /// Local servers know only `max_tokens`; OpenAI's newer models take only its successor.
-    old_limit_name: Optional,
+    old_limit_name: OptionalPart,
 }
 
-enum Kind {
-    /// Its compatible endpoint cuts long prompts without a word, so its own is used.
+enum ServerKind {
+    /// Its compatible endpoint silently cuts long prompts, so its own endpoint is used.
     Ollama(Box<Ollama>),
-    Other(Option<Context>),
+    Other(Option<ContextWindow>),
 }
 
-impl Compatible {
+impl ChatCompletions {
     pub(super) fn new(
         name: &str,
         address: Address,
         key_variables: &[&str],
         model: &Model,
     ) -> Result<Self, Failure> {
-        let address = match address {
-            host if host.is_bare_host() => host.ending_in("v1"),
-            address => address.without("/chat/completions"),
+        let address = if address.is_bare_host() {
+            address.ending_in("v1")
+        } else {
+            address.without("/chat/completions")
         };
-        let advice = Advice {
+        let server_help = ServerHelp {
             when_down: "start the server, or correct `--base-url`".into(),
             when_not_found: "check the model's name, and `--base-url`: most end in `/v1`".into(),
         };
         Ok(Self {
-            server: Server::new(model, address, key_variables, advice)?,
+            server: Server::new(model, address, key_variables, server_help)?,
             name: name.to_owned(),
             settings: model.clone(),
             kind: OnceLock::new(),
-            schema: Optional::schema(),
-            old_limit_name: Optional::refused_by(&["max_completion_tokens"]),
+            schema: OptionalPart::schema(),
+            old_limit_name: OptionalPart::refused_by(&["max_completion_tokens"]),
         })
     }
 
-    fn kind(&self, deadline: Deadline) -> &Kind {
+    fn kind(&self, deadline: Deadline) -> &ServerKind {
         self.kind.get_or_init(|| {
             let listing = self.server.probe(self.server.address.join("models"), None, deadline);
             let models = listing.as_ref().and_then(|listing| listing["data"].as_array());
@@ -65,11 +68,11 @@ impl Compatible {
                 && served.is_none()
                 && let Some(ollama) = self.as_ollama(deadline)
             {
-                return Kind::Ollama(Box::new(ollama));
+                return ServerKind::Ollama(Box::new(ollama));
             }
             let tokens = self.settings.context_tokens.into_iter().chain(served).min();
             let max_output = self.settings.max_output_tokens;
-            Kind::Other(tokens.map(|tokens| Context { tokens, max_output }))
+            ServerKind::Other(tokens.map(|tokens| ContextWindow { tokens, max_output }))
         })
     }
 
@@ -77,7 +80,7 @@ impl Compatible {
         let root = self.server.address.clone().without("/v1");
         self.server.probe(root.join("api/version"), None, deadline)?["version"].as_str()?;
         let key = &self.server.key;
-        let key_variable = key.secret.as_ref().map(|_| key.variable.clone());
+        let key_variable = if key.secret.is_some() { Some(key.variable.clone()) } else { None };
         Ollama::new(&self.name, Some(root), &Model { key_variable, ..self.settings.clone() }).ok()
     }
 
@@ -86,7 +89,7 @@ impl Compatible {
         call: Call<'_>,
         prompt: &str,
         limit: Option<u64>,
-    ) -> Result<Value, Fault> {
+    ) -> Result<Value, AttemptError> {
         loop {
             let mut body = json!({
                 "model": self.name,
@@ -112,24 +115,24 @@ impl Compatible {
                 body["reasoning_effort"] = json!(effort);
             }
             match self.server.post("chat/completions", &body).await {
-                Err(fault) if optional.iter().any(|part| part.give_up(&fault)) => {}
+                Err(fault) if drop_refused(&optional, &fault) => {}
                 outcome => return outcome,
             }
         }
     }
 }
 
-impl Backend for Compatible {
+impl Backend for ChatCompletions {
     fn complete(&self, call: Call) -> Result<Reply, Failure> {
         let deadline = Deadline::after(call.time_left);
         let context = match self.kind(deadline) {
-            Kind::Ollama(ollama) => return ollama.complete(call),
-            Kind::Other(context) => context,
+            ServerKind::Ollama(ollama) => return ollama.complete(call),
+            ServerKind::Other(context) => context,
         };
         let model = self.server.model.as_str();
         let prompt = prompt_with_schema(call.request);
         let estimate = estimate_tokens(&call.request.system) + estimate_tokens(&prompt);
-        let room = context.map(|context| context.admit(model, estimate)).transpose()?;
+        let room = context.map(|context| context.room_for_answer(model, estimate)).transpose()?;
         let local_limit = self.server.is_local().then_some(DEFAULT_OUTPUT_TOKENS);
         let limit = self.settings.max_output_tokens.or(local_limit);
         let limit = limit.map(|limit| limit.min(room.unwrap_or(limit)));
@@ -149,8 +152,8 @@ impl Backend for Compatible {
 
     fn prompt_limit(&self) -> Result<Option<u64>, Failure> {
         match self.kind(Deadline::none()) {
-            Kind::Ollama(ollama) => ollama.prompt_limit(),
-            Kind::Other(context) => Ok(context.map(Context::prompt_limit)),
+            ServerKind::Ollama(ollama) => ollama.prompt_limit(),
+            ServerKind::Other(context) => Ok(context.map(ContextWindow::prompt_limit)),
         }
     }
 }
@@ -164,8 +167,8 @@ fn served_context(models: &[Value], name: &str) -> Option<u64> {
     CONTEXT_FIELDS.iter().find_map(|field| model.pointer(field)?.as_u64()).filter(|&size| size > 0)
 }
 
-fn read(model: &str, body: &Value) -> Result<Reply, Fault> {
-    let choice = body["choices"].get(0).ok_or_else(|| Fault::Garbled(body.to_string()))?;
+fn read(model: &str, body: &Value) -> Result<Reply, AttemptError> {
+    let choice = body["choices"].get(0).ok_or_else(|| AttemptError::Garbled(body.to_string()))?;
     let message = &choice["message"];
     if let Some(reason) = message["refusal"].as_str().filter(|reason| !reason.is_empty()) {
         return Err(refusal(model, reason).into());
