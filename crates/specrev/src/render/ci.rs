@@ -2,11 +2,14 @@
 
 use std::fmt::Write;
 
+use minijinja::context;
+use minijinja::value::Serde;
 use serde_json::{Value, json};
 use specrev_core::{Finding, Severity};
 use specrev_project::Report;
 
-use super::escape::{self, for_terminal, markup};
+use super::escape::{self, for_terminal};
+use super::templates;
 
 /// Everything that a finding says, as plain lines.
 pub(super) fn full_text(finding: &Finding) -> String {
@@ -44,11 +47,10 @@ pub(super) fn github<D, R>(report: &Report<D, R>) -> String {
 
 /// Why a run did not pass, where no finding says so.
 fn unexplained_failure<D, R>(report: &Report<D, R>) -> Option<String> {
-    let is_silent = report.exit_code != 0 && report.findings.is_empty();
-    report
-        .error
-        .clone()
-        .or_else(|| is_silent.then(|| format!("`{}` ended as {}", report.command, report.status)))
+    if report.error.is_none() && report.exit_code != 0 && report.findings.is_empty() {
+        return Some(format!("`{}` ended as {}", report.command, report.status));
+    }
+    report.error.clone()
 }
 
 pub(super) fn gitlab(findings: &[Finding]) -> String {
@@ -72,36 +74,11 @@ pub(super) fn gitlab(findings: &[Finding]) -> String {
 }
 
 pub(super) fn junit<D, R>(report: &Report<D, R>) -> String {
-    let mut cases = String::new();
-    for finding in &report.findings {
-        let (file, line, rule) =
-            (markup(&finding.location.file), finding.location.line, markup(&finding.rule));
-        let (id, message, text) =
-            (markup(&finding.id), markup(&finding.message), markup(&full_text(finding)));
-        let _ = writeln!(
-            cases,
-            "    <testcase name=\"{rule} {id}\" classname=\"{file}\" file=\"{file}\" line=\"{line}\">\n      \
-             <failure type=\"{}\" message=\"{message}\">{file}:{line}: {text}</failure>\n    </testcase>",
-            finding.severity
-        );
-    }
-    let name = markup(&format!("specrev {}", report.command));
-    let error =
-        unexplained_failure(report).map(|text| format!("<error message=\"{}\"/>", markup(&text)));
-    let (failures, errors) = (report.findings.len(), usize::from(error.is_some()));
-    // A report with no test in it counts as a broken one.
-    if error.is_some() || failures == 0 {
-        let _ = writeln!(
-            cases,
-            "    <testcase name=\"{name}\" classname=\"specrev\">{}</testcase>",
-            error.unwrap_or_default()
-        );
-    }
-    let totals = format!(
-        "name=\"{name}\" tests=\"{}\" failures=\"{failures}\" errors=\"{errors}\"",
-        (failures + errors).max(1)
-    );
-    format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {totals}>\n  <testsuite {totals}>\n{cases}  </testsuite>\n</testsuites>\n"
-    )
+    let cases: Vec<_> = report.findings.iter().map(|one| (one, full_text(one))).collect();
+    let values = context! {
+        name => format!("specrev {}", report.command),
+        cases => Serde(cases),
+        error => unexplained_failure(report),
+    };
+    templates::render("junit.xml", values)
 }

@@ -1,6 +1,5 @@
-//! Keeps text from a spec or a model from being taken for anything but text.
+//! Makes text from a spec or a model safe to show in a terminal, a page or a CI log.
 
-use std::fmt::Write;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -13,8 +12,8 @@ fn is_unsafe(c: char) -> bool {
         || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
 }
 
-/// The commands that a CI service obeys when it meets them in a log, each up to where it is broken:
-/// those of GitHub, Azure Pipelines and TeamCity. A path such as `std::error::Error` is none.
+/// The commands that GitHub, Azure Pipelines and TeamCity obey when they meet them in a log. The
+/// groups capture the opening that is respelt. A path such as `std::error::Error` does not match.
 static LOG_COMMAND: LazyLock<Regex> = LazyLock::new(|| {
     let github = "add-mask|add-matcher|add-path|debug|echo|endgroup|error|group|internal-set-repo-path|\
                   notice|remove-matcher|save-state|set-env|set-output|stop-commands|warning";
@@ -54,7 +53,7 @@ pub(crate) fn for_terminal(text: &str) -> String {
     text.replace("\r\n", "\n").chars().map(visible).collect()
 }
 
-/// As [`for_terminal`], where a second line could pass for the program's own.
+/// As [`for_terminal`], but on one line, for places where a second line could pass for the program's own.
 pub(super) fn one_line(text: &str) -> String {
     let safe = for_terminal(text);
     if safe.contains('\n') {
@@ -73,29 +72,11 @@ pub(crate) fn json(value: &impl Serialize) -> String {
     // No line of JSON starts with a colon, and an escaped `#` is the same text to its reader.
     text = without_log_commands(text, |opening| opening.replacen("##", "#\\u0023", 1));
     if text.contains(is_unsafe) {
-        text = text.chars().fold(String::with_capacity(text.len()), |mut safe, c| {
-            let _ =
-                if is_unsafe(c) { write!(safe, "\\u{:04x}", c as u32) } else { safe.write_char(c) };
-            safe
-        });
+        let escaped =
+            |c: char| if is_unsafe(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() };
+        text = text.chars().map(escaped).collect();
     }
     text + "\n"
-}
-
-/// Text for HTML or XML, in an element or a quoted attribute.
-pub(super) fn markup(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for c in for_terminal(text).chars() {
-        match c {
-            '&' => safe.push_str("&amp;"),
-            '<' => safe.push_str("&lt;"),
-            '>' => safe.push_str("&gt;"),
-            '"' => safe.push_str("&quot;"),
-            '\u{fffe}' | '\u{ffff}' => safe.push(char::REPLACEMENT_CHARACTER),
-            _ => safe.push(c),
-        }
-    }
-    safe
 }
 
 /// A message's pieces, each with whether it stood in backticks. Where those do not pair up

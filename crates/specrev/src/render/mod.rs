@@ -8,6 +8,7 @@ mod markdown;
 mod outline;
 mod sarif;
 mod summary;
+mod templates;
 mod terminal;
 
 use std::collections::HashMap;

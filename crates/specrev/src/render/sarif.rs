@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use specrev_core::{Finding, Location, Rule, Severity};
 use specrev_project::Report;
@@ -23,16 +24,16 @@ fn message(text: &str) -> Value {
 }
 
 fn uri(path: &str) -> String {
-    let encode = |byte: u8| match byte {
-        b'/' | b'.' | b'-' | b'_' => char::from(byte).to_string(),
-        _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
-    path.bytes().map(encode).collect()
+    const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+    utf8_percent_encode(path, ENCODED).to_string()
 }
 
 fn location(place: &Location, sources: &Sources<'_>) -> Value {
-    let mut region = json!({"startLine": place.line.max(1), "endLine": place.end_line.max(1), "snippet": {"text": place.quote}});
+    let mut region = json!({
+        "startLine": place.line.max(1),
+        "endLine": place.end_line.max(1),
+        "snippet": {"text": place.quote},
+    });
     if let Some(source) = super::source_of(place, sources) {
         region["startColumn"] = source.column_of(place.span.start).into();
         region["endColumn"] = source.column_of(place.span.end).into();

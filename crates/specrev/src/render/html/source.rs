@@ -2,141 +2,116 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use specrev_core::{Finding, Location, Source};
+use minijinja::value::Serde;
+use minijinja::{Value, context};
+use specrev_core::{Finding, Location, Severity, Source, Span};
 
-use super::{badge, inline, notes};
-use crate::render::escape::markup;
-use crate::render::{Sources, source_of};
+use crate::render::{Sources, notes, source_of};
 
-/// The files that the page shows.
-pub(super) struct Anchors<'a> {
-    files: Vec<&'a str>,
+/// How many lines are shown on each side of a finding. The rest are folded, and open at a click.
+const CONTEXT_LINES: usize = 3;
+
+/// The files that the page shows, in order of path.
+pub(super) struct ShownFiles<'a> {
+    paths: Vec<&'a str>,
     sources: &'a Sources<'a>,
 }
 
 #[derive(Default)]
-struct Line<'a> {
-    marks: Vec<(&'a Location, &'a Finding)>,
-    /// The findings that end on this line.
-    notes: Vec<&'a Finding>,
+struct MarkedLine {
+    marks: Vec<(Span, Severity)>,
+    /// The findings that end on this line, and are explained below it.
+    findings: Vec<Value>,
 }
 
-impl<'a> Anchors<'a> {
+impl<'a> ShownFiles<'a> {
     pub(super) fn new(findings: &[&'a Finding], sources: &'a Sources<'a>) -> Self {
         let places = findings.iter().flat_map(|finding| finding.locations());
-        let files: BTreeSet<&str> = places
-            .filter(|place| source_of(place, sources).is_some())
-            .map(|place| &*place.file)
-            .collect();
-        Self { files: files.into_iter().collect(), sources }
+        let paths: BTreeSet<&str> =
+            places.filter_map(|place| source_of(place, sources)).map(Source::path).collect();
+        Self { paths: paths.into_iter().collect(), sources }
     }
 
-    fn file_of(&self, place: &Location) -> Option<usize> {
-        source_of(place, self.sources).and(self.files.binary_search(&&*place.file).ok())
+    fn index_of(&self, place: &Location) -> Option<usize> {
+        self.paths.binary_search(&source_of(place, self.sources)?.path()).ok()
     }
 
-    pub(super) fn has(&self, place: &Location) -> bool {
-        self.file_of(place).is_some()
-    }
-
-    pub(super) fn link(&self, place: &Location) -> String {
-        let text = format!("{}:{}", markup(&place.file), place.line);
-        match self.file_of(place) {
-            Some(file) => format!("<a href=\"#f{file}-{}\">{text}</a>", place.line),
-            None => text,
-        }
-    }
-
-    pub(super) fn files(&self, findings: &[&'a Finding]) -> String {
-        let mut marked: Vec<BTreeMap<usize, Line<'_>>> =
-            self.files.iter().map(|_| BTreeMap::new()).collect();
-        for &finding in findings {
-            for (index, place) in finding.locations().enumerate() {
-                let Some(lines) = self.file_of(place).map(|file| &mut marked[file]) else {
-                    continue;
-                };
-                (place.line..=place.end_line)
-                    .for_each(|line| lines.entry(line).or_default().marks.push((place, finding)));
-                lines
-                    .entry(place.end_line)
-                    .or_default()
-                    .notes
-                    .extend((index == 0).then_some(finding));
-            }
-        }
-        let files: String =
-            marked.iter().enumerate().map(|(file, lines)| self.file(file, lines)).collect();
-        if files.is_empty() { files } else { format!("<h2>In the text</h2>\n{files}") }
-    }
-
-    /// Stretches far from any finding are folded, and open at a click.
-    fn file(&self, file: usize, marked: &BTreeMap<usize, Line<'_>>) -> String {
-        const CONTEXT: usize = 3;
-        let source = self.sources[self.files[file]];
-        let numbers: Vec<usize> = (1..=source.line_of(source.text().trim_end().len())).collect();
-        let is_near = |line: &usize| {
-            marked.range(line.saturating_sub(CONTEXT)..=line + CONTEXT).next().is_some()
+    pub(super) fn finding(&self, finding: &Finding) -> Value {
+        let place = |place: &Location| {
+            let anchor = self.index_of(place).map(|file| anchor(file, place.line));
+            context! { file => &place.file, line => place.line, quote => &place.quote, anchor }
         };
-        let mut out = format!("<section class=\"file\"><h3>{}</h3>\n", markup(source.path()));
-        for stretch in numbers.chunk_by(|a, b| is_near(a) == is_near(b)) {
-            let lines: String = stretch
-                .iter()
-                .map(|&line| self.line(file, source, line, marked.get(&line)))
-                .collect();
-            if is_near(&stretch[0]) || stretch.len() <= CONTEXT {
-                out += &lines;
-            } else {
-                out += &format!(
-                    "<details><summary>{} more lines</summary>\n{lines}</details>\n",
-                    stretch.len()
-                );
-            }
+        context! {
+            severity => finding.severity.name(),
+            rule => &finding.rule,
+            message => &finding.message,
+            notes => Serde(Vec::from_iter(notes(finding))),
+            place => place(&finding.location),
+            related => Vec::from_iter(finding.related.iter().map(place)),
         }
-        out + "</section>\n"
     }
 
-    fn line(
-        &self,
-        file: usize,
-        source: &Source,
-        number: usize,
-        marked: Option<&Line<'_>>,
-    ) -> String {
-        let (line, text) = (source.line_span(number), source.text());
-        let mut marks = marked.map(|marked| marked.marks.clone()).unwrap_or_default();
-        marks.sort_by_key(|(place, _)| place.span.start);
-        let mut out = format!(
-            "<div class=\"line\" id=\"f{file}-{number}\"><i>{number}</i><span dir=\"auto\">"
-        );
-        let mut done = line.start;
-        for (place, finding) in marks {
-            let (start, end) =
-                (place.span.start.clamp(done, line.end), place.span.end.clamp(done, line.end));
-            if start < end {
-                out += &format!(
-                    "{}<mark class=\"{}\">{}</mark>",
-                    markup(&text[done..start]),
-                    finding.severity,
-                    markup(&text[start..end])
-                );
-                done = end;
+    pub(super) fn annotated(&self, findings: &[&Finding]) -> Vec<Value> {
+        let mut marked: Vec<BTreeMap<usize, MarkedLine>> =
+            self.paths.iter().map(|_| BTreeMap::new()).collect();
+        for finding in findings {
+            for place in finding.locations() {
+                let Some(file) = self.index_of(place) else { continue };
+                for line in place.line..=place.end_line {
+                    let mark = (place.span.clone(), finding.severity);
+                    marked[file].entry(line).or_default().marks.push(mark);
+                }
+            }
+            if let Some(file) = self.index_of(&finding.location) {
+                let last_line = marked[file].entry(finding.location.end_line).or_default();
+                last_line.findings.push(self.finding(finding));
             }
         }
-        out += &format!("{}</span></div>\n", markup(&text[done..line.end]));
-        for finding in marked.iter().flat_map(|marked| &marked.notes) {
-            let related: String = finding
-                .related
-                .iter()
-                .map(|place| format!("<p><b>see also:</b> {}</p>", self.link(place)))
-                .collect();
-            let (message, rule) = (inline(&finding.message), markup(&finding.rule));
-            out += &format!(
-                "<aside class=\"{}\">{} {message} <span class=\"rule\">{rule}</span>{}{related}</aside>\n",
-                finding.severity,
-                badge(finding),
-                notes(finding)
-            );
-        }
-        out
+        marked.iter().enumerate().map(|(file, lines)| self.file(file, lines)).collect()
     }
+
+    fn file(&self, file: usize, marked: &BTreeMap<usize, MarkedLine>) -> Value {
+        let source = self.sources[self.paths[file]];
+        let is_near_finding = |line: usize| {
+            marked.range(line.saturating_sub(CONTEXT_LINES)..=line + CONTEXT_LINES).next().is_some()
+        };
+        let unmarked = MarkedLine::default();
+        let line = |&number: &usize| {
+            let MarkedLine { marks, findings } = marked.get(&number).unwrap_or(&unmarked);
+            let pieces = Serde(pieces(source, number, marks.clone()));
+            context! { number, anchor => anchor(file, number), pieces, findings => findings.clone() }
+        };
+        let stretch = |numbers: &[usize]| {
+            let is_folded = !is_near_finding(numbers[0]) && numbers.len() > CONTEXT_LINES;
+            context! { is_folded, lines => Vec::from_iter(numbers.iter().map(line)) }
+        };
+        let numbers: Vec<usize> = (1..=source.line_of(source.text().trim_end().len())).collect();
+        let stretches = numbers.chunk_by(|&a, &b| is_near_finding(a) == is_near_finding(b));
+        context! { path => source.path(), stretches => Vec::from_iter(stretches.map(stretch)) }
+    }
+}
+
+fn anchor(file: usize, line: usize) -> String {
+    format!("f{file}-{line}")
+}
+
+/// A line cut at the edges of its marks. A marked piece has its finding's severity.
+fn pieces(
+    source: &Source,
+    number: usize,
+    mut marks: Vec<(Span, Severity)>,
+) -> Vec<(&str, Option<Severity>)> {
+    let (line, text) = (source.line_span(number), source.text());
+    marks.sort_by_key(|(span, _)| span.start);
+    let mut pieces = Vec::new();
+    let mut done = line.start;
+    for (span, severity) in marks {
+        let (start, end) = (span.start.clamp(done, line.end), span.end.clamp(done, line.end));
+        if start < end {
+            pieces.extend([(&text[done..start], None), (&text[start..end], Some(severity))]);
+            done = end;
+        }
+    }
+    pieces.push((&text[done..line.end], None));
+    pieces
 }
