@@ -115,9 +115,14 @@ impl Model {
         self.name == "host"
     }
 
-    /// The two sides of the first colon.
-    pub(super) fn provider_and_name(&self) -> (&str, &str) {
-        self.name.split_once(':').unwrap_or((&self.name, ""))
+    /// What stands before the first colon.
+    pub(super) fn provider(&self) -> &str {
+        self.name.split(':').next().unwrap_or_default()
+    }
+
+    /// What follows the first colon: the provider's own name for the model, or a command line.
+    pub(super) fn argument(&self) -> &str {
+        self.name.split_once(':').map_or("", |(_, argument)| argument)
     }
 
     /// Equal for two models whose answers can stand in for each other.

@@ -100,15 +100,12 @@ impl UserConfig {
         }
 
         // `--base-url` applies to one provider only, so that another's key is never sent there.
-        let provider = |model: &Model| model.provider_and_name().0.to_owned();
+        let provider = |model: &Model| model.provider().to_owned();
         let first_server = models.all().map(provider).find(|provider| is_server(provider));
         if flags.base_url.is_some() && first_server.is_none() && models.all().next().is_some() {
             let help = "name a model as `openai:NAME` or `ollama:NAME`, or leave the flag out";
-            return Err(Failure::new(
-                Status::NoModel,
-                "`--base-url` fits none of the models",
-                help,
-            ));
+            let message = "`--base-url` fits none of the models";
+            return Err(Failure::new(Status::NoModel, message, help));
         }
         for model in models.default.iter_mut().chain(models.by_role.values_mut()) {
             if Some(provider(model)) == first_server {
@@ -131,8 +128,7 @@ impl UserConfig {
         let name = settings.model.as_deref().unwrap_or(name).to_owned();
         let mut model = Model { name, ..Model::default() };
         settings.apply_to(&mut model);
-        let provider = model.provider_and_name().0;
-        model.base_url = settings.base_url.or_else(|| address_from_environment(provider));
+        model.base_url = settings.base_url.or_else(|| address_from_environment(model.provider()));
         Model { key_variable: settings.key_variable, prices: settings.prices, ..model }
     }
 }

@@ -19,8 +19,6 @@ const CONTEXT_FIELDS: &[&str] =
 
 pub(super) struct ChatCompletions {
     server: Server,
-    name: String,
-    settings: Model,
     kind: OnceLock<ServerKind>,
     schema: OptionalPart,
     /// Local servers know only `max_tokens`; OpenAI's newer models take only its successor.
@@ -35,7 +33,6 @@ enum ServerKind {
 
 impl ChatCompletions {
     pub(super) fn new(
-        name: &str,
         address: Address,
         key_variables: &[&str],
         model: &Model,
@@ -51,8 +48,6 @@ impl ChatCompletions {
         };
         Ok(Self {
             server: Server::new(model, address, key_variables, server_help)?,
-            name: name.to_owned(),
-            settings: model.clone(),
             kind: OnceLock::new(),
             schema: OptionalPart::schema(),
             old_limit_name: OptionalPart::refused_by(&["max_completion_tokens"]),
@@ -63,15 +58,16 @@ impl ChatCompletions {
         self.kind.get_or_init(|| {
             let listing = self.server.probe(self.server.address.join("models"), None, deadline);
             let models = listing.as_ref().and_then(|listing| listing["data"].as_array());
-            let served = models.and_then(|models| served_context(models, &self.name));
+            let served =
+                models.and_then(|models| served_context(models, self.server.model.argument()));
             if models.is_some()
                 && served.is_none()
                 && let Some(ollama) = self.as_ollama(deadline)
             {
                 return ServerKind::Ollama(Box::new(ollama));
             }
-            let tokens = self.settings.context_tokens.into_iter().chain(served).min();
-            let max_output = self.settings.max_output_tokens;
+            let tokens = self.server.model.context_tokens.into_iter().chain(served).min();
+            let max_output = self.server.model.max_output_tokens;
             ServerKind::Other(tokens.map(|tokens| ContextWindow { tokens, max_output }))
         })
     }
@@ -81,7 +77,7 @@ impl ChatCompletions {
         self.server.probe(root.join("api/version"), None, deadline)?["version"].as_str()?;
         let key = &self.server.key;
         let key_variable = if key.secret.is_some() { Some(key.variable.clone()) } else { None };
-        Ollama::new(&self.name, Some(root), &Model { key_variable, ..self.settings.clone() }).ok()
+        Ollama::new(Some(root), &Model { key_variable, ..self.server.model.clone() }).ok()
     }
 
     async fn attempt(
@@ -92,7 +88,7 @@ impl ChatCompletions {
     ) -> Result<Value, AttemptError> {
         loop {
             let mut body = json!({
-                "model": self.name,
+                "model": self.server.model.argument(),
                 "messages": messages(call.request, prompt),
                 "stream": false,
             });
@@ -111,7 +107,7 @@ impl ChatCompletions {
                 Some(limit) => body["max_completion_tokens"] = json!(limit),
                 None => {}
             }
-            if let Some(effort) = self.settings.effort {
+            if let Some(effort) = self.server.model.effort {
                 body["reasoning_effort"] = json!(effort);
             }
             match self.server.post("chat/completions", &body).await {
@@ -129,12 +125,12 @@ impl Backend for ChatCompletions {
             ServerKind::Ollama(ollama) => return ollama.complete(call),
             ServerKind::Other(context) => context,
         };
-        let model = self.server.model.as_str();
+        let model = self.server.model.name.as_str();
         let prompt = prompt_with_schema(call.request);
         let estimate = estimate_tokens(&call.request.system) + estimate_tokens(&prompt);
         let room = context.map(|context| context.room_for_answer(model, estimate)).transpose()?;
-        let local_limit = self.server.is_local().then_some(DEFAULT_OUTPUT_TOKENS);
-        let limit = self.settings.max_output_tokens.or(local_limit);
+        let local_limit = self.server.address.is_local().then_some(DEFAULT_OUTPUT_TOKENS);
+        let limit = self.server.model.max_output_tokens.or(local_limit);
         let limit = limit.map(|limit| limit.min(room.unwrap_or(limit)));
         self.server.call(deadline, async || {
             let body = self.attempt(call, &prompt, limit).await?;

@@ -14,7 +14,7 @@ pub(super) fn providers() -> Vec<Provider> {
         name: "command",
         argument: Argument::Program,
         address_from_environment: || None,
-        connect: |line, model| Ok(ContextLimited::wrap(Program::new(line, model)?, model)),
+        connect: |model| Ok(ContextLimited::wrap(Program::new(model)?, model)),
     }]
 }
 
@@ -25,8 +25,8 @@ struct Program {
 }
 
 impl Program {
-    fn new(line: &str, model: &Model) -> Result<Self, Failure> {
-        let mut words = shlex::split(line).unwrap_or_default().into_iter();
+    fn new(model: &Model) -> Result<Self, Failure> {
+        let mut words = shlex::split(model.argument()).unwrap_or_default().into_iter();
         let program = words.next().ok_or_else(|| {
             let message = format!("`{}` names no program, or leaves a quote open", model.name);
             Failure::new(Status::NoModel, message, "write it as `command:PROGRAM ARGS`")

@@ -91,10 +91,8 @@ mod tests {
         for tokens in [8, 1000, 4096, 32_768, 1_000_000, u64::MAX] {
             for max_output in [None, Some(1), Some(4000), Some(u64::MAX)] {
                 let context = ContextWindow { tokens, max_output };
-                assert!(
-                    context.room_for_answer("m", context.prompt_limit()).is_ok(),
-                    "{context:?}"
-                );
+                let longest = context.prompt_limit();
+                assert!(context.room_for_answer("m", longest).is_ok(), "{context:?}");
                 assert!(context.room_for_answer("m", tokens).is_err(), "{context:?}");
             }
         }

@@ -24,8 +24,7 @@ struct Provider {
     argument: Argument,
     /// The address that the provider's own tools would take from the environment.
     address_from_environment: fn() -> Option<String>,
-    /// Makes the back end. Its first argument is what follows the colon.
-    connect: fn(&str, &Model) -> Connected,
+    connect: fn(&Model) -> Connected,
 }
 
 type Connected = Result<Box<dyn Backend>, Failure>;
@@ -49,13 +48,13 @@ fn provider_named(name: &str) -> Option<Provider> {
 
 /// Checks the model's name and settings without calling it. `host` has no back end.
 pub(crate) fn connect(model: &Model) -> Connected {
-    let (provider, name) = model.provider_and_name();
+    let provider = model.provider();
     let found = provider_named(provider).ok_or_else(|| unknown(model))?;
-    if name.is_empty() && found.argument == Argument::ServedModel {
+    if model.argument().is_empty() && found.argument == Argument::ServedModel {
         let message = format!("`{}` names a provider but no model", model.name);
         return Err(Failure::new(Status::NoModel, message, format!("write `{provider}:NAME`")));
     }
-    (found.connect)(name, model)
+    (found.connect)(model)
 }
 
 fn unknown(model: &Model) -> Failure {
@@ -95,7 +94,7 @@ pub(super) fn address_of(model: &Model) -> Result<Option<Address>, Failure> {
 }
 
 /// The system text and the prompt, as chat endpoints take them.
-fn messages(request: &Request, prompt: &str) -> serde_json::Value {
+fn messages(request: &Request, prompt: impl serde::Serialize) -> serde_json::Value {
     serde_json::json!([
         {"role": "system", "content": request.system},
         {"role": "user", "content": prompt},

@@ -22,14 +22,12 @@ pub(super) fn providers() -> Vec<Provider> {
         name: "ollama",
         argument: Argument::ServedModel,
         address_from_environment: || variable("OLLAMA_HOST").map(|host| address_of_host(&host)),
-        connect: |name, model| Ok(Box::new(Ollama::new(name, address_of(model)?, model)?)),
+        connect: |model| Ok(Box::new(Ollama::new(address_of(model)?, model)?)),
     }]
 }
 
 pub(super) struct Ollama {
     server: Server,
-    name: String,
-    settings: Model,
     info: OnceLock<ModelInfo>,
     /// A change of `num_ctx` reloads the model and empties its cache, so it only ever grows.
     loaded_context: AtomicU64,
@@ -59,23 +57,17 @@ fn address_of_host(host: &str) -> String {
 }
 
 impl Ollama {
-    pub(super) fn new(
-        name: &str,
-        address: Option<Address>,
-        model: &Model,
-    ) -> Result<Self, Failure> {
+    pub(super) fn new(address: Option<Address>, model: &Model) -> Result<Self, Failure> {
         let address = match address {
             Some(address) => address.without("/api/chat").without("/api").without("/v1"),
             None => Address::parse(&address_of_host("127.0.0.1"))?,
         };
         let server_help = ServerHelp {
             when_down: "start it with `ollama serve`, or give its address with `--base-url`".into(),
-            when_not_found: format!("fetch it with `ollama pull {name}`"),
+            when_not_found: format!("fetch it with `ollama pull {}`", model.argument()),
         };
         Ok(Self {
             server: Server::new(model, address, KEY_VARIABLES, server_help)?,
-            name: name.to_owned(),
-            settings: model.clone(),
             info: OnceLock::new(),
             loaded_context: AtomicU64::new(0),
         })
@@ -83,9 +75,10 @@ impl Ollama {
 
     fn info(&self, deadline: Deadline) -> &ModelInfo {
         self.info.get_or_init(|| {
-            let (url, body) = (self.server.address.join("api/show"), json!({"model": self.name}));
+            let url = self.server.address.join("api/show");
+            let body = json!({"model": self.server.model.argument()});
             let shown = self.server.probe(url, Some(&body), deadline).unwrap_or_default();
-            ModelInfo::read(&shown, &self.settings)
+            ModelInfo::read(&shown, &self.server.model)
         })
     }
 
@@ -135,7 +128,7 @@ impl ModelInfo {
 impl Backend for Ollama {
     fn complete(&self, call: Call) -> Result<Reply, Failure> {
         let deadline = Deadline::after(call.time_left);
-        let (info, model) = (self.info(deadline), self.server.model.as_str());
+        let (info, model) = (self.info(deadline), self.server.model.name.as_str());
         let prompt = prompt_with_schema(call.request);
         let estimate = estimate_tokens(&call.request.system) + estimate_tokens(&prompt);
         let room = info.context.room_for_answer(model, estimate)?;
@@ -144,7 +137,7 @@ impl Backend for Ollama {
         self.loaded_context.fetch_max(needed.min(info.context.tokens), Ordering::Relaxed);
 
         let mut body = json!({
-            "model": self.name,
+            "model": self.server.model.argument(),
             "messages": messages(call.request, &prompt),
             "stream": false,
             "truncate": false,
@@ -159,7 +152,7 @@ impl Backend for Ollama {
             body["options"]["temperature"] = json!(0);
         }
         if info.thinks
-            && let Some(effort) = self.settings.effort
+            && let Some(effort) = self.server.model.effort
         {
             body["think"] = json!(effort);
         }

@@ -31,9 +31,8 @@ fn read(stdout: &str) -> Option<Result<Reply, String>> {
     let start = if stdout.starts_with('{') { 0 } else { stdout.find("\n{")? };
     let result: Value = serde_json::from_str(&stdout[start..]).ok()?;
     if let Some(error) = result.get("error").filter(|error| !error.is_null()) {
-        return Some(Err(error["message"]
-            .as_str()
-            .map_or_else(|| error.to_string(), str::to_owned)));
+        let message = error["message"].as_str().map(str::to_owned);
+        return Some(Err(message.unwrap_or_else(|| error.to_string())));
     }
     // It may use a second, small model to choose the first.
     let tokens = result["stats"]["models"].as_object().map(|models| {

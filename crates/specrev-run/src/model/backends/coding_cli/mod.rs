@@ -57,19 +57,16 @@ impl Invocation<'_> {
 
 struct CodingCli {
     cli: &'static CliProgram,
-    /// Empty for the program's own choice.
-    name: String,
-    effort: Option<Effort>,
+    model: Model,
     process: ModelProcess,
 }
 
-fn connect(name: &str, model: &Model) -> Connected {
-    let cli = PROGRAMS.iter().find(|cli| cli.provider == model.provider_and_name().0);
+fn connect(model: &Model) -> Connected {
+    let cli = PROGRAMS.iter().find(|cli| cli.provider == model.provider());
     let cli = cli.ok_or_else(|| unknown(model))?;
     let when_missing = "install it and put it on PATH, or name another model";
     let process = ModelProcess::new(format!("`{}`", cli.program), when_missing, model);
-    let backend = CodingCli { cli, name: name.to_owned(), effort: model.effort, process };
-    Ok(ContextLimited::wrap(backend, model))
+    Ok(ContextLimited::wrap(CodingCli { cli, model: model.clone(), process }, model))
 }
 
 impl Backend for CodingCli {
@@ -80,11 +77,11 @@ impl Backend for CodingCli {
 
         let mut command = Command::new(self.cli.program);
         command.current_dir(&empty).env("PWD", &empty);
-        let effort = self.effort.or(call.effort);
+        let effort = self.model.effort.or(call.effort);
         let invocation = Invocation { request: call.request, effort, scratch: scratch.path() };
         let input = (self.cli.prepare)(&mut command, &invocation)?;
-        if !self.name.is_empty() {
-            command.args(["--model", &self.name]);
+        if !self.model.argument().is_empty() {
+            command.args(["--model", self.model.argument()]);
         }
 
         let Some(exit) = self.process.run(command, input, call.time_left)? else {

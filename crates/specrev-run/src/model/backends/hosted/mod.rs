@@ -19,8 +19,8 @@ use super::context::ContextLimited;
 use super::http::{
     Address, AttemptError, Deadline, OptionalPart, Server, ServerHelp, drop_refused,
 };
-use super::{Argument, Connected, Provider, address_of, prompt_with_schema, unknown};
-use crate::model::{Backend, Call, Effort, Model, Reply};
+use super::{Argument, Connected, Provider, address_of, messages, prompt_with_schema, unknown};
+use crate::model::{Backend, Call, Effort, Model, Reply, Request};
 
 pub(super) fn providers() -> Vec<Provider> {
     let provider = |vendor: &Vendor| Provider {
@@ -32,14 +32,14 @@ pub(super) fn providers() -> Vec<Provider> {
     VENDORS.iter().map(provider).collect()
 }
 
-fn connect(name: &str, model: &Model) -> Connected {
-    let vendor = VENDORS.iter().find(|vendor| vendor.provider == model.provider_and_name().0);
+fn connect(model: &Model) -> Connected {
+    let vendor = VENDORS.iter().find(|vendor| vendor.provider == model.provider());
     let vendor = vendor.ok_or_else(|| unknown(model))?;
     match address_of(model)? {
         Some(address) if vendor.provider == "openai" && !vendor.is_own_address(&address) => {
-            Ok(Box::new(ChatCompletions::new(name, address, vendor.key_variables, model)?))
+            Ok(Box::new(ChatCompletions::new(address, vendor.key_variables, model)?))
         }
-        address => Ok(ContextLimited::wrap(Hosted::new(vendor, name, address, model)?, model)),
+        address => Ok(ContextLimited::wrap(Hosted::new(vendor, address, model)?, model)),
     }
 }
 
@@ -47,8 +47,6 @@ struct Hosted {
     server: Server,
     client: genai::Client,
     protocol: AdapterKind,
-    name: String,
-    settings: Model,
     /// Other servers that speak a vendor's protocol accept a schema and may ignore it.
     at_vendor: bool,
     schema: OptionalPart,
@@ -57,12 +55,7 @@ struct Hosted {
 }
 
 impl Hosted {
-    fn new(
-        vendor: &Vendor,
-        name: &str,
-        address: Option<Address>,
-        model: &Model,
-    ) -> Result<Self, Failure> {
+    fn new(vendor: &Vendor, address: Option<Address>, model: &Model) -> Result<Self, Failure> {
         let address = match address {
             Some(address) => vendor.base_below(address),
             None => Address::parse(vendor.address)?,
@@ -78,7 +71,7 @@ impl Hosted {
         }
         let client = genai::Client::builder().with_reqwest(server.client.clone()).build();
         // Some Gemini models are served only by the Interactions API.
-        let protocol = match (vendor.protocol, AdapterKind::from_model(name)) {
+        let protocol = match (vendor.protocol, AdapterKind::from_model(model.argument())) {
             (AdapterKind::Gemini, Ok(AdapterKind::GeminiIx)) => AdapterKind::GeminiIx,
             (protocol, _) => protocol,
         };
@@ -86,8 +79,6 @@ impl Hosted {
             client: client.map_err(|error| Failure::new(Status::Error, error, "try again"))?,
             server,
             protocol,
-            name: name.to_owned(),
-            settings: model.clone(),
             at_vendor,
             schema: OptionalPart::schema(),
             preferred_effort: OptionalPart::refused_by(&["reasoning", "thinking", "effort"]),
@@ -98,10 +89,13 @@ impl Hosted {
         loop {
             let mut optional = Vec::new();
             let mut options = ChatOptions::default().with_capture_raw_body(true);
-            options.max_tokens =
-                self.settings.max_output_tokens.map(|limit| limit.try_into().unwrap_or(u32::MAX));
+            options.max_tokens = self
+                .server
+                .model
+                .max_output_tokens
+                .map(|limit| limit.try_into().unwrap_or(u32::MAX));
 
-            let mut effort = self.settings.effort;
+            let mut effort = self.server.model.effort;
             if effort.is_none() && call.effort.is_some() && self.preferred_effort.is_accepted() {
                 effort = call.effort;
                 optional.push(&self.preferred_effort);
@@ -127,16 +121,16 @@ impl Hosted {
                 prompt_with_schema(call.request)
             };
             let (shared, own) = split_shared(&prompt, call.shared_prefix);
-            options.extra_body = Some(self.extra_body(&call.request.system, shared, own));
+            options.extra_body = Some(self.extra_body(call.request, shared, own));
 
             let mut request = self.request(&call.request.system, shared, own);
             if searches {
                 request.tools = Some(vec![Tool::new_web_search()]);
             }
             match self.client.exec_chat(self.target(), request, Some(&options)).await {
-                Ok(response) => return reply::read(&self.server.model, response),
+                Ok(response) => return reply::read(&self.server.model.name, response),
                 Err(error) => {
-                    let fault = reply::attempt_error(&self.server.model, error);
+                    let fault = reply::attempt_error(&self.server.model.name, error);
                     if !drop_refused(&optional, &fault) {
                         return Err(fault);
                     }
@@ -152,10 +146,12 @@ impl Hosted {
 
     fn target(&self) -> ServiceTarget {
         // genai would read the end of `qwen3-max` as an effort. `extra_body` restores the name.
-        let name = match ReasoningEffort::from_model_name(&self.name) {
-            (Some(_), _) if self.protocol != AdapterKind::Gemini => format!("{}.", self.name),
-            _ => self.name.clone(),
-        };
+        let mut name = self.server.model.argument().to_owned();
+        if self.protocol != AdapterKind::Gemini
+            && ReasoningEffort::from_model_name(&name).0.is_some()
+        {
+            name.push('.');
+        }
         ServiceTarget {
             endpoint: Endpoint::from_owned(self.server.address.join("").as_str()),
             auth: AuthData::from_single(self.server.key.secret.as_deref().unwrap_or("none")),
@@ -178,28 +174,26 @@ impl Hosted {
         request
     }
 
-    fn extra_body(&self, system: &str, shared: Option<&str>, own: &str) -> Value {
-        let mut body = json!({"model": self.name});
+    fn extra_body(&self, request: &Request, shared: Option<&str>, own: &str) -> Value {
+        let name = self.server.model.argument();
+        let mut body = json!({"model": name});
         match (self.protocol, shared) {
             (AdapterKind::Gemini, _) => return json!({}),
             (AdapterKind::OpenAIResp, Some(shared)) => {
-                body["prompt_cache_key"] = json!(hash::of_fields(&[system, shared]));
+                body["prompt_cache_key"] = json!(hash::of_fields(&[&request.system, shared]));
             }
             (AdapterKind::OpenRouter, _) => {
                 body["provider"] = json!({"data_collection": "deny"});
                 // It would otherwise drop the middle of a prompt that is too long.
                 body["plugins"] = json!([{"id": "context-compression", "enabled": false}]);
                 if let Some(shared) = shared
-                    && self.name.starts_with("anthropic/")
+                    && name.starts_with("anthropic/")
                 {
                     let parts = json!([
                         {"type": "text", "text": shared, "cache_control": {"type": "ephemeral"}},
                         {"type": "text", "text": own},
                     ]);
-                    body["messages"] = json!([
-                        {"role": "system", "content": system},
-                        {"role": "user", "content": parts},
-                    ]);
+                    body["messages"] = messages(request, parts);
                 }
             }
             _ => {}

@@ -71,7 +71,7 @@ impl Address {
     }
 
     /// On this machine or its own network, where a server is likely to be small and slow.
-    pub(super) fn is_local(&self) -> bool {
+    pub(crate) fn is_local(&self) -> bool {
         if self.is_this_machine() {
             return true;
         }

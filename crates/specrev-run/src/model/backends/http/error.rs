@@ -56,7 +56,7 @@ impl AttemptError {
     }
 
     pub(super) fn explain(self, server: &Server, attempts: usize) -> Failure {
-        let Server { model, address, .. } = server;
+        let (model, address) = (&server.model.name, &server.address);
         let tries = if attempts > 1 { format!(" after {attempts} tries") } else { String::new() };
         let (message, help) = match self {
             Self::Final(failure) => return failure,
@@ -80,7 +80,7 @@ impl AttemptError {
 }
 
 fn explain_rejection(rejection: &Rejection, server: &Server, tries: &str) -> Failure {
-    let Server { model, key, server_help, .. } = server;
+    let (model, key) = (&server.model.name, &server.key);
     let said = rejection.message();
     let (what, help) = match rejection.cause() {
         Cause::Overflow => return overflow(model, &said),
@@ -95,7 +95,7 @@ fn explain_rejection(rejection: &Rejection, server: &Server, tries: &str) -> Fai
             "has no credit or quota left".to_owned(),
             "add credit or wait for the quota, or name another model".to_owned(),
         ),
-        Cause::NotFound => ("was not found".to_owned(), server_help.when_not_found.clone()),
+        Cause::NotFound => ("was not found".to_owned(), server.server_help.when_not_found.clone()),
         Cause::Redirect => (
             "redirects elsewhere".to_owned(),
             "no redirect is followed; give the new address as `--base-url` if you trust it"

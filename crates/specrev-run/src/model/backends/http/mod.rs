@@ -68,8 +68,7 @@ pub(super) struct ServerHelp {
 }
 
 pub(super) struct Server {
-    /// As the user wrote it.
-    pub model: String,
+    pub model: Model,
     pub address: Address,
     pub key: Key,
     pub client: Client,
@@ -92,7 +91,7 @@ impl Server {
         };
         let default_timeout = if address.is_local() { LOCAL_TIMEOUT } else { HOSTED_TIMEOUT };
         Ok(Self {
-            model: model.name.clone(),
+            model: model.clone(),
             key: Key::find(model.key_variable.as_deref(), key_variables)?,
             client: client(&address).map_err(|error| unusable(&error))?,
             runtime: RUNTIME.as_ref().map_err(|error| unusable(error))?,
@@ -102,12 +101,8 @@ impl Server {
         })
     }
 
-    pub(super) fn is_local(&self) -> bool {
-        self.address.is_local()
-    }
-
     pub(super) fn parallel_calls(&self) -> usize {
-        if self.is_local() { 1 } else { 6 }
+        if self.address.is_local() { 1 } else { 6 }
     }
 
     /// Makes attempts until one gives a reply or another cannot help.
@@ -200,7 +195,7 @@ impl Server {
                     return Err(out_of_time());
                 } else if timeout_ends.left().is_zero() {
                     let seconds = timeout.as_secs();
-                    let message = format!("`{}` gave no answer in {seconds} s", self.model);
+                    let message = format!("`{}` gave no answer in {seconds} s", self.model.name);
                     let help = "check the server, or allow more time with `--call-timeout`";
                     return Err(Failure::new(Status::DispatchError, message, help));
                 } else if let Ok(done) = tokio::time::timeout(interrupt::POLL, &mut work).await {
