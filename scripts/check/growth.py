@@ -81,7 +81,8 @@ def opened_files(specrev: str, folder: Path, count: int, place: str) -> Figures:
         start = time.perf_counter()
         for event in ("textDocument/didOpen", "textDocument/didClose"):
             for uri in uris:
-                send(method=event, params={"textDocument": {"uri": uri, "text": text}})
+                document = {"uri": uri, "languageId": "markdown", "version": 0, "text": text}
+                send(method=event, params={"textDocument": document})
                 total += publishes_before_answer("$/nothing")
         return {"s": time.perf_counter() - start, "publishes": total}
 

@@ -87,11 +87,8 @@ def measure(program: str, file: Path) -> None:
         assert server.stdin and server.stdout
         send(server.stdin, id=1, method="initialize", params={"capabilities": {}})
         receive(server.stdout)
-        send(
-            server.stdin,
-            method="textDocument/didOpen",
-            params={"textDocument": {"uri": uri, "text": text}},
-        )
+        document = {"uri": uri, "languageId": "markdown", "version": 0, "text": text}
+        send(server.stdin, method="textDocument/didOpen", params={"textDocument": document})
         receive(server.stdout)
         times = []
         for column, key in enumerate(TYPED):

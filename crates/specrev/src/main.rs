@@ -1,46 +1,31 @@
 //! The `specrev` program: arguments in, one report out.
 
 mod commands;
-mod jsonrpc;
-mod lsp;
-mod mcp;
-mod models;
 mod options;
 mod render;
 mod running;
+mod servers;
 mod signals;
 mod terminal;
-mod usage;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches};
 use specrev_project::Report;
 
-use crate::commands::Command;
-use crate::options::Global;
+use crate::commands::{Cli, usage};
 
-/// `check` makes many small allocations on several threads, which this one does far more quickly.
+/// `check` makes many small allocations on several threads, which this allocator does far more
+/// quickly than the system's.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Review a software spec before anyone builds from it, and check what was built against it.
-#[derive(Debug, Parser)]
-#[command(name = "specrev", version)]
-struct Cli {
-    #[command(subcommand)]
-    command: Command,
-    #[command(flatten)]
-    global: Global,
-}
-
 fn main() -> ExitCode {
-    let Cli { command, global } = match Cli::try_parse() {
-        Ok(cli) => cli,
-        Err(error) => return usage::report(&error),
-    };
+    let matches = Cli::command().try_get_matches().unwrap_or_else(|error| usage::exit(&error));
+    let Cli { command, global } =
+        Cli::from_arg_matches(&matches).unwrap_or_else(|error| usage::exit(&error));
     global.apply_color();
-    let name = command.name();
+    let name = matches.subcommand_name().unwrap_or_default();
     let code = command
         .run(&global)
         .unwrap_or_else(|failure| render::emit(Report::failed(name, failure), &global));

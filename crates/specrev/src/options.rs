@@ -8,8 +8,6 @@ use specrev_project::Failure;
 use specrev_project::config::ConfigChoice;
 use specrev_project::load::{self, Target};
 
-use crate::render::Format;
-
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Global options")]
 pub(crate) struct Global {
@@ -31,6 +29,25 @@ pub(crate) struct Global {
     /// Print no progress
     #[arg(short, long, global = true, conflicts_with = "verbose")]
     pub quiet: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Format {
+    /// Each finding with its source lines
+    #[default]
+    Full,
+    /// One line for each finding
+    Concise,
+    Json,
+    Sarif,
+    /// Annotations for GitHub Actions
+    Github,
+    /// A GitLab code quality report
+    Gitlab,
+    Junit,
+    Markdown,
+    /// One self-contained page
+    Html,
 }
 
 /// The one spec that a command works on.

@@ -1,4 +1,4 @@
-//! The engine's way to a person: a progress line and questions, both on stderr.
+//! Shows a run's progress and asks its questions, both on stderr.
 
 use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
@@ -11,57 +11,48 @@ use specrev_run::{Audience, Frontend, Question, Response};
 
 use crate::options::Global;
 use crate::render::for_terminal;
-use crate::running::spend;
+use crate::running::progress_line;
 
 const OTHER_CHOICES: [&str; 3] =
     ["Something else…", "Ask me later", "Decline, and never ask this again"];
 
 pub(crate) struct Terminal {
     is_quiet: bool,
-    /// Where stderr is no terminal, each stage gets a line of its own instead.
-    spinner: Option<ProgressBar>,
+    /// Without a spinner, each stage gets a line of its own.
+    has_spinner: bool,
+    spinner: ProgressBar,
 }
 
 impl Terminal {
     pub(crate) fn new(global: &Global) -> Self {
-        let spinner = (!global.quiet && io::stderr().is_terminal()).then(|| {
-            let style = ProgressStyle::with_template("{spinner} {wide_msg} {elapsed}");
-            ProgressBar::new_spinner().with_style(style.unwrap_or(ProgressStyle::default_spinner()))
-        });
-        Self { is_quiet: global.quiet, spinner }
-    }
-
-    fn without_spinner<T>(&self, action: impl FnOnce() -> T) -> T {
-        match &self.spinner {
-            Some(spinner) => spinner.suspend(action),
-            None => action(),
-        }
+        let has_spinner = !global.quiet && io::stderr().is_terminal();
+        let spinner = if has_spinner { ProgressBar::new_spinner() } else { ProgressBar::hidden() };
+        let style = ProgressStyle::with_template("{spinner} {wide_msg} {elapsed}");
+        spinner.set_style(style.expect("a valid template"));
+        Self { is_quiet: global.quiet, has_spinner, spinner }
     }
 }
 
 impl Drop for Terminal {
     fn drop(&mut self) {
-        if let Some(spinner) = &self.spinner {
-            spinner.finish_and_clear();
-        }
+        self.spinner.finish_and_clear();
     }
 }
 
 impl Frontend for Terminal {
     fn announce(&self, line: &str) {
         if !self.is_quiet {
-            self.without_spinner(|| say(line));
+            self.spinner.suspend(|| print_line(line));
         }
     }
 
     fn progress(&self, stage: &str, usage: &Usage) {
-        let line = format!("{stage} · {}", spend(usage));
-        match &self.spinner {
-            Some(spinner) => {
-                spinner.set_message(for_terminal(&line));
-                spinner.enable_steady_tick(Duration::from_millis(120));
-            }
-            None => self.announce(&line),
+        let line = progress_line(stage, usage);
+        if self.has_spinner {
+            self.spinner.set_message(for_terminal(&line));
+            self.spinner.enable_steady_tick(Duration::from_millis(120));
+        } else {
+            self.announce(&line);
         }
     }
 
@@ -71,20 +62,23 @@ impl Frontend for Terminal {
     }
 
     fn ask(&self, question: &Question) -> Response {
-        self.without_spinner(|| prompt(question)).unwrap_or_else(|dialoguer::Error::IO(error)| {
-            let _ = dialoguer::console::Term::stderr().show_cursor();
-            if error.kind() == io::ErrorKind::Interrupted {
-                interrupt::request();
+        match self.spinner.suspend(|| prompt(question)) {
+            Ok(response) => response,
+            Err(dialoguer::Error::IO(error)) => {
+                let _ = dialoguer::console::Term::stderr().show_cursor();
+                if error.kind() == io::ErrorKind::Interrupted {
+                    interrupt::request();
+                }
+                Response::Unanswered
             }
-            Response::Unanswered
-        })
+        }
     }
 }
 
 fn prompt(question: &Question) -> dialoguer::Result<Response> {
-    say(&format!("\n{}: {}", question.id, question.question));
+    print_line(&format!("\n{}: {}", question.id, question.question));
     if !question.reason.is_empty() {
-        say(&format!("Why it matters: {}", question.reason));
+        print_line(&format!("Why it matters: {}", question.reason));
     }
     let options = question.options.iter().map(|option| for_terminal(option).replace('\n', " "));
     let choices: Vec<String> = options.chain(OTHER_CHOICES.map(str::to_owned)).collect();
@@ -98,6 +92,6 @@ fn prompt(question: &Question) -> dialoguer::Result<Response> {
     })
 }
 
-fn say(line: &str) {
+fn print_line(line: &str) {
     let _ = writeln!(io::stderr(), "{}", for_terminal(line));
 }

@@ -77,6 +77,8 @@ pub struct Detail {
     pub errors: Vec<Failure>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub coverage: Vec<Coverage>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub statistics: Option<serde_json::Value>,
     /// [`Options::input`] after its fixes.
     #[serde(skip)]
     pub fixed_input: Option<String>,

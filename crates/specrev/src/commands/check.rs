@@ -1,16 +1,18 @@
+//! `specrev check`.
+
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use specrev_core::encoding::Encoding;
-use specrev_core::{Dialect, Severity};
+use specrev_core::{Dialect, Finding, Severity};
 use specrev_project::check::{self, BaselineMode, Detail, FixMode, Options};
-use specrev_project::paths::{HasPaths, Visit};
 use specrev_project::{Failure, Report, Status, files};
 
-use crate::options::Global;
-use crate::render::{self, Block, Format, Outline, counted};
+use crate::options::{Format, Global};
+use crate::render::{self, Block, Outline, counted};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -69,60 +71,51 @@ pub(crate) struct Args {
     no_baseline: bool,
 }
 
-/// The engine's detail, and how it is to be shown.
 #[derive(Serialize)]
-struct Shown {
-    #[serde(flatten)]
-    detail: Detail,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    statistics: Option<Vec<Statistic>>,
-}
-
-#[derive(Serialize)]
-struct Statistic {
-    rule: String,
+struct RuleCount<'a> {
+    rule: &'a str,
     severity: Severity,
     count: usize,
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
     let wants_statistics = args.statistics;
-    let input = standard_input(&args)?;
-    let encoding = input.as_ref().map(|&(_, encoding)| encoding);
-    let options = options(args, input.map(|(text, _)| text), global);
+    let (input, encoding) = standard_input(&args)?.unzip();
+    let options = options(args, input, global);
     if options.input.is_none() && options.paths.iter().any(|path| path.is_dir()) {
-        // A thread that only waited would have to be woken after each step, and fill a heap of its own.
+        // Working on this thread too is faster than having it wait for the others after each step.
         let _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
     }
-    let report = check::run(&options)?;
-    let statistics = wants_statistics.then(|| statistics(&report));
-    let mut report = report.map(|detail| Shown { detail, statistics });
-    match options.input.zip(encoding) {
-        // An editor puts what is printed in place of the buffer, so nothing else may be printed there.
-        Some(((_, text), encoding)) if options.fix == FixMode::Apply => {
-            let fixed = report.detail.detail.fixed_input.take().unwrap_or(text);
-            let _ = std::io::stdout().write_all(&encoding.encode(&fixed));
-            Ok(render::emit_to(&mut anstream::stderr(), report, global))
-        }
-        _ => Ok(render::emit(report, global)),
+    let mut report = check::run(&options)?;
+    if wants_statistics {
+        report.detail.statistics = Some(serde_json::json!(count_by_rule(&report.findings)));
     }
+    // An editor replaces its buffer with what is on stdout, so the report goes to stderr.
+    if options.fix == FixMode::Apply
+        && let Some(((_, text), encoding)) = options.input.zip(encoding)
+    {
+        let fixed = report.detail.fixed_input.take().unwrap_or(text);
+        let _ = std::io::stdout().write_all(&encoding.encode(&fixed));
+        return Ok(render::emit_to(&mut anstream::stderr(), report, global));
+    }
+    Ok(render::emit(report, global))
 }
 
 /// The text on standard input, if that is what is to be checked.
 fn standard_input(args: &Args) -> Result<Option<(String, Encoding)>, Failure> {
-    let reads_input =
-        args.stdin_filename.is_some() || args.paths.iter().any(|path| path == Path::new("-"));
-    if reads_input
-        && !matches!(&args.paths[..], [path] if path == Path::new("-") || path == Path::new("."))
-    {
-        let message = "standard input cannot be checked together with other paths";
-        return Err(Failure::new(
-            Status::Error,
-            message,
-            "give `-` alone, and name its file with `--stdin-filename`",
-        ));
+    let dash = Path::new("-");
+    if args.stdin_filename.is_none() && args.paths.iter().all(|path| path != dash) {
+        return Ok(None);
     }
-    reads_input.then(read_input).transpose()
+    if args.paths != [dash] && args.paths != [Path::new(".")] {
+        let message = "standard input cannot be checked together with other paths";
+        let help = "give `-` alone, and name its file with `--stdin-filename`";
+        return Err(Failure::new(Status::Error, message, help));
+    }
+    let mut bytes = Vec::new();
+    let read = std::io::stdin().take(files::MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
+    read.map_err(|error| Failure::io("read", dash, &error))?;
+    files::decode("-", &bytes).map(Some)
 }
 
 fn options(args: Args, input: Option<String>, global: &Global) -> Options {
@@ -138,83 +131,69 @@ fn options(args: Args, input: Option<String>, global: &Global) -> Options {
         fail_on: args.fail_on,
         exit_zero: args.exit_zero,
         force_exclude: args.force_exclude,
-        fix: match (args.fix, args.diff) {
-            (true, _) => FixMode::Apply,
-            (_, true) => FixMode::Diff,
-            _ => FixMode::Offer,
+        fix: if args.fix {
+            FixMode::Apply
+        } else if args.diff {
+            FixMode::Diff
+        } else {
+            FixMode::Offer
         },
         changed: args.changed,
         base: args.base,
-        baseline: match (args.write_baseline, args.no_baseline) {
-            (true, _) => BaselineMode::Write,
-            (_, true) => BaselineMode::Ignore,
-            _ => BaselineMode::Read,
+        baseline: if args.write_baseline {
+            BaselineMode::Write
+        } else if args.no_baseline {
+            BaselineMode::Ignore
+        } else {
+            BaselineMode::Read
         },
         baseline_file: args.baseline,
         coverage: matches!(global.output_format, Format::Html | Format::Markdown),
     }
 }
 
-fn read_input() -> Result<(String, Encoding), Failure> {
-    let mut bytes = Vec::new();
-    let read = std::io::stdin().take(files::MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
-    read.map_err(|error| Failure::io("read", Path::new("-"), &error))?;
-    files::decode("-", &bytes)
-}
-
-fn statistics(report: &Report<Detail>) -> Vec<Statistic> {
+/// The most frequent first.
+fn count_by_rule(findings: &[Finding]) -> Vec<RuleCount<'_>> {
     let mut counts: BTreeMap<(&str, Severity), usize> = BTreeMap::new();
-    for finding in &report.findings {
+    for finding in findings {
         *counts.entry((&finding.rule, finding.severity)).or_default() += 1;
     }
-    let row = |((rule, severity), count): ((&str, _), _)| Statistic {
-        rule: rule.to_owned(),
-        severity,
-        count,
-    };
+    let row = |((rule, severity), count)| RuleCount { rule, severity, count };
     let mut rows: Vec<_> = counts.into_iter().map(row).collect();
-    rows.sort_by_key(|row| std::cmp::Reverse(row.count));
+    rows.sort_by_key(|row| Reverse(row.count));
     rows
 }
 
-impl Outline for Report<Shown> {
+impl Outline for Report<Detail> {
     fn outline(&self, verbose: bool) -> Vec<Block<'_>> {
-        let Shown { detail, statistics } = &self.detail;
+        let detail = &self.detail;
         let mut blocks = Vec::new();
         if verbose && !detail.skipped.is_empty() {
-            let lines = detail
-                .skipped
-                .iter()
-                .map(|skipped| format!("{}: {}", skipped.file, skipped.reason));
+            let lines = detail.skipped.iter().map(|one| format!("{}: {}", one.file, one.reason));
             blocks.extend([Block::Heading("Skipped".to_owned()), Block::List(lines.collect())]);
         }
         if let Some(diff) = &detail.diff {
-            blocks.extend([
-                Block::Diff(diff),
-                Block::Paragraph(format!("Would make {}.", counted(detail.fixed, "fixes"))),
-            ]);
+            blocks.push(Block::Diff(diff));
+            blocks
+                .push(Block::Paragraph(format!("Would make {}.", counted(detail.fixed, "fixes"))));
             return blocks;
         }
         if !detail.coverage.is_empty() {
-            blocks.extend([
-                Block::Heading("Coverage by tasks".to_owned()),
-                Block::Coverage(&detail.coverage),
-            ]);
-            blocks
-                .extend((!self.findings.is_empty()).then(|| Block::Heading("Findings".to_owned())));
+            blocks.push(Block::Heading("Coverage by tasks".to_owned()));
+            blocks.push(Block::Coverage(&detail.coverage));
+            if !self.findings.is_empty() {
+                blocks.push(Block::Heading("Findings".to_owned()));
+            }
         }
-        blocks.push(match statistics.as_deref() {
-            Some(rows @ [_, ..]) => Block::Table {
-                header: vec!["Count", "Severity", "Rule"],
-                rows: rows
-                    .iter()
-                    .map(|row| {
-                        vec![row.count.to_string(), row.severity.to_string(), row.rule.clone()]
-                    })
-                    .collect(),
-            },
-            _ => Block::Findings(&self.findings),
-        });
+        if detail.statistics.is_some() && !self.findings.is_empty() {
+            let row = |RuleCount { rule, severity, count }: RuleCount<'_>| {
+                vec![count.to_string(), severity.to_string(), rule.to_owned()]
+            };
+            let rows = count_by_rule(&self.findings).into_iter().map(row).collect();
+            blocks.push(Block::Table { header: vec!["Count", "Severity", "Rule"], rows });
+        } else {
+            blocks.push(Block::Findings(&self.findings));
+        }
         if self.error.is_none() || !self.specs.is_empty() {
             blocks.push(Block::Summary(closing_lines(self).join("\n")));
         }
@@ -222,9 +201,8 @@ impl Outline for Report<Shown> {
     }
 }
 
-fn closing_lines(report: &Report<Shown>) -> Vec<String> {
-    let Detail { fixable, fixed, suppressed, baselined, baseline_written, .. } =
-        &report.detail.detail;
+fn closing_lines(report: &Report<Detail>) -> Vec<String> {
+    let Detail { fixable, fixed, suppressed, baselined, baseline_written, .. } = &report.detail;
     let mut lines = Vec::new();
     if *fixed > 0 {
         lines.push(format!("Made {}.", counted(*fixed, "fixes")));
@@ -241,18 +219,9 @@ fn closing_lines(report: &Report<Shown>) -> Vec<String> {
         .iter()
         .filter(|(count, _)| *count > 0)
         .map(|(count, what)| format!("; {count} {what}"));
-    lines.push(format!(
-        "{}{}.",
-        render::what_was_found(&report.findings),
-        asides.collect::<String>()
-    ));
+    let asides: String = asides.collect();
+    lines.push(format!("{}{asides}.", render::what_was_found(&report.findings)));
     lines.push(format!("Read {}.", render::what_was_read(&report.specs)));
     lines.extend(render::particulars(&report.specs));
     lines
-}
-
-impl HasPaths for Shown {
-    fn visit_paths(&mut self, visit: Visit<'_>) {
-        self.detail.visit_paths(visit);
-    }
 }

@@ -1,9 +1,11 @@
+//! `specrev doctor`.
+
 use specrev_project::{Failure, Report};
 use specrev_run::model::doctor::{self, Diagnosis, ModelCheck, State};
 
-use crate::models::{self, ModelArgs};
 use crate::options::Global;
 use crate::render::{self, Block, Outline};
+use crate::running::models::{self, ModelArgs};
 use crate::signals;
 
 #[derive(Debug, clap::Args)]
@@ -38,12 +40,9 @@ impl Outline for Report<Diagnosis> {
             blocks.push(Block::Table { header, rows: models.iter().map(row).collect() });
         }
         // A single failure is the report's own error, which the renderer adds.
-        let failures: Vec<_> = models
-            .iter()
-            .filter_map(|model| {
-                Some(format!("{}; {}", model.error.as_ref()?, model.help.as_ref()?))
-            })
-            .collect();
+        let failure =
+            |it: &ModelCheck| Some(format!("{}; {}", it.error.as_ref()?, it.help.as_ref()?));
+        let failures: Vec<_> = models.iter().filter_map(failure).collect();
         if failures.len() > 1 {
             blocks.push(Block::List(failures));
         }

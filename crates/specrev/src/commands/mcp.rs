@@ -4,16 +4,16 @@ use std::path::PathBuf;
 
 use specrev_project::Failure;
 
-use crate::mcp::{self, Session};
 use crate::options::Global;
 use crate::running::RunArgs;
+use crate::servers::mcp::{self, Session};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     /// The project to serve; no tool reaches outside it [default: the one that holds the current folder]
     project: Option<PathBuf>,
     #[command(flatten)]
-    terms: RunArgs,
+    run_args: RunArgs,
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
@@ -21,6 +21,6 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
     if let Some(folder) = &args.project {
         std::env::set_current_dir(folder).map_err(|error| Failure::io("open", folder, &error))?;
     }
-    mcp::serve(Session::new(config, args.terms)?)?;
+    mcp::serve(Session::new(config, args.run_args)?)?;
     Ok(0)
 }

@@ -1,26 +1,37 @@
-//! One module per command: its flags, its call into the engine, and the outline of its report.
+//! One module per command: its flags, its call into the libraries, and the outline of its report.
 
 mod check;
-mod completions;
 mod critique;
 mod dismiss;
 mod doctor;
 mod eval;
 mod gate;
+mod generate;
 mod init;
 mod mcp;
-pub(crate) mod resume;
+mod resume;
 mod review;
 mod revise;
-pub(crate) mod rule;
+mod rule;
 mod runs;
 mod server;
 mod trace;
+pub(crate) mod usage;
 
-use clap::Subcommand;
+use clap::{Parser, Subcommand};
 use specrev_project::Failure;
 
 use crate::options::Global;
+
+/// Review a software spec before anyone builds from it, and check what was built against it.
+#[derive(Debug, Parser)]
+#[command(name = "specrev", version)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub global: Global,
+}
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
@@ -57,36 +68,13 @@ pub(crate) enum Command {
     /// Serve findings and navigation to an editor, over LSP
     Server(server::Args),
     /// Print a shell's completion script
-    Completions(completions::Args),
+    Completions(generate::CompletionsArgs),
     /// Make the man pages, or the config's JSON Schema
     #[command(subcommand)]
-    Generate(completions::Generate),
+    Generate(generate::Args),
 }
 
 impl Command {
-    pub(crate) fn name(&self) -> &'static str {
-        match self {
-            Self::Check(_) => "check",
-            Self::Review(_) => "review",
-            Self::Revise(_) => "revise",
-            Self::Critique(_) => "critique",
-            Self::Dismiss(_) => "dismiss",
-            Self::Trace(_) => "trace",
-            Self::Gate(_) => "gate",
-            Self::Answer(_) => "answer",
-            Self::Resume(_) => "resume",
-            Self::Runs(_) => "runs",
-            Self::Doctor(_) => "doctor",
-            Self::Eval(_) => "eval",
-            Self::Rule(_) => "rule",
-            Self::Init(_) => "init",
-            Self::Mcp(_) => "mcp",
-            Self::Server(_) => "server",
-            Self::Completions(_) => "completions",
-            Self::Generate(_) => "generate",
-        }
-    }
-
     /// Prints the command's report and returns its exit code.
     pub(crate) fn run(self, global: &Global) -> Result<u8, Failure> {
         match self {
@@ -106,8 +94,8 @@ impl Command {
             Self::Init(args) => init::run(args, global),
             Self::Mcp(args) => mcp::run(args, global),
             Self::Server(args) => server::run(args, global),
-            Self::Completions(args) => completions::run(args),
-            Self::Generate(what) => completions::generate(what),
+            Self::Completions(args) => generate::completions(args),
+            Self::Generate(args) => generate::run(args),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! `specrev resume` and `specrev answer`: take a run on from where its journal ends.
+//! `specrev resume` and `specrev answer`: continue a run from where its journal ends.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -6,17 +6,10 @@ use std::path::{Path, PathBuf};
 
 use specrev_project::{Failure, Status, files};
 use specrev_run::model::ANSWER_LIMIT_BYTES;
-use specrev_run::{Frontend, RunOptions, Saved, Workflow};
-use specrev_workflows::critique::Critique;
-use specrev_workflows::eval::{Eval, Plant};
-use specrev_workflows::gate::Gate;
-use specrev_workflows::review::Review;
-use specrev_workflows::revise::Revise;
-use specrev_workflows::suggest::Suggest;
+use specrev_run::{RunOptions, Saved};
 
 use crate::options::Global;
-use crate::render::AnyReport;
-use crate::running::{self, Body, RunArgs};
+use crate::running::{self, RunArgs};
 use crate::signals;
 use crate::terminal::Terminal;
 
@@ -31,7 +24,7 @@ pub(crate) struct Args {
     #[arg(long = "decline", value_name = "ID")]
     declined: Vec<String>,
     #[command(flatten)]
-    terms: RunArgs,
+    run_args: RunArgs,
     /// How much `revise` may lengthen the spec, in percent
     #[arg(long, value_name = "PERCENT", help_heading = "Budget", value_parser = running::percent)]
     max_growth: Option<u64>,
@@ -49,21 +42,21 @@ pub(crate) struct AnswerArgs {
     #[arg(value_name = "ID FILE")]
     more: Vec<PathBuf>,
     #[command(flatten)]
-    terms: RunArgs,
+    run_args: RunArgs,
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
     signals::stop_gracefully();
     let mut saved = Saved::open(&running::current_folder()?, args.run.as_deref())?;
-    let mut terms = args.terms.over(saved.options())?;
-    terms.budget.growth_percent = args.max_growth.or(terms.budget.growth_percent);
+    let mut options = args.run_args.for_resumed_run(saved.options())?;
+    options.budget.growth_percent = args.max_growth.or(options.budget.growth_percent);
     for (id, text) in &args.answers {
         saved.answer(id, &serde_json::json!({"answer": text}).to_string())?;
     }
     for id in &args.declined {
         saved.answer(id, r#"{"declined":true}"#)?;
     }
-    finish(saved, terms, global)
+    finish(saved, options, global)
 }
 
 pub(crate) fn answer(args: AnswerArgs, global: &Global) -> Result<u8, Failure> {
@@ -71,55 +64,24 @@ pub(crate) fn answer(args: AnswerArgs, global: &Global) -> Result<u8, Failure> {
     let mut answers = vec![(args.id, read_answer(&args.file)?)];
     for pair in args.more.chunks(2) {
         let id = pair[0].to_string_lossy().into_owned();
-        let lacking = || {
-            Failure::new(
-                Status::Error,
-                format!("`{id}` has no file"),
-                "give each ID with the file that holds its answer",
-            )
+        let Some(file) = pair.get(1) else {
+            let help = "give each ID with the file that holds its answer";
+            return Err(Failure::new(Status::Error, format!("`{id}` has no file"), help));
         };
-        let text = read_answer(pair.get(1).ok_or_else(lacking)?)?;
-        answers.push((id, text));
+        answers.push((id, read_answer(file)?));
     }
     signals::stop_gracefully();
     let mut saved = Saved::open(&running::current_folder()?, Some(&args.run))?;
-    let terms = args.terms.over(saved.options())?;
-    answers.iter().try_for_each(|(id, text)| saved.answer(id, text))?;
-    finish(saved, terms, global)
-}
-
-fn finish(saved: Saved, terms: RunOptions, global: &Global) -> Result<u8, Failure> {
-    let report = carry_on(saved, terms, &Terminal::new(global))?;
-    Ok(report.emit(global))
-}
-
-/// Continues a run as the workflow that began it.
-pub(crate) fn carry_on(
-    saved: Saved,
-    terms: RunOptions,
-    frontend: &dyn Frontend,
-) -> Result<Box<dyn AnyReport>, Failure> {
-    match saved.command() {
-        Review::COMMAND => Ok(carry_on_as::<Review>(saved, terms, frontend)),
-        Critique::COMMAND => Ok(carry_on_as::<Critique>(saved, terms, frontend)),
-        Revise::COMMAND => Ok(carry_on_as::<Revise>(saved, terms, frontend)),
-        Suggest::COMMAND => Ok(carry_on_as::<Suggest>(saved, terms, frontend)),
-        Gate::COMMAND => Ok(carry_on_as::<Gate>(saved, terms, frontend)),
-        Eval::COMMAND => Ok(carry_on_as::<Eval>(saved, terms, frontend)),
-        Plant::COMMAND => Ok(carry_on_as::<Plant>(saved, terms, frontend)),
-        other => {
-            let message = format!("this specrev cannot continue a `{other}` run");
-            Err(Failure::new(Status::Error, message, "upgrade specrev"))
-        }
+    let options = args.run_args.for_resumed_run(saved.options())?;
+    for (id, text) in &answers {
+        saved.answer(id, text)?;
     }
+    finish(saved, options, global)
 }
 
-fn carry_on_as<W: Workflow<Detail: Body + 'static>>(
-    saved: Saved,
-    terms: RunOptions,
-    frontend: &dyn Frontend,
-) -> Box<dyn AnyReport> {
-    Box::new(saved.carry_on::<W>(terms, frontend))
+fn finish(saved: Saved, options: RunOptions, global: &Global) -> Result<u8, Failure> {
+    let report = running::resume(saved, options, &Terminal::new(global))?;
+    Ok(report.emit(global))
 }
 
 fn read_answer(path: &Path) -> Result<String, Failure> {

@@ -2,8 +2,8 @@
 
 use specrev_project::Failure;
 
-use crate::lsp;
 use crate::options::Global;
+use crate::servers::lsp;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

@@ -1,11 +1,13 @@
-//! Prints a report. All escaping of text from specs and models happens below this module.
+//! Prints a report in each output format. Text from specs and models arrives here raw, and is
+//! escaped once, for the format that it goes out in.
 
-mod any;
+mod any_report;
 mod ci;
 mod escape;
 mod html;
 mod markdown;
 mod outline;
+pub(crate) mod rules;
 mod sarif;
 mod summary;
 mod templates;
@@ -19,35 +21,16 @@ use specrev_core::{Finding, Location, Source};
 use specrev_project::paths::HasPaths;
 use specrev_project::{Report, outbound};
 
-pub(crate) use self::any::{AnyReport, to_json};
+pub(crate) use self::any_report::{AnyReport, to_json};
 pub(crate) use self::escape::{for_terminal, json};
 pub(crate) use self::outline::{Block, Outline};
 pub(crate) use self::summary::{counted, particulars, what_was_found, what_was_read};
-use crate::options::Global;
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum Format {
-    /// Each finding with its source lines
-    #[default]
-    Full,
-    /// One line for each finding
-    Concise,
-    Json,
-    Sarif,
-    /// Annotations for GitHub Actions
-    Github,
-    /// A GitLab code quality report
-    Gitlab,
-    Junit,
-    Markdown,
-    /// One self-contained page
-    Html,
-}
+use crate::options::{Format, Global};
 
 /// The files that findings point into, by path.
 type Sources<'a> = HashMap<&'a str, &'a Source>;
 
-/// A report's detail, or what it says of its run.
+/// What can be printed as a report's `detail` or `run`.
 pub(crate) trait Part: Serialize + HasPaths {}
 
 impl<T: Serialize + HasPaths> Part for T {}
@@ -75,21 +58,19 @@ where
     Report<D, R>: Outline,
 {
     let report = &report.for_current_folder();
-    let written = out
-        .write_all(to_text(report, global.output_format, global.verbose).as_bytes())
-        .and_then(|()| out.flush());
-    let complain =
+    let written = out.write_all(to_text(report, global).as_bytes()).and_then(|()| out.flush());
+    let print_error =
         |error: &str, help| anstream::stderr().write_all(terminal::failure(error, help).as_bytes());
-    if let Some(error) = report.error.as_ref().filter(|_| global.output_format != Format::Json) {
-        let _ = complain(error, report.help.as_deref());
+    if let Some(error) = &report.error
+        && global.output_format != Format::Json
+    {
+        let _ = print_error(error, report.help.as_deref());
     }
     match written {
         // A closed pipe is the reader's choice, not a failure.
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
-            let _ = complain(
-                &format!("cannot print the report: {error}"),
-                Some("check where it is sent"),
-            );
+            let message = format!("cannot print the report: {error}");
+            let _ = print_error(&message, Some("check where it is sent"));
             specrev_project::Status::Error.exit_code()
         }
         _ => report.exit_code,
@@ -97,50 +78,46 @@ where
 }
 
 /// The report as text. The terminal's formats hold colour codes.
-pub(crate) fn to_text<D: Part, R: Part>(
-    report: &Report<D, R>,
-    format: Format,
-    verbose: bool,
-) -> String
+fn to_text<D: Part, R: Part>(report: &Report<D, R>, global: &Global) -> String
 where
     Report<D, R>: Outline,
 {
+    let outline = || report.outline(global.verbose);
     let blanked = without_secrets(&report.sources);
     let sources: Sources<'_> =
         report.sources.iter().chain(&blanked).map(|source| (source.path(), source)).collect();
-    let title = || {
-        report
-            .title()
-            .map_or_else(|| format!("specrev {}: {}", report.command, report.status), str::to_owned)
-    };
+    let usual_title = format!("specrev {}: {}", report.command, report.status);
+    let title = report.title().unwrap_or(&usual_title);
     let page = || {
         let failure = [("Error", &report.error), ("Help", &report.help)].into_iter();
         let failure = failure.filter_map(|(label, text)| Some(Block::Field(label, text.clone()?)));
-        failure.chain(report.outline(verbose)).collect::<Vec<_>>()
+        failure.chain(outline()).collect::<Vec<_>>()
     };
-    match format {
-        Format::Full => terminal::render(&report.outline(verbose), &sources, false),
-        Format::Concise => terminal::render(&report.outline(verbose), &sources, true),
+    match global.output_format {
+        Format::Full => terminal::render(&outline(), &sources, false),
+        Format::Concise => terminal::render(&outline(), &sources, true),
         Format::Json => escape::json(report),
         Format::Sarif => sarif::render(report, &sources),
         Format::Github => ci::github(report),
         Format::Gitlab => ci::gitlab(&report.findings),
         Format::Junit => ci::junit(report),
-        Format::Markdown => markdown::render(&title(), &page()),
-        Format::Html => html::render(&title(), &page(), &sources),
+        Format::Markdown => markdown::render(title, &page()),
+        Format::Html => html::render(title, &page(), &sources),
     }
 }
 
 /// A copy of each file that holds a secret, with stars in its place. A page shows a file in pieces,
-/// and a piece of a secret could not be told.
+/// and a piece of a secret would not be recognised later.
 fn without_secrets(sources: &[Source]) -> Vec<Source> {
     let secret: Vec<&Source> =
         sources.iter().filter(|source| outbound::holds_secret(source.text())).collect();
-    secret.iter().for_each(|source| outbound::remember(source.text()));
+    for source in &secret {
+        outbound::remember(source.text());
+    }
     secret.iter().map(|source| Source::new(source.path(), outbound::blank(source.text()))).collect()
 }
 
-/// A location's file, unless that is not at hand or has changed since.
+/// A location's file, unless the report lacks it or it has changed since.
 fn source_of<'a>(place: &Location, sources: &Sources<'a>) -> Option<&'a Source> {
     let source = sources.get(place.file.as_str()).copied();
     source.filter(|source| source.text().get(place.span.clone()) == Some(&place.quote))
@@ -149,15 +126,9 @@ fn source_of<'a>(place: &Location, sources: &Sources<'a>) -> Option<&'a Source> 
 /// What a finding says beyond its message, each with its label.
 fn notes(finding: &Finding) -> impl Iterator<Item = (&'static str, &str)> {
     let Finding { problem, question, owner, help, .. } = finding;
-    let notes = [
-        ("problem", problem.as_ref()),
-        ("question", question.as_ref()),
-        ("owner", owner.as_ref()),
-        ("help", Some(help)),
-    ];
-    notes
-        .into_iter()
-        .filter_map(|(name, text)| Some((name, text.filter(|text| !text.is_empty())?.as_str())))
+    let optional = [("problem", problem), ("question", question), ("owner", owner)].into_iter();
+    let given = optional.filter_map(|(name, text)| Some((name, text.as_deref()?)));
+    given.chain([("help", help.as_str())]).filter(|(_, text)| !text.is_empty())
 }
 
 fn summary_first<'a, 'b>(outline: &'a [Block<'b>]) -> impl Iterator<Item = &'a Block<'b>> {

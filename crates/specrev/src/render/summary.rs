@@ -1,4 +1,4 @@
-//! Counts in words.
+//! The counts that sum up a report, in words.
 
 use specrev_core::{Finding, Severity};
 use specrev_project::SpecSummary;
@@ -57,13 +57,13 @@ pub(crate) fn particulars(specs: &[SpecSummary]) -> Vec<String> {
 
 /// `3 findings (1 high, 2 low)`.
 pub(crate) fn what_was_found(findings: &[Finding]) -> String {
-    let count = |severity| findings.iter().filter(|finding| finding.severity == severity).count();
-    let counts = Severity::WORST_FIRST.map(|severity| (count(severity), severity));
-    let parts: Vec<_> = counts
-        .iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, severity)| format!("{count} {severity}"))
-        .collect();
+    let mut parts = Vec::new();
+    for severity in Severity::WORST_FIRST {
+        let count = findings.iter().filter(|finding| finding.severity == severity).count();
+        if count > 0 {
+            parts.push(format!("{count} {severity}"));
+        }
+    }
     if parts.is_empty() {
         "No findings".to_owned()
     } else {
@@ -75,16 +75,10 @@ pub(super) const COVERAGE_HEADER: [&str; 3] = ["Spec", "Cited", "No task cites"]
 
 pub(super) fn coverage_rows(specs: &[Coverage]) -> Vec<Vec<String>> {
     let row = |Coverage { spec, items }: &Coverage| {
-        let bare: Vec<_> = items
-            .iter()
-            .filter(|item| item.tasks.is_empty())
-            .map(|item| item.id.as_str())
-            .collect();
-        vec![
-            spec.clone(),
-            format!("{} of {}", items.len() - bare.len(), items.len()),
-            bare.join(", "),
-        ]
+        let uncited = items.iter().filter(|item| item.tasks.is_empty());
+        let uncited: Vec<_> = uncited.map(|item| item.id.as_str()).collect();
+        let cited = format!("{} of {}", items.len() - uncited.len(), items.len());
+        vec![spec.clone(), cited, uncited.join(", ")]
     };
     specs.iter().map(row).collect()
 }

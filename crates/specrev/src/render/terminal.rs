@@ -46,7 +46,7 @@ pub(super) fn render(outline: &[Block<'_>], sources: &Sources<'_>, is_concise: b
             Block::Example(text) => {
                 writeln!(out, "\n    {}\n", for_terminal(text).trim_end().replace('\n', "\n    "))
             }
-            Block::Paragraph(text) | Block::Summary(text) => {
+            Block::Paragraph(text) | Block::Summary(text) | Block::Verbatim(text) => {
                 writeln!(out, "{}", for_terminal(text).trim_end())
             }
             Block::Field(label, value) => {
@@ -61,9 +61,10 @@ pub(super) fn render(outline: &[Block<'_>], sources: &Sources<'_>, is_concise: b
                     if is_concise { concise(finding, sources) } else { full(finding, sources) }
                 };
                 // Starting threads would take longer than drawing a few.
-                let texts: Vec<String> = match findings.len() {
-                    ..32 => findings.iter().map(draw).collect(),
-                    _ => findings.par_iter().map(draw).collect(),
+                let texts: Vec<String> = if findings.len() < 32 {
+                    findings.iter().map(draw).collect()
+                } else {
+                    findings.par_iter().map(draw).collect()
                 };
                 texts.iter().try_for_each(|text| writeln!(out, "{text}"))
             }
@@ -76,7 +77,6 @@ pub(super) fn render(outline: &[Block<'_>], sources: &Sources<'_>, is_concise: b
                 };
                 writeln!(out, "{style}{line}{style:#}")
             }),
-            Block::Verbatim(text) => writeln!(out, "{}", for_terminal(text).trim_end()),
         };
     }
     out
@@ -125,14 +125,10 @@ fn wrapped(row: &[String]) -> Vec<Vec<String>> {
 fn concise(finding: &Finding, sources: &Sources<'_>) -> String {
     let Finding { location, severity, .. } = finding;
     let (file, style) = (one_line(&location.file), colour(*severity));
-    let column = sources
-        .get(location.file.as_str())
-        .map_or(1, |source| source.column_of(location.span.start));
+    let source = sources.get(location.file.as_str());
+    let (line, column) = (location.line, source.map_or(1, |it| it.column_of(location.span.start)));
     let (rule, message) = (one_line(&finding.rule), one_line(&finding.message));
-    format!(
-        "{BOLD}{file}{BOLD:#}:{}:{column}: {style}{severity}[{rule}]{style:#} {message}",
-        location.line
-    )
+    format!("{BOLD}{file}{BOLD:#}:{line}:{column}: {style}{severity}[{rule}]{style:#} {message}")
 }
 
 fn full(finding: &Finding, sources: &Sources<'_>) -> String {
@@ -154,7 +150,7 @@ fn full(finding: &Finding, sources: &Sources<'_>) -> String {
     Renderer::styled().error(colour(finding.severity)).term_width(WIDTH).render(&[group]) + "\n"
 }
 
-/// The lines of a location; only its quotation if the file is not at hand or has changed since.
+/// The lines of a location; only its quotation if the file is missing or has changed since.
 fn snippet<'a>(
     location: &'a Location,
     sources: &Sources<'a>,
@@ -168,20 +164,17 @@ fn snippet<'a>(
             (source.text(), source.line_span(location.line), source.line_span(location.end_line));
         let start = text.ceil_char_boundary(first.start.max(span.start.saturating_sub(MOST_BYTES)));
         let end = text.floor_char_boundary(last.end.min(span.end + MOST_BYTES));
-        (
-            text.get(start..span.start).unwrap_or_default(),
-            text.get(span.end..end).unwrap_or_default(),
-        )
+        let part = |span| text.get(span).unwrap_or_default();
+        (part(start..span.start), part(span.end..end))
     });
     // The line is made safe whole, as a CI command could straddle the quotation's edge.
     let text = for_terminal(&format!("{before}{quote}{after}"));
     let end_of = |start: &str| text.floor_char_boundary(for_terminal(start).len());
     let (start, end) = (end_of(before), end_of(&format!("{before}{quote}")));
     let marked = kind.span(start..end.max(start));
-    (!text.is_empty()).then(|| {
-        Snippet::source(text)
-            .line_start(location.line)
-            .path(one_line(&location.file))
-            .annotation(marked)
-    })
+    if text.is_empty() {
+        return None;
+    }
+    let snippet = Snippet::source(text).line_start(location.line).path(one_line(&location.file));
+    Some(snippet.annotation(marked))
 }

@@ -43,7 +43,8 @@ impl Client {
     }
 
     fn tell(&mut self, event: &str, file: &str, text: &str) {
-        let document = json!({"uri": self.uri(file), "version": 1, "text": text});
+        let document =
+            json!({"uri": self.uri(file), "languageId": "markdown", "version": 1, "text": text});
         let params = json!({"textDocument": document, "contentChanges": [{"text": text}]});
         self.peer.notify(&format!("textDocument/{event}"), params);
     }
@@ -58,7 +59,7 @@ impl Client {
         let at = json!({"line": line, "character": character});
         let params = json!({
             "textDocument": {"uri": self.uri(file)}, "position": at, "range": {"start": at, "end": at},
-            "newName": name, "context": {"includeDeclaration": true},
+            "newName": name, "context": {"includeDeclaration": true, "diagnostics": []},
         });
         self.peer.request(&format!("textDocument/{method}"), params)
     }

@@ -73,7 +73,8 @@ fn status_totals(header: &[&str], rows: &[Vec<String>]) -> Vec<Value> {
     let Some(column) = header.iter().position(|name| *name == "Status") else { return Vec::new() };
     let mut totals = Vec::new();
     for (status, class) in STATUS_CLASSES {
-        let count = rows.iter().filter_map(|row| row.get(column)).filter(|it| *it == status).count();
+        let count =
+            rows.iter().filter_map(|row| row.get(column)).filter(|it| *it == status).count();
         if count > 0 {
             totals.push(context! { status, class, count });
         }

@@ -29,8 +29,9 @@ fn environment() -> Result<Environment<'static>, Error> {
         .build()?;
     environment.set_syntax(syntax);
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
-    environment
-        .add_filter("code_spans", |text: &str| Value::from(Serde(Vec::from_iter(code_spans(text)))));
+    environment.add_filter("code_spans", |text: &str| {
+        Value::from(Serde(Vec::from_iter(code_spans(text))))
+    });
     environment.set_formatter(|out, state, value| match value.as_str() {
         // Only what a macro returns is marked as safe, and its values have been through here.
         Some(text) if !value.is_safe() => {

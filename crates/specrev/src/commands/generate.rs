@@ -8,16 +8,16 @@ use clap_complete::Shell;
 use specrev_project::Failure;
 use specrev_project::config::Config;
 
-use crate::Cli;
+use super::Cli;
 
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {
+pub(crate) struct CompletionsArgs {
     /// The shell to complete for
     shell: Shell,
 }
 
 #[derive(Debug, clap::Subcommand)]
-pub(crate) enum Generate {
+pub(crate) enum Args {
     /// Print the main man page, or write one for every command
     Man {
         /// Write `specrev.1`, `specrev-check.1` and the rest into this folder
@@ -28,22 +28,22 @@ pub(crate) enum Generate {
     Schema,
 }
 
-pub(crate) fn run(args: Args) -> Result<u8, Failure> {
+pub(crate) fn completions(args: CompletionsArgs) -> Result<u8, Failure> {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "specrev", &mut script);
     print(|out| out.write_all(&script))
 }
 
-pub(crate) fn generate(what: Generate) -> Result<u8, Failure> {
-    match what {
-        Generate::Man { out: None } => print(|out| {
+pub(crate) fn run(args: Args) -> Result<u8, Failure> {
+    match args {
+        Args::Man { out: None } => print(|out| {
             clap_mangen::Man::new(Cli::command().disable_help_subcommand(true)).render(out)
         }),
-        Generate::Man { out: Some(folder) } => std::fs::create_dir_all(&folder)
+        Args::Man { out: Some(folder) } => std::fs::create_dir_all(&folder)
             .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
             .map(|()| 0)
             .map_err(|error| Failure::io("write to", &folder, &error)),
-        Generate::Schema => print(|out| writeln!(out, "{:#}", Config::schema())),
+        Args::Schema => print(|out| writeln!(out, "{:#}", Config::schema())),
     }
 }
 

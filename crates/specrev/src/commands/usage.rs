@@ -1,14 +1,14 @@
-//! A mistake in the arguments. A program that asked for JSON gets JSON for this too.
+//! Reports a mistake in the arguments. A program that asked for JSON gets JSON for this too.
 
 use std::io::Write;
-use std::process::ExitCode;
 
 use clap::CommandFactory;
 use specrev_project::{Failure, Report, Status};
 
-use crate::{Cli, render};
+use super::Cli;
+use crate::render;
 
-pub(crate) fn report(error: &clap::Error) -> ExitCode {
+pub(crate) fn exit(error: &clap::Error) -> ! {
     let args: Vec<String> =
         std::env::args_os().map(|arg| arg.to_string_lossy().into_owned()).collect();
     let wants_json = args.iter().any(|arg| arg == "--output-format=json")
@@ -20,14 +20,12 @@ pub(crate) fn report(error: &clap::Error) -> ExitCode {
     let command = args.iter().skip(1).find(|arg| cli.find_subcommand(arg).is_some());
     let text = error.to_string();
     let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-    let help = format!(
-        "see `specrev {}--help`",
-        command.map(|name| format!("{name} ")).unwrap_or_default()
-    );
-    let report = Report::failed(
-        command.map_or("", String::as_str),
-        Failure::new(Status::Error, cause, help),
-    );
+    let help = match command {
+        Some(name) => format!("see `specrev {name} --help`"),
+        None => "see `specrev --help`".to_owned(),
+    };
+    let failure = Failure::new(Status::Error, cause, help);
+    let report = Report::failed(command.map_or("", String::as_str), failure);
     let _ = std::io::stdout().write_all(render::json(&report).as_bytes());
-    ExitCode::from(report.exit_code)
+    std::process::exit(report.exit_code.into())
 }

@@ -1,24 +1,26 @@
-//! The open files, and the way between their URIs and the engine's places.
+//! The open files, and the conversions between their URIs and the project's files.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
-use serde::Deserialize;
-use serde_json::{Value, json};
+use lsp_types::{
+    Diagnostic, DidChangeTextDocumentParams, DidCloseTextDocumentParams, DidOpenTextDocumentParams,
+    Location, PositionEncodingKind, TextDocumentContentChangeEvent as Change, TextDocumentItem,
+    TextEdit, Uri, WorkspaceEdit,
+};
 use specrev_core::{Source, Span, path};
 use specrev_project::Failure;
 use specrev_project::config::ConfigChoice;
 use specrev_project::editor::{Edit, Editor, File, View};
 use url::Url;
 
-use super::diagnostics::Diagnostic;
-use super::position::{Encoding, Link, Range};
+use super::position::Encoding;
 
 pub(super) struct Workspace {
     editor: Editor,
     pub encoding: Encoding,
     /// By URI, as the editor spells it.
-    pub open: BTreeMap<String, Open>,
+    pub open: BTreeMap<String, OpenFile>,
     /// The URIs of each open file. A link gives a file more than one.
     uris: HashMap<File, BTreeSet<String>>,
     /// The URIs whose findings may have changed.
@@ -28,45 +30,29 @@ pub(super) struct Workspace {
     latest: Option<Rc<View>>,
 }
 
-pub(super) struct Open {
+pub(super) struct OpenFile {
     pub file: File,
-    pub version: Option<i64>,
+    pub version: i32,
     /// What the editor has been told of this version.
     pub sent: Option<Vec<Diagnostic>>,
 }
 
-#[derive(Deserialize)]
-pub(super) struct Document {
-    pub uri: String,
-    version: Option<i64>,
-    #[serde(default)]
-    text: String,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Event {
-    text_document: Document,
-    #[serde(default)]
-    content_changes: Vec<Change>,
-}
-
-#[derive(Deserialize)]
-struct Change {
-    /// `None` for the whole text.
-    range: Option<Range>,
-    text: String,
-}
-
 impl Workspace {
     pub(super) fn new(config: ConfigChoice) -> Self {
-        let (encoding, open, uris, stale, is_all_stale, latest) = Default::default();
-        Self { editor: Editor::new(config), encoding, open, uris, stale, is_all_stale, latest }
+        Self {
+            editor: Editor::new(config),
+            encoding: Encoding(PositionEncodingKind::UTF16),
+            open: BTreeMap::new(),
+            uris: HashMap::new(),
+            stale: BTreeSet::new(),
+            is_all_stale: false,
+            latest: None,
+        }
     }
 
     /// Only Markdown files are taken; a buffer with no path is in no project.
-    pub(super) fn open(&mut self, event: Event) {
-        let Document { uri, version, text } = event.text_document;
+    pub(super) fn open(&mut self, event: DidOpenTextDocumentParams) {
+        let TextDocumentItem { uri: Uri(uri), version, text, .. } = event.text_document;
         let url = Url::parse(&uri).ok().filter(|url| url.scheme() == "file");
         let file = url.and_then(|url| url.to_file_path().ok()).map(|path| File::at(&path));
         let Some(file) = file.filter(|file| path::is_markdown(file.path())) else { return };
@@ -75,26 +61,32 @@ impl Workspace {
         self.editor.open(&file, text);
         self.uris.entry(file.clone()).or_default().insert(uri.clone());
         self.stale.insert(uri.clone());
-        self.open.insert(uri, Open { file, version, sent: None });
+        self.open.insert(uri, OpenFile { file, version, sent: None });
     }
 
-    pub(super) fn change(&mut self, event: Event) {
-        let Some(open) = self.open.get_mut(&event.text_document.uri) else { return };
-        for Change { range, mut text } in event.content_changes {
-            if let Some((range, old)) = range.zip(self.editor.buffer(&open.file)) {
-                let span = self.encoding.span(old, range);
-                text = [&old.text()[..span.start], &text, &old.text()[span.end..]].concat();
-            }
+    pub(super) fn change(&mut self, event: DidChangeTextDocumentParams) {
+        let Uri(uri) = event.text_document.text_document_identifier.uri;
+        let Some(open) = self.open.get_mut(&uri) else { return };
+        for change in event.content_changes {
+            let text = match change {
+                Change::TextDocumentContentChangeWholeDocument(whole) => whole.text,
+                Change::TextDocumentContentChangePartial(part) => {
+                    let Some(old) = self.editor.buffer(&open.file) else { continue };
+                    let span = self.encoding.span(old, part.range);
+                    [&old.text()[..span.start], &part.text, &old.text()[span.end..]].concat()
+                }
+            };
             self.editor.set_text(&open.file, text);
         }
-        (open.version, open.sent) = (event.text_document.version, None);
-        self.stale.insert(event.text_document.uri);
+        open.version = event.text_document.version;
+        open.sent = None;
+        self.stale.insert(uri);
         self.latest = None;
     }
 
-    pub(super) fn close(&mut self, event: Event) {
-        let uri = event.text_document.uri;
-        let Some(Open { file, .. }) = self.open.remove(&uri) else { return };
+    pub(super) fn close(&mut self, event: DidCloseTextDocumentParams) {
+        let Uri(uri) = event.text_document.uri;
+        let Some(OpenFile { file, .. }) = self.open.remove(&uri) else { return };
         let uris = self.uris.entry(file.clone()).or_default();
         uris.remove(&uri);
         self.stale.insert(uri);
@@ -110,12 +102,14 @@ impl Workspace {
     /// Anything on disk may have changed.
     pub(super) fn refresh(&mut self) {
         self.editor.refresh();
-        (self.is_all_stale, self.latest) = (true, None);
+        self.is_all_stale = true;
+        self.latest = None;
     }
 
     /// Takes a URI whose findings may have changed. It may have been closed.
     pub(super) fn next_stale(&mut self) -> Option<String> {
-        if std::mem::take(&mut self.is_all_stale) {
+        if self.is_all_stale {
+            self.is_all_stale = false;
             self.stale.extend(self.open.keys().cloned());
         }
         self.stale.pop_first()
@@ -133,7 +127,7 @@ impl Workspace {
         files
     }
 
-    /// Whether [`Self::view`] has this file's spec at hand, and need not check it.
+    /// Whether [`Self::view`] has this file's spec already, and need not check it.
     pub(super) fn is_checked(&self, uri: &str) -> bool {
         let known = self.latest.as_ref().zip(self.open.get(uri));
         known.is_some_and(|(view, open)| view.own(&open.file).is_some())
@@ -141,7 +135,7 @@ impl Workspace {
 
     /// The spec that holds an open file, and the file's index in it.
     pub(super) fn view(&mut self, uri: &str) -> Result<Option<(Rc<View>, usize)>, Failure> {
-        let Some(Open { file, .. }) = self.open.get(uri) else { return Ok(None) };
+        let Some(OpenFile { file, .. }) = self.open.get(uri) else { return Ok(None) };
         let view = match self.latest.take().filter(|view| view.own(file).is_some()) {
             Some(view) => view,
             None => Rc::new(self.editor.view(file)?),
@@ -156,24 +150,28 @@ impl Workspace {
         self.view(uri)
     }
 
-    fn uri(&self, file: &File) -> String {
+    fn uri(&self, file: &File) -> Uri {
         let open = self.uris.get(file).and_then(BTreeSet::first).cloned();
         open.or_else(|| Url::from_file_path(file.absolute()).ok().map(String::from))
             .unwrap_or_default()
+            .into()
     }
 
-    pub(super) fn location(&self, view: &View, source: &Source, span: &Span) -> Link {
-        Link { uri: self.uri(&view.file(source.path())), range: self.encoding.range(source, span) }
+    pub(super) fn location(&self, view: &View, source: &Source, span: &Span) -> Location {
+        Location {
+            uri: self.uri(&view.file(source.path())),
+            range: self.encoding.range(source, span),
+        }
     }
 
-    pub(super) fn edit(&self, view: &View, edits: &[Edit]) -> Value {
-        let mut changes: BTreeMap<String, Vec<Value>> = BTreeMap::new();
+    pub(super) fn edit(&self, view: &View, edits: &[Edit]) -> WorkspaceEdit {
+        let mut changes: HashMap<Uri, Vec<TextEdit>> = HashMap::new();
         for Edit { document, splice } in edits {
             let source = view.source(*document);
             let edit =
-                json!({"range": self.encoding.range(source, &splice.span), "newText": splice.text});
+                TextEdit::new(self.encoding.range(source, &splice.span), splice.text.clone());
             changes.entry(self.uri(&view.file(source.path()))).or_default().push(edit);
         }
-        json!({"changes": changes})
+        WorkspaceEdit { changes: Some(changes), ..WorkspaceEdit::default() }
     }
 }

@@ -43,7 +43,7 @@ impl Tool for Review {
 
     fn run(self, session: &Session, host: &dyn Frontend) -> Result<Value, Failure> {
         let Self { spec, readings, thorough, base, fresh } = self;
-        let target = match (&base, session.optional(spec.spec.as_deref())?) {
+        let target = match (&base, session.resolve_optional(spec.spec.as_deref())?) {
             (Some(base), None) => load::resolve_changed(base, spec.dialect)?,
             _ => session.target(&spec)?,
         };
@@ -128,18 +128,17 @@ impl Tool for Trace {
 
     fn run(self, session: &Session, host: &dyn Frontend) -> Result<Value, Failure> {
         let options = specrev_trace::Options {
-            spec: session.optional(self.spec.spec.as_deref())?,
+            spec: session.resolve_optional(self.spec.spec.as_deref())?,
             dialect: self.spec.dialect,
             config: session.config.clone(),
             prove_against: self.prove_against,
             ..specrev_trace::Options::default()
         };
+        let announce = |line: &str| host.announce(line);
         Ok(match self.mode {
-            TraceMode::Run => to_json(specrev_trace::run(&options, &|line| host.announce(line))?),
-            TraceMode::List => to_json(specrev_trace::list(&options, &|line| host.announce(line))?),
-            TraceMode::Verify => {
-                to_json(specrev_trace::verify(&options, &|line| host.announce(line))?)
-            }
+            TraceMode::Run => to_json(specrev_trace::run(&options, &announce)?),
+            TraceMode::List => to_json(specrev_trace::list(&options, &announce)?),
+            TraceMode::Verify => to_json(specrev_trace::verify(&options, &announce)?),
             TraceMode::Suggest => to_json(session.start(Suggest::new(options)?, false, host)?),
         })
     }
@@ -173,15 +172,10 @@ impl Tool for Gate {
         let Self { spec: SpecInput { spec, dialect }, base, fix, max_rounds, handoff, verify } =
             self;
         let max_rounds = max_rounds.map(|rounds| rounds.get().into());
-        // Confirming criteria, consent and overrides are the user's word, so no argument gives them.
-        let options = gate::Options {
-            config: session.config.clone(),
-            base,
-            fix,
-            max_rounds,
-            ..Default::default()
-        };
-        let spec = session.optional(spec.as_deref())?;
+        // Only the user may confirm criteria, consent or override, so no argument does so.
+        let config = session.config.clone();
+        let options = gate::Options { config, base, fix, max_rounds, ..Default::default() };
+        let spec = session.resolve_optional(spec.as_deref())?;
         if verify {
             return Ok(to_json(gate::verify(spec.as_deref(), dialect, &options)?));
         }
@@ -221,14 +215,13 @@ impl Tool for Critique {
     fn run(self, session: &Session, host: &dyn Frontend) -> Result<Value, Failure> {
         let Self { scope, dialect, mut lenses, level, lang, no_web, fresh } = self;
         if level.is_some_and(|level| !(1..=9).contains(&level)) {
-            return Err(Failure::new(
-                Status::Error,
-                "there is no such level",
-                "choose from 1 to 9",
-            ));
+            let help = "choose from 1 to 9";
+            return Err(Failure::new(Status::Error, "there is no such level", help));
         }
         let scope = scope.as_deref().map(str::trim).filter(|scope| !scope.is_empty());
-        scope.map(|scope| session.confine(scope)).transpose()?;
+        if let Some(scope) = scope {
+            session.require_inside(scope)?;
+        }
         lenses.sort();
         lenses.dedup();
         let config = session.config.clone();

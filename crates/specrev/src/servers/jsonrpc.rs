@@ -21,13 +21,13 @@ pub(crate) struct Incoming {
 }
 
 #[derive(Debug)]
-pub(crate) struct Fault {
+pub(crate) struct RpcError {
     id: Value,
     code: i32,
     pub message: String,
 }
 
-impl Fault {
+impl RpcError {
     pub(crate) fn new(code: i32, message: impl Display) -> Self {
         Self { id: Value::Null, code, message: message.to_string() }
     }
@@ -36,8 +36,8 @@ impl Fault {
         Self::new(INVALID_REQUEST, "the message is over the limit of 32 MB")
     }
 
-    /// The same fault, as the answer to a request.
-    pub(crate) fn to(self, id: Value) -> Self {
+    /// The same error, as the answer to a request.
+    pub(crate) fn for_request(self, id: Value) -> Self {
         Self { id, ..self }
     }
 
@@ -47,10 +47,10 @@ impl Fault {
 }
 
 /// `None` for a response, as neither server waits for one.
-pub(crate) fn parse(bytes: &[u8]) -> Result<Option<Incoming>, Fault> {
-    let invalid = |message| Fault::new(INVALID_REQUEST, message);
+pub(crate) fn parse(bytes: &[u8]) -> Result<Option<Incoming>, RpcError> {
+    let invalid = |message| RpcError::new(INVALID_REQUEST, message);
     let parsed = serde_json::from_slice(bytes)
-        .map_err(|error| Fault::new(PARSE_ERROR, format!("the message is not JSON: {error}")))?;
+        .map_err(|error| RpcError::new(PARSE_ERROR, format!("the message is not JSON: {error}")))?;
     let Value::Object(mut fields) = parsed else {
         return Err(invalid("a message is one JSON object"));
     };
@@ -62,6 +62,6 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Option<Incoming>, Fault> {
         (Some(Value::String(method)), id) => {
             Ok(Some(Incoming { id, method, params: fields.remove("params").unwrap_or_default() }))
         }
-        (_, id) => Err(invalid("the message has no `method`").to(id.unwrap_or_default())),
+        (_, id) => Err(invalid("the message has no `method`").for_request(id.unwrap_or_default())),
     }
 }

@@ -21,16 +21,16 @@ use super::Session;
 use super::output::{self, Output};
 use crate::render::to_json;
 
-pub(super) const ALL: &[Entry] = &[
-    Entry::of::<offline::Check>(),
-    Entry::of::<workflows::Review>(),
-    Entry::of::<workflows::Revise>(),
-    Entry::of::<workflows::Critique>(),
-    Entry::of::<workflows::Trace>(),
-    Entry::of::<workflows::Gate>(),
-    Entry::of::<continuing::Answer>(),
-    Entry::of::<continuing::Resume>(),
-    Entry::of::<offline::Rule>(),
+pub(super) const ALL: &[ToolEntry] = &[
+    ToolEntry::of::<offline::Check>(),
+    ToolEntry::of::<workflows::Review>(),
+    ToolEntry::of::<workflows::Revise>(),
+    ToolEntry::of::<workflows::Critique>(),
+    ToolEntry::of::<workflows::Trace>(),
+    ToolEntry::of::<workflows::Gate>(),
+    ToolEntry::of::<continuing::Answer>(),
+    ToolEntry::of::<continuing::Resume>(),
+    ToolEntry::of::<offline::Rule>(),
 ];
 
 /// A tool's input. The type's doc comment is the tool's description.
@@ -59,7 +59,7 @@ pub(super) enum Effects {
     Runs,
 }
 
-pub(super) struct Entry {
+pub(super) struct ToolEntry {
     pub name: &'static str,
     pub effects: Effects,
     schema: fn() -> JsonObject,
@@ -74,7 +74,7 @@ pub(super) struct SpecInput {
     pub dialect: Option<Dialect>,
 }
 
-impl Entry {
+impl ToolEntry {
     const fn of<T: Tool>() -> Self {
         Self { name: T::NAME, effects: T::EFFECTS, schema: schema::<T>, call: call::<T> }
     }
@@ -102,10 +102,8 @@ fn call<T: Tool>(arguments: Value, session: &Session, host: &dyn Frontend) -> Ca
     });
     let inline = input.as_ref().is_ok_and(T::is_inline);
     let report = input.and_then(|input| input.run(session, host));
-    output::result(
-        report.unwrap_or_else(|failure| to_json(Report::failed(T::NAME, failure))),
-        inline,
-    )
+    let report = report.unwrap_or_else(|failure| to_json(Report::failed(T::NAME, failure)));
+    output::result(report, inline)
 }
 
 /// Without references, nulls or Rust's number formats, each of which some client rejects.

@@ -8,7 +8,7 @@ use etcetera::BaseStrategy;
 use specrev_project::Failure;
 use specrev_run::model::{Effort, Models, Settings, UserConfig};
 
-use crate::running;
+use super::units;
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Model")]
@@ -24,7 +24,7 @@ pub(crate) struct ModelArgs {
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
     /// How hard the model reasons
-    #[arg(long, value_name = "LEVEL", value_parser = effort())]
+    #[arg(long, value_name = "LEVEL", value_parser = effort_parser())]
     effort: Option<Effort>,
     /// The size of the model's context; a spec that does not fit is read in parts
     #[arg(long, value_name = "N")]
@@ -44,18 +44,18 @@ impl ModelArgs {
     /// The models for a new run. There may be none.
     pub(crate) fn resolve(&self) -> Result<Models, Failure> {
         let mut flags = self.settings();
-        flags.model = flags.model.or_else(|| named(std::env::var("SPECREV_MODEL").ok()));
+        flags.model = flags.model.or_else(|| unless_blank(std::env::var("SPECREV_MODEL").ok()));
         user_config()?.resolve(&flags, &self.role_model)
     }
 
     /// The models for a run that is being continued: its own, changed as the flags say.
-    pub(crate) fn resolve_over(&self, earlier: Models) -> Result<Models, Failure> {
+    pub(crate) fn resolve_for_resumed_run(&self, earlier: Models) -> Result<Models, Failure> {
         user_config()?.change(earlier, &self.settings(), &self.role_model)
     }
 
     fn settings(&self) -> Settings {
         Settings {
-            model: named(self.model.clone()),
+            model: unless_blank(self.model.clone()),
             base_url: self.base_url.clone(),
             effort: self.effort,
             context_tokens: self.context_tokens,
@@ -78,7 +78,7 @@ pub(crate) fn user_config() -> Result<UserConfig, Failure> {
     user_config_path().map_or(Ok(UserConfig::default()), |path| UserConfig::load(&path))
 }
 
-fn named(model: Option<String>) -> Option<String> {
+fn unless_blank(model: Option<String>) -> Option<String> {
     model.filter(|name| !name.trim().is_empty())
 }
 
@@ -89,10 +89,10 @@ fn role_and_model(text: &str) -> Result<(String, String), &'static str> {
 }
 
 fn timeout(text: &str) -> Result<NonZeroU64, &'static str> {
-    NonZeroU64::new(running::seconds(text)?).ok_or("allow at least one second")
+    NonZeroU64::new(units::seconds(text)?).ok_or("allow at least one second")
 }
 
-fn effort() -> impl TypedValueParser<Value = Effort> {
+fn effort_parser() -> impl TypedValueParser<Value = Effort> {
     PossibleValuesParser::new(["low", "medium", "high"])
         .try_map(|level| serde_json::from_value(level.into()))
 }

@@ -1,5 +1,6 @@
 //! The MCP server: the workflows as tools, over stdio. The calling agent is the model unless the
-//! user has named one.
+//! user has named one. rmcp is async, so this module has a runtime; each tool runs as ordinary
+//! blocking code on a thread of its own.
 
 mod output;
 mod session;
@@ -21,8 +22,9 @@ use specrev_run::{Audience, Frontend};
 use tokio::sync::{Mutex, Notify, mpsc};
 
 pub(crate) use self::session::Session;
-use self::tools::{Effects, Entry};
-use crate::running::spend;
+use self::tools::{Effects, ToolEntry};
+use crate::render::for_terminal;
+use crate::running::progress_line;
 use crate::signals;
 
 const INSTRUCTIONS: &str = "specrev reviews software specs, and checks code against them. \
@@ -31,7 +33,7 @@ const INSTRUCTIONS: &str = "specrev reviews software specs, and checks code agai
 
 struct Server {
     session: Arc<Session>,
-    /// The engine has one flag for stopping work, so calls that can be stopped take turns.
+    /// The process has one flag for stopping work, so calls that can be stopped take turns.
     turn: Arc<Mutex<()>>,
 }
 
@@ -56,7 +58,7 @@ pub(crate) fn serve(session: Session) -> Result<(), Failure> {
             () = SIGNALLED.notified() => {}
         }
     });
-    // Dropping the runtime waits for work in hand, which now ends its children and saves its run.
+    // Dropping the runtime waits for the running tool, which now ends its children and saves its run.
     interrupt::request();
     Ok(())
 }
@@ -73,8 +75,8 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let stays_local = self.session.is_host_only();
-        let tools = tools::ALL.iter().map(|tool| tool.describe(stays_local));
+        let is_host_only = self.session.is_host_only();
+        let tools = tools::ALL.iter().map(|tool| tool.describe(is_host_only));
         Ok(ListToolsResult::with_all_items(tools.collect()))
     }
 
@@ -88,16 +90,16 @@ impl ServerHandler for Server {
         })?;
         let arguments = request.arguments.unwrap_or_default().into();
         // In a task of its own, the call keeps its turn until its work has really stopped.
-        let call = attend(tool, arguments, self.session.clone(), self.turn.clone(), context);
+        let call = run_tool(tool, arguments, self.session.clone(), self.turn.clone(), context);
         let result = tokio::spawn(call).await.ok().flatten();
         let message = "the call was cancelled, or met a fault in specrev";
         result.map(Into::into).ok_or_else(|| ErrorData::internal_error(message, None))
     }
 }
 
-/// Runs a tool on a thread, passing its progress to the client and a cancellation to the engine.
-async fn attend(
-    tool: &'static Entry,
+/// Runs a tool on a thread, passing its progress to the client and a cancellation to the tool.
+async fn run_tool(
+    tool: &'static ToolEntry,
     arguments: serde_json::Value,
     session: Arc<Session>,
     turn: Arc<Mutex<()>>,
@@ -110,7 +112,8 @@ async fn attend(
     let (sender, mut lines) = mpsc::unbounded_channel();
     let mut work =
         tokio::task::spawn_blocking(move || (tool.call)(arguments, &session, &Host(sender)));
-    let (mut count, mut may_stop) = (0.0, turn.is_some());
+    let mut count = 0.0;
+    let mut may_stop = turn.is_some();
     let result = loop {
         tokio::select! {
             biased;
@@ -137,11 +140,11 @@ struct Host(mpsc::UnboundedSender<String>);
 
 impl Frontend for Host {
     fn announce(&self, line: &str) {
-        let _ = self.0.send(line.to_owned());
+        let _ = self.0.send(for_terminal(line));
     }
 
     fn progress(&self, stage: &str, usage: &Usage) {
-        self.announce(&format!("{stage} · {}", spend(usage)));
+        self.announce(&progress_line(stage, usage));
     }
 
     fn audience(&self) -> Audience {

@@ -1,4 +1,4 @@
-//! The tools that take a run on. They can do whatever the run's own workflow can.
+//! The tools that continue a run. They can do whatever the run's own workflow can.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -39,7 +39,6 @@ impl Tool for Answer {
         let text = match (answer, session.read(self.file.as_deref())?) {
             (Some(Value::String(text)), None) | (None, Some(text)) => text,
             (Some(json), None) => json.to_string(),
-
             _ => {
                 let message = "`answer` takes either `file` or `answer`";
                 return Err(Failure::new(Status::Error, message, "give exactly one of them"));
@@ -47,7 +46,7 @@ impl Tool for Answer {
         };
         let mut saved = session.open(Some(&self.run))?;
         saved.answer(&self.id, &text)?;
-        Ok(session.carry_on(saved, host)?.json())
+        Ok(session.resume(saved, host)?.json())
     }
 }
 
@@ -71,6 +70,6 @@ impl Tool for Resume {
     }
 
     fn run(self, session: &Session, host: &dyn Frontend) -> Result<Value, Failure> {
-        Ok(session.carry_on(session.open(self.run.as_deref())?, host)?.json())
+        Ok(session.resume(session.open(self.run.as_deref())?, host)?.json())
     }
 }

@@ -8,8 +8,7 @@ use specrev_project::{Failure, check};
 use specrev_run::Frontend;
 
 use super::{Effects, Session, Tool};
-use crate::commands::rule;
-use crate::render::to_json;
+use crate::render::{rules, to_json};
 
 /// Find what can be proved wrong in specs, offline and in milliseconds: undefined or duplicate IDs,
 /// broken links, placeholders, conflicting numbers. Changes nothing.
@@ -40,7 +39,7 @@ impl Tool for Check {
             paths.push(".".to_owned());
         }
         let options = check::Options {
-            paths: paths.iter().map(|path| session.inside(path)).collect::<Result<_, _>>()?,
+            paths: paths.iter().map(|path| session.resolve(path)).collect::<Result<_, _>>()?,
             config: session.config.clone(),
             select: Some(select).filter(|rules| !rules.is_empty()),
             dialect,
@@ -66,10 +65,13 @@ impl Tool for Rule {
     const EFFECTS: Effects = Effects::None;
 
     fn run(self, _: &Session, _: &dyn Frontend) -> Result<Value, Failure> {
-        let mut report = to_json(rule::report(self.name.clone(), false)?);
-        let listed = report["rules"].as_array_mut().filter(|_| self.name.is_none());
-        for rule in listed.into_iter().flatten().filter_map(Value::as_object_mut) {
-            rule.retain(|field, _| !matches!(&**field, "explanation" | "bad" | "good"));
+        let mut report = to_json(rules::report(self.name.clone(), false)?);
+        if self.name.is_none()
+            && let Some(listed) = report["rules"].as_array_mut()
+        {
+            for rule in listed.iter_mut().filter_map(Value::as_object_mut) {
+                rule.retain(|field, _| !matches!(&**field, "explanation" | "bad" | "good"));
+            }
         }
         Ok(report)
     }

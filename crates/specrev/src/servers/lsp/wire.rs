@@ -2,14 +2,16 @@
 
 use std::io::{self, BufRead, Read, Write};
 
+use lsp_types::Notification;
+use lsp_types::json_rpc::RequestObject;
 use serde::Serialize;
 
-use crate::jsonrpc::{self, Fault, Incoming, MESSAGE_LIMIT_BYTES};
+use crate::servers::jsonrpc::{self, Incoming, MESSAGE_LIMIT_BYTES, RpcError};
 
 const LENGTH_HEADER: &str = "content-length:";
 
 /// The next message. An I/O error, such as the end of the input, ends the conversation.
-pub(super) fn read(input: &mut impl BufRead) -> io::Result<Result<Option<Incoming>, Fault>> {
+pub(super) fn read(input: &mut impl BufRead) -> io::Result<Result<Option<Incoming>, RpcError>> {
     let mut length = None;
     loop {
         let mut line = Vec::new();
@@ -20,16 +22,17 @@ pub(super) fn read(input: &mut impl BufRead) -> io::Result<Result<Option<Incomin
         if line.trim().is_empty() {
             break;
         }
-        // Looked for anywhere in the line, which finds the way back after a body of unknown length.
+        // After a body of unknown length, the next header follows that body on the same line.
         if let Some((_, value)) = line.rsplit_once(LENGTH_HEADER) {
             length = value.trim().parse::<u64>().ok();
         }
     }
     match length {
-        None => {
-            Ok(Err(Fault::new(jsonrpc::PARSE_ERROR, "the message has no valid `Content-Length`")))
-        }
-        Some(length) if length > MESSAGE_LIMIT_BYTES => Ok(Err(Fault::too_long())),
+        None => Ok(Err(RpcError::new(
+            jsonrpc::PARSE_ERROR,
+            "the message has no valid `Content-Length`",
+        ))),
+        Some(length) if length > MESSAGE_LIMIT_BYTES => Ok(Err(RpcError::too_long())),
         Some(length) => {
             let mut body = vec![0; length as usize];
             input.read_exact(&mut body)?;
@@ -38,7 +41,11 @@ pub(super) fn read(input: &mut impl BufRead) -> io::Result<Result<Option<Incomin
     }
 }
 
-/// A client that has gone closes the input too, and that ends the server.
+pub(super) fn notify<N: Notification>(params: N::Params) {
+    send(&RequestObject::from_notification::<N>(params));
+}
+
+/// A failure is ignored: a client that has gone closes the input too, and that ends the server.
 pub(super) fn send(message: &impl Serialize) {
     let Ok(body) = serde_json::to_string(message) else { return };
     let framed = format!("Content-Length: {}\r\n\r\n{body}", body.len());

@@ -1,4 +1,4 @@
-//! A command's JSON report, cut down to what is worth a place in an agent's context.
+//! A command's JSON report, shortened so that it takes little of an agent's context.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use specrev_core::Severity;
 use specrev_project::{Status, outbound};
 
-/// The longest that any list may be, but for the requests.
+/// The longest that any list may be, except the list of requests.
 const MOST_LISTED: usize = 50;
 
 const NEXT: &str = "For each request not yet in hand: if its role is `user`, ask the user; \
@@ -31,13 +31,13 @@ pub(super) struct Output {
     #[serde(skip_serializing_if = "Option::is_none")]
     help: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    requests: Vec<Request>,
+    requests: Vec<OutputRequest>,
     /// What to do now.
     #[serde(skip_serializing_if = "Option::is_none")]
     next: Option<String>,
-    specs: Vec<Spec>,
+    specs: Vec<OutputSpec>,
     /// Worst first.
-    findings: Vec<Finding>,
+    findings: Vec<OutputFinding>,
     /// For each list that was cut short, how many entries were left off.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     omitted: BTreeMap<String, usize>,
@@ -47,23 +47,23 @@ pub(super) struct Output {
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
-struct Spec {
+struct OutputSpec {
     path: String,
     dialect: String,
     counts: BTreeMap<String, usize>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
-struct Finding {
+struct OutputFinding {
     id: String,
     rule: String,
     severity: Severity,
     message: String,
     help: String,
     #[serde(flatten)]
-    place: Place,
+    place: OutputLocation,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    related: Vec<Place>,
+    related: Vec<OutputLocation>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     problem: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -73,7 +73,7 @@ struct Finding {
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
-struct Place {
+struct OutputLocation {
     file: String,
     line: usize,
     end_line: usize,
@@ -81,7 +81,7 @@ struct Place {
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
-struct Request {
+struct OutputRequest {
     id: String,
     role: String,
     /// Holds the whole request.
@@ -104,9 +104,10 @@ pub(super) fn result(report: Value, inline: bool) -> CallToolResult {
     let status = Status::deserialize(&report["status"]).unwrap_or(Status::Error);
     let output = Output::deserialize(&report).map(|output| output.abridged(status, inline));
     let value = output.and_then(serde_json::to_value).unwrap_or(report);
-    match status.exit_code() == Status::Error.exit_code() {
-        true => CallToolResult::structured_error(value),
-        false => CallToolResult::structured(value),
+    if status.exit_code() == Status::Error.exit_code() {
+        CallToolResult::structured_error(value)
+    } else {
+        CallToolResult::structured(value)
     }
 }
 
@@ -120,25 +121,28 @@ impl Output {
         for request in &mut self.requests {
             request.answer_file = format!("{}.answer.json", request.file.trim_end_matches(".md"));
             if !inline {
-                (request.system, request.schema) = (None, None);
-                request.prompt.take_if(|_| request.role != "user");
+                request.system = None;
+                request.schema = None;
+                if request.role != "user" {
+                    request.prompt = None;
+                }
             }
         }
         self.findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
-        cut("specs", &mut self.specs, &mut self.omitted);
-        cut("findings", &mut self.findings, &mut self.omitted);
+        shorten("specs", &mut self.specs, &mut self.omitted);
+        shorten("findings", &mut self.findings, &mut self.omitted);
         for (name, value) in self.detail.iter_mut().filter(|(name, _)| *name != "rules") {
             if let Some(list) = value.as_array_mut() {
-                // A gap must not be cut off for a criterion that is fine.
+                // Covered criteria go last, so that they are the ones left off.
                 list.sort_by_key(|entry| entry["status"] == "covered");
-                cut(name, list, &mut self.omitted);
+                shorten(name, list, &mut self.omitted);
             }
         }
         self
     }
 }
 
-fn cut<T>(name: &str, list: &mut Vec<T>, omitted: &mut BTreeMap<String, usize>) {
+fn shorten<T>(name: &str, list: &mut Vec<T>, omitted: &mut BTreeMap<String, usize>) {
     if list.len() > MOST_LISTED {
         omitted.insert(name.to_owned(), list.len() - MOST_LISTED);
         list.truncate(MOST_LISTED);

@@ -1,4 +1,4 @@
-//! One JSON-RPC message a line. rmcp's own transport passes over a malformed one in silence.
+//! One JSON-RPC message a line. rmcp's own transport ignores a malformed one, where we answer it.
 
 use std::io::{self, BufRead, Read, Write};
 
@@ -7,7 +7,7 @@ use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use tokio::sync::mpsc;
 
-use crate::jsonrpc::{self, Fault, Incoming, MESSAGE_LIMIT_BYTES};
+use crate::servers::jsonrpc::{self, Incoming, MESSAGE_LIMIT_BYTES, RpcError};
 
 pub(super) struct Stdio(mpsc::Receiver<ClientJsonRpcMessage>);
 
@@ -25,24 +25,26 @@ fn read_all(
 ) -> io::Result<()> {
     loop {
         let mut line = Vec::new();
-        let message = match input.take(MESSAGE_LIMIT_BYTES).read_until(b'\n', &mut line)? as u64 {
-            0 => return Ok(()),
-            MESSAGE_LIMIT_BYTES if !line.ends_with(b"\n") => {
-                input.skip_until(b'\n')?;
-                Err(Fault::too_long())
-            }
-            _ if line.trim_ascii().is_empty() => continue,
-            _ => parse(&line),
+        let length = input.take(MESSAGE_LIMIT_BYTES).read_until(b'\n', &mut line)? as u64;
+        let message = if length == 0 {
+            return Ok(());
+        } else if length == MESSAGE_LIMIT_BYTES && !line.ends_with(b"\n") {
+            input.skip_until(b'\n')?;
+            Err(RpcError::too_long())
+        } else if line.trim_ascii().is_empty() {
+            continue;
+        } else {
+            parse(&line)
         };
         match message {
             Ok(Some(message)) => sender.blocking_send(message).map_err(io::Error::other)?,
             Ok(None) => {}
-            Err(fault) => write(&fault.response())?,
+            Err(error) => write(&error.response())?,
         }
     }
 }
 
-fn parse(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, Fault> {
+fn parse(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, RpcError> {
     let Some(Incoming { id, .. }) = jsonrpc::parse(line)? else { return Ok(None) };
     match (serde_json::from_slice(line), id) {
         (Ok(message @ ClientJsonRpcMessage::Request(_)), _) | (Ok(message), None) => {
@@ -50,7 +52,8 @@ fn parse(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, Fault> {
         }
         (_, None) => Ok(None),
         (_, Some(id)) => {
-            Err(Fault::new(jsonrpc::INVALID_REQUEST, "this is not an MCP request").to(id))
+            Err(RpcError::new(jsonrpc::INVALID_REQUEST, "this is not an MCP request")
+                .for_request(id))
         }
     }
 }
