@@ -5,8 +5,6 @@ mod options;
 mod render;
 mod running;
 mod servers;
-mod signals;
-mod terminal;
 
 use std::process::ExitCode;
 

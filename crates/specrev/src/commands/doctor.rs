@@ -6,7 +6,7 @@ use specrev_run::model::doctor::{self, Diagnosis, ModelCheck, State};
 use crate::options::Global;
 use crate::render::{self, Block, Outline};
 use crate::running::models::{self, ModelArgs};
-use crate::signals;
+use crate::running::signals;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

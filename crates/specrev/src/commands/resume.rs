@@ -9,9 +9,9 @@ use specrev_run::model::ANSWER_LIMIT_BYTES;
 use specrev_run::{RunOptions, Saved};
 
 use crate::options::Global;
+use crate::running::signals;
+use crate::running::terminal::Terminal;
 use crate::running::{self, RunArgs};
-use crate::signals;
-use crate::terminal::Terminal;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

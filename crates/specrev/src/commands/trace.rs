@@ -11,9 +11,9 @@ use specrev_workflows::suggest::{Suggest, Suggestions};
 
 use crate::options::{Global, SpecArgs};
 use crate::render::{self, Block, Outline};
+use crate::running::signals;
+use crate::running::terminal::Terminal;
 use crate::running::{self, Body, StartArgs};
-use crate::signals;
-use crate::terminal::Terminal;
 
 /// Without `--verbose`, lists stop here.
 const MOST_LISTED: usize = 10;

@@ -3,6 +3,8 @@
 pub(crate) mod models;
 mod report;
 mod resume;
+pub(crate) mod signals;
+pub(crate) mod terminal;
 mod units;
 
 use std::path::PathBuf;
@@ -13,12 +15,11 @@ use specrev_run::{Budget, RunOptions, Workflow};
 use self::models::ModelArgs;
 pub(crate) use self::report::{Body, files, progress_line, spend};
 pub(crate) use self::resume::resume;
+use self::terminal::Terminal;
 use self::units::tokens;
 pub(crate) use self::units::{percent, seconds};
 use crate::options::Global;
 use crate::render;
-use crate::signals;
-use crate::terminal::Terminal;
 
 /// The flags of a command that starts a run.
 #[derive(Debug, clap::Args)]

@@ -25,7 +25,7 @@ pub(crate) use self::session::Session;
 use self::tools::{Effects, ToolEntry};
 use crate::render::for_terminal;
 use crate::running::progress_line;
-use crate::signals;
+use crate::running::signals;
 
 const INSTRUCTIONS: &str = "specrev reviews software specs, and checks code against them. \
     When a result's status is `waiting`, follow its `next` field until the status is another. \

@@ -9,9 +9,9 @@ use specrev_project::process::interrupt;
 use specrev_run::model::Usage;
 use specrev_run::{Audience, Frontend, Question, Response};
 
+use super::progress_line;
 use crate::options::Global;
 use crate::render::for_terminal;
-use crate::running::progress_line;
 
 const OTHER_CHOICES: [&str; 3] =
     ["Something else…", "Ask me later", "Decline, and never ask this again"];
