@@ -62,6 +62,8 @@ impl<B: Backend + 'static> ContextLimited<B> {
     }
 }
 
+// A method that is not passed on would fall back to its default.
+#[deny(clippy::missing_trait_methods)]
 impl<B: Backend> Backend for ContextLimited<B> {
     fn complete(&self, call: Call) -> Result<Reply, Failure> {
         let tokens = estimate_tokens(&call.request.system) + estimate_tokens(&call.request.prompt);
@@ -75,6 +77,10 @@ impl<B: Backend> Backend for ContextLimited<B> {
 
     fn caches_prefix(&self) -> bool {
         self.inner.caches_prefix()
+    }
+
+    fn can_search(&self) -> bool {
+        self.inner.can_search()
     }
 
     fn prompt_limit(&self) -> Result<Option<u64>, Failure> {

@@ -76,6 +76,15 @@ fn a_private_address_is_in_no_request_report_or_journal() {
 
 #[test]
 fn a_coding_cli_is_given_a_search_for_the_research_alone() {
+    assert_searches_once(&[]);
+}
+
+#[test]
+fn a_stated_context_size_does_not_take_the_search_away() {
+    assert_searches_once(&["--context-tokens", "100000"]);
+}
+
+fn assert_searches_once(flags: &[&str]) {
     let scene = Scene::new();
     let result = json!({"type": "result", "structured_output": {"searched": true, "pages": [], "findings": []}});
     let program = scene.sandbox.outside("bin/claude");
@@ -85,7 +94,8 @@ fn a_coding_cli_is_given_a_search_for_the_research_alone() {
             "cat >/dev/null\ncase \"$*\" in *WebSearch*) echo web;; *) echo none;; esac >>\"$HOME/tools\"\necho '{result}'"
         ),
     );
-    scene.sandbox.run_json(&["critique", "--market", "--model", "claude-cli"]).ended("clean", 0);
+    let arguments = [&["critique", "--market", "--model", "claude-cli"], flags].concat();
+    scene.sandbox.run_json(&arguments).ended("clean", 0);
     assert_eq!(
         std::fs::read_to_string(scene.sandbox.outside("home/tools")).unwrap(),
         "web\nnone\n"
