@@ -3,14 +3,16 @@
 use specrev_core::edit::{self, Splice};
 use specrev_core::{Checked, Settings, Severity, Source, Spec};
 
-use super::{Detail, FixMode, Options};
+use super::{FixMode, Options};
+use crate::Failure;
 use crate::files::{self, Rewrite};
 use crate::load::Target;
+use crate::snapshot::diff;
 
 pub(super) struct Fixed {
-    spec: Spec,
-    checked: Checked,
-    count: usize,
+    pub spec: Spec,
+    pub checked: Checked,
+    pub count: usize,
 }
 
 /// Fixes in memory and checks again, since one fix can uncover another. `None` if none was made.
@@ -57,46 +59,43 @@ fn apply(source: &Source, mut splices: Vec<&Splice>) -> (Source, usize) {
     edit::apply_all(source, &splices)
 }
 
-/// Saves the fixes, or describes them. Returns the spec that the report is then about, if a new one.
+/// Where the fixes went.
+pub(super) enum Delivery {
+    Diff(String),
+    /// To the files, or to the text from standard input, which is then given here.
+    Applied {
+        input: Option<String>,
+    },
+}
+
+/// Saves the fixes, or describes them.
 pub(super) fn deliver(
     target: &Target,
     before: &Spec,
-    fixed: Option<Fixed>,
+    after: &Spec,
     options: &Options,
-    detail: &mut Detail,
-) -> Option<(Spec, Checked)> {
-    let Fixed { spec, checked, count } = fixed?;
-    let pairs = before
-        .documents()
-        .iter()
-        .zip(spec.documents())
-        .map(|(old, new)| (old.source(), new.source()));
+) -> Result<Delivery, Failure> {
+    let pairs = before.documents().iter().zip(after.documents());
     let changed: Vec<_> = pairs
+        .map(|(old, new)| (old.source(), new.source()))
         .filter(|(old, new)| old != new)
         .map(|(old, new)| (target.root.join(old.path()), old, new))
         .collect();
     if options.fix == FixMode::Diff {
-        for (_, old, new) in changed {
-            let name = target.shown(old.path());
-            let diff = crate::snapshot::diff::unified(&name, old.text(), new.text());
-            detail.diff.get_or_insert_default().push_str(&diff);
-        }
-        detail.fixed = count;
-        return None;
+        let diffs = changed
+            .iter()
+            .map(|(_, old, new)| diff::unified(&target.shown(old.path()), old.text(), new.text()));
+        return Ok(Delivery::Diff(diffs.collect()));
     }
     if options.input.is_some() {
-        detail.fixed_input = changed.first().map(|(_, _, new)| new.text().to_owned());
-    } else {
-        let rewrites = changed.iter().map(|(path, old, new)| Rewrite {
-            path,
-            before: old.text(),
-            after: new.text(),
-        });
-        if let Err(failure) = files::rewrite_all(&rewrites.collect::<Vec<_>>()) {
-            detail.errors.push(failure);
-            return None;
-        }
+        let input = changed.first().map(|(_, _, new)| new.text().to_owned());
+        return Ok(Delivery::Applied { input });
     }
-    detail.fixed = count;
-    Some((spec, checked))
+    let rewrites = changed.iter().map(|(path, old, new)| Rewrite {
+        path,
+        before: old.text(),
+        after: new.text(),
+    });
+    files::rewrite_all(&rewrites.collect::<Vec<_>>())?;
+    Ok(Delivery::Applied { input: None })
 }

@@ -11,7 +11,7 @@ mod session;
 use specrev_core::{Checked, Finding, Source, Spec};
 
 pub use self::coverage::{Coverage, CoveredItem};
-pub use self::run::{BaselineMode, Detail, FixMode, Options, Skipped, run};
+pub use self::run::{BaselineMode, Detail, FixMode, Options, RuleCount, Skipped, run};
 pub(crate) use self::session::CheckSession;
 use crate::config::Config;
 use crate::load::{Disk, Overlay, Target};

@@ -5,8 +5,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use specrev_core::{Checked, Document, Finding, Source, Spec, check_against};
 
+use super::fix::{self, Delivery};
 use super::plan::{Plan, SpecToCheck};
-use super::{Detail, FixMode, Options, Skipped, coverage, fix};
+use super::{Detail, FixMode, Options, Skipped, coverage};
 use crate::load::{Overlay, Past};
 use crate::{Failure, SpecSummary, Status};
 
@@ -53,11 +54,11 @@ pub(super) fn check_or_explain(
 
 fn check(plan: &Plan, job: &SpecToCheck, options: &Options, pasts: &Pasts) -> SpecResult {
     let mut outcome = SpecResult::default();
-    let spec = read(plan, job, options, &mut outcome.detail);
+    let (spec, errors) = read(plan, job, options);
     // A spec that the change leaves alone is reported only for what the change breaks in it.
     let elsewhere = pasts.changed.as_ref().filter(|past| !past.touches(&job.target));
-    if elsewhere.is_some() {
-        outcome.detail.errors.clear();
+    if elsewhere.is_none() {
+        outcome.detail.errors = errors;
     }
     let Some(mut spec) = spec else { return outcome };
     let base = pasts.base.as_ref().filter(|past| past.has_changed(&job.target));
@@ -89,10 +90,21 @@ fn check(plan: &Plan, job: &SpecToCheck, options: &Options, pasts: &Pasts) -> Sp
         }
         checked.fixes.clear();
         checked.suppressed = 0;
-    } else if options.fix != FixMode::Offer {
-        let fixed = fix::repeatedly(&job.target, &plan.settings, &spec, &checked, run);
-        if let Some(fixed) = fix::deliver(&job.target, &spec, fixed, options, &mut outcome.detail) {
-            (spec, checked) = fixed;
+    } else if options.fix != FixMode::Offer
+        && let Some(fixed) = fix::repeatedly(&job.target, &plan.settings, &spec, &checked, run)
+    {
+        match fix::deliver(&job.target, &spec, &fixed.spec, options) {
+            Ok(Delivery::Diff(diff)) => {
+                outcome.detail.fixed = fixed.count;
+                outcome.detail.diff = Some(diff);
+            }
+            Ok(Delivery::Applied { input }) => {
+                outcome.detail.fixed = fixed.count;
+                outcome.detail.fixed_input = input;
+                spec = fixed.spec;
+                checked = fixed.checked;
+            }
+            Err(failure) => outcome.detail.errors.push(failure),
         }
     }
     let Checked { findings, fixes, suppressed, notes, milestones } = checked;
@@ -123,10 +135,11 @@ fn check(plan: &Plan, job: &SpecToCheck, options: &Options, pasts: &Pasts) -> Sp
     SpecResult { summary, findings, fixable, ..outcome }
 }
 
-/// As much of the spec as can be read.
-fn read(plan: &Plan, job: &SpecToCheck, options: &Options, detail: &mut Detail) -> Option<Spec> {
+/// As much of the spec as can be read, and why the rest cannot.
+fn read(plan: &Plan, job: &SpecToCheck, options: &Options) -> (Option<Spec>, Vec<Failure>) {
     let target = &job.target;
     let mut documents = Vec::new();
+    let mut errors = Vec::new();
     for file in &target.files {
         let document = match (&options.input, plan.disk.parsed(file)) {
             (Some((_, text)), _) if job.focus.contains(file) => {
@@ -138,10 +151,11 @@ fn read(plan: &Plan, job: &SpecToCheck, options: &Options, detail: &mut Detail) 
         };
         match document {
             Ok(document) => documents.push(document),
-            Err(failure) => detail.errors.push(failure),
+            Err(failure) => errors.push(failure),
         }
     }
-    (!documents.is_empty()).then(|| {
+    let spec = (!documents.is_empty()).then(|| {
         Spec::from_documents(target.path.clone(), target.dialect, documents, &plan.settings)
-    })
+    });
+    (spec, errors)
 }

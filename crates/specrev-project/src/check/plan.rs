@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use specrev_core::Settings;
 
-use super::{Detail, Options, Skipped};
+use super::{Options, Skipped};
 use crate::Failure;
 use crate::config::Config;
 use crate::load::{self, Disk, Filter, Target};
@@ -18,6 +18,8 @@ pub(super) struct Plan {
     pub settings: Settings,
     pub jobs: Vec<SpecToCheck>,
     pub skipped: Vec<Skipped>,
+    /// The folders that could not be searched.
+    pub errors: Vec<Failure>,
     /// What `--changed` and `--base` name.
     pub changed: Option<Change>,
     pub base: Option<Change>,
@@ -29,7 +31,9 @@ pub(super) struct SpecToCheck {
     pub focus: BTreeSet<String>,
 }
 
-pub(super) fn make(options: &Options, detail: &mut Detail) -> Result<Vec<Plan>, Failure> {
+/// Also returns why each path that leads nowhere does so.
+pub(super) fn make(options: &Options) -> Result<(Vec<Plan>, Vec<Failure>), Failure> {
+    let mut errors = Vec::new();
     let mut projects: BTreeMap<PathBuf, Vec<String>> = BTreeMap::new();
     let located: Vec<_> = match &options.input {
         Some((name, _)) => vec![Ok(load::locate_unsaved(name))],
@@ -38,28 +42,25 @@ pub(super) fn make(options: &Options, detail: &mut Detail) -> Result<Vec<Plan>, 
     for place in located {
         match place {
             Ok((root, path)) => projects.entry(root).or_default().push(path),
-            Err(failure) => detail.errors.push(failure),
+            Err(failure) => errors.push(failure),
         }
     }
-    projects.iter().map(|(root, paths)| plan(root, paths, options, detail)).collect()
+    let plans = projects.iter().map(|(root, paths)| plan(root, paths, options));
+    Ok((plans.collect::<Result<_, _>>()?, errors))
 }
 
-pub(super) fn plan(
-    root: &Path,
-    paths: &[String],
-    options: &Options,
-    detail: &mut Detail,
-) -> Result<Plan, Failure> {
+pub(super) fn plan(root: &Path, paths: &[String], options: &Options) -> Result<Plan, Failure> {
     let (disk, config) = (Disk::new(root), Config::load(root, &options.config)?);
     let filter = Filter::new(&config)?;
     let mut jobs: BTreeMap<String, SpecToCheck> = BTreeMap::new();
     let mut skipped = Vec::new();
+    let mut errors = Vec::new();
     for path in paths {
         let mut found = Vec::new();
         if options.input.is_none() && root.join(path).is_dir() {
             let search = load::search(&disk, path, options.dialect, &filter);
             skipped.extend(search.skipped);
-            detail.errors.extend(search.failures);
+            errors.extend(search.failures);
             found.extend(
                 search.targets.into_iter().map(|target| {
                     (target.files.clone(), target.whole(&disk, path, options.dialect))
@@ -67,12 +68,12 @@ pub(super) fn plan(
             );
         } else {
             let target = load::target_of(&disk, path, options.dialect);
-            let reason = options
-                .force_exclude
-                .then(|| filter.reason_to_skip("", path, target.dialect, &target.path));
-            match reason.flatten() {
-                Some(reason) => skipped.push((path.clone(), reason)),
-                None => found.push((vec![path.clone()], target)),
+            if options.force_exclude
+                && let Some(reason) = filter.reason_to_skip("", path, target.dialect, &target.path)
+            {
+                skipped.push((path.clone(), reason));
+            } else {
+                found.push((vec![path.clone()], target));
             }
         }
         for (files, target) in found {
@@ -88,7 +89,8 @@ pub(super) fn plan(
     };
     let (changed, base) = (since(&options.changed)?, since(&options.base)?);
     let settings = settings(&config, options);
-    Ok(Plan { disk, config, settings, jobs: jobs.into_values().collect(), skipped, changed, base })
+    let jobs = jobs.into_values().collect();
+    Ok(Plan { disk, config, settings, jobs, skipped, errors, changed, base })
 }
 
 /// A rule that the command line selects runs even if the configuration ignores it.

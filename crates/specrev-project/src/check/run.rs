@@ -1,13 +1,13 @@
 //! Checks every spec that the command line names or holds.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::PathBuf;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use specrev_core::{Dialect, Severity};
+use specrev_core::{Dialect, Finding, Severity};
 
 use super::baseline::Baseline;
 use super::coverage::Coverage;
@@ -39,6 +39,8 @@ pub struct Options {
     pub baseline_file: Option<PathBuf>,
     /// Also work out which tasks cite which requirements.
     pub coverage: bool,
+    /// Also count the findings of each rule.
+    pub statistics: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -78,7 +80,7 @@ pub struct Detail {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub coverage: Vec<Coverage>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub statistics: Option<serde_json::Value>,
+    pub statistics: Option<Vec<RuleCount>>,
     /// [`Options::input`] after its fixes.
     #[serde(skip)]
     pub fixed_input: Option<String>,
@@ -90,18 +92,26 @@ pub struct Skipped {
     pub reason: &'static str,
 }
 
+#[derive(Debug, Clone, Serialize)]
+pub struct RuleCount {
+    pub rule: String,
+    pub severity: Severity,
+    pub count: usize,
+}
+
 /// Fails only where nothing could be checked. An unreadable file is named in the report.
 pub fn run(options: &Options) -> Result<Report<Detail>, Failure> {
     config::known_rules(
         options.select.iter().flatten().chain(&options.extend_select).chain(&options.ignore),
     )?;
-    let mut report = Report::new("check", Status::Clean, Detail::default());
+    let (plans, errors) = plan::make(options)?;
+    let mut report = Report::new("check", Status::Clean, Detail { errors, ..Detail::default() });
     let mut has_failed = false;
-    for plan in plan::make(options, &mut report.detail)? {
+    for plan in plans {
         let part = check_project(&plan, options)?;
         let fail_on = options.fail_on.or(plan.config.check.fail_on).unwrap_or(Severity::High);
         has_failed |= part.findings.iter().any(|finding| finding.severity >= fail_on);
-        append(&mut report, part);
+        report = merged(report, part);
     }
     if !report.findings.is_empty() {
         report.status = Status::Findings;
@@ -109,6 +119,9 @@ pub fn run(options: &Options) -> Result<Report<Detail>, Failure> {
     if options.fix == FixMode::Diff {
         has_failed = report.detail.fixed > 0;
         report.detail.diff.get_or_insert_default();
+    }
+    if options.statistics {
+        report.detail.statistics = Some(count_by_rule(&report.findings));
     }
     report.exit_code = u8::from(has_failed && !options.exit_zero);
     if let Some(failure) = failure(&report, options) {
@@ -120,7 +133,8 @@ pub fn run(options: &Options) -> Result<Report<Detail>, Failure> {
 fn check_project(plan: &Plan, options: &Options) -> Result<Report<Detail>, Failure> {
     let mut baseline = Baseline::open(plan, options)?;
     let mut outcomes = check_all(plan, options);
-    let mut detail = Detail { skipped: plan.skipped.clone(), ..Detail::default() };
+    let mut detail =
+        Detail { skipped: plan.skipped.clone(), errors: plan.errors.clone(), ..Detail::default() };
     if options.baseline == BaselineMode::Write {
         baseline.replace(&outcomes, &plan.settings);
         detail.baseline_written = Some(baseline.save(&plan.disk)?);
@@ -140,7 +154,7 @@ fn check_project(plan: &Plan, options: &Options) -> Result<Report<Detail>, Failu
 
 /// Adds one project's results. The first project gives the report its root, and the paths of any
 /// other are made absolute.
-fn append(report: &mut Report<Detail>, mut part: Report<Detail>) {
+fn merged(mut report: Report<Detail>, mut part: Report<Detail>) -> Report<Detail> {
     let root = std::mem::take(&mut part.root);
     if report.root.is_absolute() {
         part.visit_paths(&mut |path| *path = root.join(&*path).to_string_lossy().into_owned());
@@ -151,6 +165,7 @@ fn append(report: &mut Report<Detail>, mut part: Report<Detail>) {
     report.findings.extend(part.findings);
     report.sources.extend(part.sources);
     report.detail.absorb(part.detail);
+    report
 }
 
 /// Returns how many findings the baseline accepts.
@@ -166,6 +181,18 @@ fn drop_accepted(baseline: &Baseline, outcomes: &mut [SpecResult]) -> usize {
         [only] => sift(only),
         all => all.par_iter_mut().map(sift).sum(),
     }
+}
+
+/// The most frequent first.
+fn count_by_rule(findings: &[Finding]) -> Vec<RuleCount> {
+    let mut counts: BTreeMap<(&str, Severity), usize> = BTreeMap::new();
+    for finding in findings {
+        *counts.entry((&finding.rule, finding.severity)).or_default() += 1;
+    }
+    let row = |((rule, severity), count)| RuleCount { rule: String::from(rule), severity, count };
+    let mut rows: Vec<_> = counts.into_iter().map(row).collect();
+    rows.sort_by_key(|row| Reverse(row.count));
+    rows
 }
 
 /// In the order of the plan's jobs.

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use specrev_core::{Checked, Project, Settings, Spec, check_against};
 
+use super::Options;
 use super::baseline::Baseline;
 use super::plan::{self, Plan};
-use super::{Detail, Options};
 use crate::Failure;
 use crate::config::ConfigChoice;
 use crate::load::{Disk, Filter, Overlay, Target};
@@ -22,7 +22,7 @@ pub(crate) struct CheckSession {
 impl CheckSession {
     pub(crate) fn open(root: &Path, config: &ConfigChoice) -> Result<Self, Failure> {
         let options = Options { config: config.clone(), ..Options::default() };
-        let plan = plan::plan(root, &[], &options, &mut Detail::default())?;
+        let plan = plan::plan(root, &[], &options)?;
         Ok(Self {
             baseline: Baseline::open(&plan, &options)?,
             filter: Filter::new(&plan.config)?,

@@ -1,14 +1,11 @@
 //! `specrev check`.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
 use specrev_core::encoding::Encoding;
-use specrev_core::{Dialect, Finding, Severity};
-use specrev_project::check::{self, BaselineMode, Detail, FixMode, Options};
+use specrev_core::{Dialect, Severity};
+use specrev_project::check::{self, BaselineMode, Detail, FixMode, Options, RuleCount};
 use specrev_project::{Failure, Report, Status, files};
 
 use crate::options::{Format, Global};
@@ -71,15 +68,7 @@ pub(crate) struct Args {
     no_baseline: bool,
 }
 
-#[derive(Serialize)]
-struct RuleCount<'a> {
-    rule: &'a str,
-    severity: Severity,
-    count: usize,
-}
-
 pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
-    let wants_statistics = args.statistics;
     let (input, encoding) = standard_input(&args)?.unzip();
     let options = options(args, input, global);
     if options.input.is_none() && options.paths.iter().any(|path| path.is_dir()) {
@@ -87,9 +76,6 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
         let _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
     }
     let mut report = check::run(&options)?;
-    if wants_statistics {
-        report.detail.statistics = Some(serde_json::json!(count_by_rule(&report.findings)));
-    }
     // An editor replaces its buffer with what is on stdout, so the report goes to stderr.
     if options.fix == FixMode::Apply
         && let Some(((_, text), encoding)) = options.input.zip(encoding)
@@ -148,20 +134,9 @@ fn options(args: Args, input: Option<String>, global: &Global) -> Options {
             BaselineMode::Read
         },
         baseline_file: args.baseline,
+        statistics: args.statistics,
         coverage: matches!(global.output_format, Format::Html | Format::Markdown),
     }
-}
-
-/// The most frequent first.
-fn count_by_rule(findings: &[Finding]) -> Vec<RuleCount<'_>> {
-    let mut counts: BTreeMap<(&str, Severity), usize> = BTreeMap::new();
-    for finding in findings {
-        *counts.entry((&finding.rule, finding.severity)).or_default() += 1;
-    }
-    let row = |((rule, severity), count)| RuleCount { rule, severity, count };
-    let mut rows: Vec<_> = counts.into_iter().map(row).collect();
-    rows.sort_by_key(|row| Reverse(row.count));
-    rows
 }
 
 impl Outline for Report<Detail> {
@@ -185,11 +160,13 @@ impl Outline for Report<Detail> {
                 blocks.push(Block::Heading("Findings".to_owned()));
             }
         }
-        if detail.statistics.is_some() && !self.findings.is_empty() {
-            let row = |RuleCount { rule, severity, count }: RuleCount<'_>| {
-                vec![count.to_string(), severity.to_string(), rule.to_owned()]
+        if let Some(counts) = &detail.statistics
+            && !counts.is_empty()
+        {
+            let row = |RuleCount { rule, severity, count }: &RuleCount| {
+                vec![count.to_string(), severity.to_string(), rule.clone()]
             };
-            let rows = count_by_rule(&self.findings).into_iter().map(row).collect();
+            let rows = counts.iter().map(row).collect();
             blocks.push(Block::Table { header: vec!["Count", "Severity", "Rule"], rows });
         } else {
             blocks.push(Block::Findings(&self.findings));
