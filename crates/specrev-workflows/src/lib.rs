@@ -6,6 +6,7 @@
 pub mod critique;
 pub mod dismiss;
 pub mod eval;
+mod exports;
 #[doc(hidden)]
 pub mod fuzzing;
 pub mod gate;

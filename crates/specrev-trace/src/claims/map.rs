@@ -10,11 +10,11 @@ use specrev_project::store::version;
 use specrev_project::{Failure, Status, files};
 use toml::Spanned;
 
-pub const FILE: &str = "specrev.map.toml";
+const FILE: &str = "specrev.map.toml";
 const VERSION: u64 = 1;
 
 #[derive(Debug)]
-pub struct Map {
+pub(crate) struct Map {
     source: Source,
     stored: Stored,
 }
@@ -37,7 +37,7 @@ pub(super) struct MapEntry<'a> {
 
 impl Map {
     /// Empty if the project has none.
-    pub fn read(root: &Path) -> Result<Self, Failure> {
+    pub(crate) fn read(root: &Path) -> Result<Self, Failure> {
         if !root.join(FILE).exists() {
             return Ok(Self::empty());
         }
@@ -82,11 +82,9 @@ pub fn render(spec: &str, entries: &[(&str, Vec<&str>)]) -> String {
 }
 
 fn invalid(reason: impl std::fmt::Display) -> Failure {
-    Failure::new(
-        Status::Error,
-        format!("cannot use `{FILE}`: {}", reason.to_string().trim_end()),
-        format!(
-            "write `version = {VERSION}`, then `[specs.\"PATH\"]` and lines like `\"FR-001\" = [\"FILE::TEST\"]`"
-        ),
-    )
+    let message = format!("cannot use `{FILE}`: {}", reason.to_string().trim_end());
+    let help = format!(
+        "write `version = {VERSION}`, then `[specs.\"PATH\"]` and lines like `\"FR-001\" = [\"FILE::TEST\"]`"
+    );
+    Failure::new(Status::Error, message, help)
 }

@@ -2,10 +2,11 @@ use std::path::Path;
 
 use specrev_core::{Dialect, Document, Settings, Source, Spec};
 
+use super::find;
 use super::map::Map;
-use super::{Claimant, Tests, find};
 use crate::criteria;
 use crate::suite::Suite;
+use crate::suite::evidence::{MatchedTests, TestRef};
 
 const PLAIN: &str = "# Fees\n\n- FR-001: Fees shall be charged.\n\n## Acceptance criteria\n\n\
     - AC-1: One.\n- AC-2: Two.\n- AC-3: Three.\n- AC-12: Twelve.\n- A late tool, if lent, costs a fee.\n";
@@ -21,10 +22,11 @@ fn spec(files: &[(&str, &str)]) -> Spec {
 fn claims(own: &Spec, others: &[Spec], code: &str, map: Map) -> Vec<String> {
     let suite = Suite::new(vec![("test_a.py".to_owned(), code.to_owned())], &[]);
     let criteria = criteria::of(own, &[]);
-    let tests = Tests { suite: &suite, cases: &[], matches: &suite.matches(Path::new("/"), &[]) };
+    let matches = &suite.matches(Path::new("/"), &[]);
+    let tests = MatchedTests { suite: &suite, cases: &[], matches, trusts_unread: false };
     let (claimants, findings) = find(own, others, &criteria, tests, &map);
     let claimed =
-        criteria.iter().zip(claimants).filter(|(_, tests)| tests.contains(&Claimant::Test(0)));
+        criteria.iter().zip(claimants).filter(|(_, tests)| tests.contains(&TestRef::Test(0)));
     claimed
         .map(|(criterion, _)| criterion.id.clone())
         .chain(findings.into_iter().map(|f| f.rule))

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use specrev_project::pattern;
 
-use super::book::{Book, Entry};
-use crate::address::{self, Token};
+use super::index::{AddressIndex, ItemRef};
+use crate::criteria::address::{self, Token};
 
 /// `US1/AC2` has four.
 const MAX_ID_TOKENS: usize = 8;
@@ -40,7 +40,7 @@ pub(super) struct Reference<'a> {
     /// What stands before `#`.
     pub qualifier: Option<String>,
     /// All that it may mean. Empty if no spec defines it.
-    pub entries: &'a [Entry],
+    pub entries: &'a [ItemRef],
     /// Whether a marker such as `covers:` says that it is meant as a claim.
     pub is_marked: bool,
     /// Whether it ends a range that the reference before it opens.
@@ -48,30 +48,34 @@ pub(super) struct Reference<'a> {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Reading<'a> {
+pub(super) struct CommentClaims<'a> {
     pub references: Vec<Reference<'a>>,
     /// The spec that a line such as `Feature: book-holds` names.
     pub spec_hint: Option<String>,
 }
 
 /// A name claims the IDs in it, or the criterion that it is wholly named after.
-pub(super) fn in_name<'a>(name: &str, book: &'a Book) -> Vec<Reference<'a>> {
+pub(super) fn in_name<'a>(name: &str, known: &'a AddressIndex) -> Vec<Reference<'a>> {
     let tokens = address::tokens(name);
     let opening =
         tokens.iter().take_while(|token| NAME_OPENERS.contains(&token.text.as_str())).count();
     let named = (0..=opening).filter(|skipped| tokens.len() - skipped >= 2).find_map(|skipped| {
         let span = tokens[skipped].span.start..name.len();
-        Some(Reference::new(span.clone(), book.name(&name[span])?, false))
+        Some(Reference::new(span.clone(), known.name(&name[span])?, false))
     });
     match named {
         Some(reference) => vec![reference],
-        None => ids(name, &tokens, Some(opening), book),
+        None => ids(name, &tokens, Some(opening), known),
     }
 }
 
 /// With `takes_bare_ids`, an ID needs no marker.
-pub(super) fn in_comment<'a>(comment: &str, takes_bare_ids: bool, book: &'a Book) -> Reading<'a> {
-    let mut reading = Reading::default();
+pub(super) fn in_comment<'a>(
+    comment: &str,
+    takes_bare_ids: bool,
+    known: &'a AddressIndex,
+) -> CommentClaims<'a> {
+    let mut reading = CommentClaims::default();
     let mut start = 0;
     let mut continues_list = false;
     for line in comment.split_inclusive('\n') {
@@ -80,25 +84,27 @@ pub(super) fn in_comment<'a>(comment: &str, takes_bare_ids: bool, book: &'a Book
             reading.spec_hint = Some(hint[1].to_owned());
         }
         let marker = MARKER.captures(body);
-        let list_start = marker.as_ref().and_then(|found| Some(found.get(0)?.end()));
-        let list_start =
-            list_start.or_else(|| body.find(char::is_alphanumeric).filter(|_| continues_list));
-        let before = &body[..marker
-            .as_ref()
-            .and_then(|found| Some(found.get(0)?.start()))
-            .or(list_start)
-            .unwrap_or(body.len())];
+        let marker_span = marker.as_ref().and_then(|found| found.get(0));
+        let list_start = match marker_span {
+            Some(marker) => Some(marker.end()),
+            None if continues_list => body.find(char::is_alphanumeric),
+            None => None,
+        };
+        let before_end = marker_span.map(|marker| marker.start()).or(list_start);
+        let before = &body[..before_end.unwrap_or(body.len())];
         let disclaimed = DISCLAIMER.find(before).map(|found| found.start());
         let mut found = Vec::new();
         if takes_bare_ids || SPEC_HINT.is_match(before) {
             let prose = &before[..disclaimed.unwrap_or(before.len())];
-            found = ids(prose, &address::tokens(prose), Some(0), book);
+            found = ids(prose, &address::tokens(prose), Some(0), known);
         }
-        if let Some(at) = list_start.filter(|_| disclaimed.is_none() || !found.is_empty()) {
+        if let Some(at) = list_start
+            && (disclaimed.is_none() || !found.is_empty())
+        {
             let word = |group| marker.as_ref().and_then(|m| m.get(group)).map(|word| word.as_str());
             let is_covers =
                 word(1).or(word(2)).is_some_and(|word| word.eq_ignore_ascii_case("covers"));
-            let listed = in_list(&body[at..], is_covers, book).into_iter();
+            let listed = in_list(&body[at..], is_covers, known).into_iter();
             found.extend(listed.map(|reference| reference.moved(at)));
         }
         continues_list = list_start.is_some() && body.ends_with(',');
@@ -109,7 +115,11 @@ pub(super) fn in_comment<'a>(comment: &str, takes_bare_ids: bool, book: &'a Book
 }
 
 /// What follows a marker. With `expects_names`, words that name nothing are an unknown address.
-pub(super) fn in_list<'a>(list: &str, expects_names: bool, book: &'a Book) -> Vec<Reference<'a>> {
+pub(super) fn in_list<'a>(
+    list: &str,
+    expects_names: bool,
+    known: &'a AddressIndex,
+) -> Vec<Reference<'a>> {
     let commas = list.match_indices([',', ';', '、']);
     let breaks: Vec<_> = commas
         .map(|(at, comma)| at..at + comma.len())
@@ -123,10 +133,9 @@ pub(super) fn in_list<'a>(list: &str, expects_names: bool, book: &'a Book) -> Ve
         let qualifier =
             text.split_once('#').map(|(spec, _)| spec).filter(|spec| !spec.contains(' '));
         let at = start + qualifier.map_or(0, |spec| spec.len() + 1);
-        let longest_first = (piece..breaks.len().min(piece + MAX_NAME_PIECES)).rev();
+        let mut longest_first = (piece..breaks.len().min(piece + MAX_NAME_PIECES)).rev();
         let named = longest_first
-            .into_iter()
-            .find_map(|last| Some((last, book.name(list.get(at..breaks[last].start)?)?)));
+            .find_map(|last| Some((last, known.name(list.get(at..breaks[last].start)?)?)));
         let mut found = match named {
             Some((last, entries)) => {
                 piece = last;
@@ -134,15 +143,13 @@ pub(super) fn in_list<'a>(list: &str, expects_names: bool, book: &'a Book) -> Ve
             }
             None => {
                 let rest = list.get(at..start + text.len()).unwrap_or_default();
-                let mut found = ids(rest, &address::tokens(rest), None, book);
+                let mut found = ids(rest, &address::tokens(rest), None, known);
                 let shaped = ID_SHAPE
                     .captures(rest)
                     .and_then(|shape| Some(shape.get(1)?.start()..shape.get(0)?.end()));
-                let worded = (expects_names
-                    && found.is_empty()
-                    && !rest.is_empty()
-                    && (piece == 0 || !rest.contains(' ')))
-                .then_some(0..rest.len());
+                let may_be_name = !rest.is_empty() && (piece == 0 || !rest.contains(' '));
+                let worded =
+                    (expects_names && found.is_empty() && may_be_name).then_some(0..rest.len());
                 let is_new = |span: &Range<usize>| {
                     found.first().is_none_or(|first| first.span.start >= span.end)
                 };
@@ -159,7 +166,8 @@ pub(super) fn in_list<'a>(list: &str, expects_names: bool, book: &'a Book) -> Ve
             reference.qualifier = reference.qualifier.take().or_else(|| inherited.clone());
         }
         references.append(&mut found);
-        (start, piece) = (breaks[piece].end, piece + 1);
+        start = breaks[piece].end;
+        piece += 1;
     }
     references
 }
@@ -170,7 +178,7 @@ fn ids<'a>(
     text: &str,
     tokens: &[Token],
     opening: Option<usize>,
-    book: &'a Book,
+    known: &'a AddressIndex,
 ) -> Vec<Reference<'a>> {
     let gap = |index: usize| &text[tokens[index - 1].span.end..tokens[index].span.start];
     let is_tight = |index: usize| {
@@ -201,13 +209,12 @@ fn ids<'a>(
             + (at + 1..tokens.len().min(at + MAX_ID_TOKENS))
                 .take_while(|&next| is_tight(next))
                 .count();
-        let ends = (at + 1..=at + run).rev().filter(|&end| {
+        let mut ends = (at + 1..=at + run).rev().filter(|&end| {
             let goes_on = tokens.get(end).is_some_and(|next| next.is_number() && gap(end) == ".");
             may_start && tokens[end - 1].is_number() && !goes_on
         });
-        let Some((end, entries)) = ends
-            .into_iter()
-            .find_map(|end| Some((end, book.id(&address::key_of(&tokens[at..end]))?)))
+        let Some((end, entries)) =
+            ends.find_map(|end| Some((end, known.id(&address::key_of(&tokens[at..end]))?)))
         else {
             at += 1;
             continue;
@@ -218,18 +225,21 @@ fn ids<'a>(
         if before.ends_with('#') {
             reference.qualifier = QUALIFIER.captures(before).map(|spec| spec[1].to_owned());
         }
-        if let Some(previous) = found.last().filter(|_| opening.is_none()) {
+        if let Some(previous) = found.last()
+            && opening.is_none()
+        {
             let between = text[previous.span.end..first.span.start].trim();
             reference.ends_range = matches!(between, "-" | "–" | ".." | "to" | "through");
         }
         found.push(reference);
-        (at, last_end) = (end, end);
+        at = end;
+        last_end = end;
     }
     found
 }
 
 impl<'a> Reference<'a> {
-    fn new(span: Range<usize>, entries: &'a [Entry], is_marked: bool) -> Self {
+    fn new(span: Range<usize>, entries: &'a [ItemRef], is_marked: bool) -> Self {
         Self { span, qualifier: None, entries, is_marked, ends_range: false }
     }
 

@@ -52,7 +52,9 @@ pub(super) fn read(output: &str, results: &mut Results) {
             }
             (Some(test), None) => {
                 let is_frame = ["===", "---"].iter().any(|f| event.output.trim().starts_with(f));
-                if let Some(log) = package.running.get_mut(&test).filter(|_| !is_frame) {
+                if let Some(log) = package.running.get_mut(&test)
+                    && !is_frame
+                {
                     log.push_str(&event.output);
                 }
             }
@@ -65,10 +67,9 @@ pub(super) fn read(output: &str, results: &mut Results) {
                     let message = "it did not build, or failed outside any test";
                     results.cases.push(case("(the package)".into(), Outcome::Errored, message));
                 }
-                let unfinished = running.into_keys();
-                results
-                    .cases
-                    .extend(unfinished.map(|t| case(t, Outcome::Errored, "it never ended")));
+                for test in running.into_keys() {
+                    results.cases.push(case(test, Outcome::Errored, "it never ended"));
+                }
             }
             (None, None) if event.output.trim_end().ends_with("\t(cached)") => {
                 let package = &event.package;

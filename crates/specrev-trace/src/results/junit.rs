@@ -8,15 +8,15 @@ use super::{Case, Origin, Outcome};
 const MAX_DEPTH: usize = 100;
 
 #[derive(Default)]
-struct Document {
+struct ReportReader {
     cases: Vec<Case>,
-    suites: Vec<Suite>,
+    suites: Vec<OpenSuite>,
     case: Option<Case>,
     /// node marks a failing `todo` test as both skipped and failed, and does not count it.
     expected_to_fail: bool,
 }
 
-struct Suite {
+struct OpenSuite {
     /// Empty for the `testsuites` wrapper.
     name: String,
     file: String,
@@ -27,7 +27,7 @@ struct Suite {
 pub(super) fn read(xml: &str) -> Result<Vec<Case>, String> {
     let mut reader = Reader::from_str(xml);
     reader.config_mut().expand_empty_elements = true;
-    let mut document = Document::default();
+    let mut report = ReportReader::default();
     let (mut depth, mut has_root) = (0, false);
     loop {
         match reader.read_event().map_err(|error| format!("it is cut off or not XML ({error})"))? {
@@ -36,32 +36,33 @@ pub(super) fn read(xml: &str) -> Result<Vec<Case>, String> {
                 if depth == 0 && !matches!(name.as_ref(), "testsuites" | "testsuite") {
                     return Err(format!("it starts with `<{}>`, not a test suite", name.as_ref()));
                 }
-                (depth, has_root) = (depth + 1, true);
+                depth += 1;
+                has_root = true;
                 if depth > MAX_DEPTH {
                     return Err(format!("it nests more than {MAX_DEPTH} levels deep"));
                 }
-                document.open(&tag);
+                report.open(&tag);
             }
             Event::End(tag) => {
                 depth = depth.saturating_sub(1);
-                document.close(tag.local_name().as_ref());
+                report.close(tag.local_name().as_ref());
             }
             Event::Eof if !has_root => return Err("it holds no test suite".to_owned()),
             Event::Eof if depth > 0 => return Err("it is cut off".to_owned()),
-            Event::Eof => return Ok(document.cases),
+            Event::Eof => return Ok(report.cases),
             _ => {}
         }
     }
 }
 
-impl Document {
+impl ReportReader {
     fn open(&mut self, tag: &BytesStart) {
         let element = tag.local_name();
         let outcome = match element.as_ref() {
             "testsuites" | "testsuite" => {
                 let count = |name| attribute(tag, name).parse::<u64>().unwrap_or(0);
                 let is_wrapper = element.as_ref() == "testsuites";
-                return self.suites.push(Suite {
+                return self.suites.push(OpenSuite {
                     name: if is_wrapper { String::new() } else { attribute(tag, "name") },
                     file: self.file(tag),
                     first_case: self.cases.len(),
@@ -79,7 +80,8 @@ impl Document {
                 let mut case = Case::new(origin, attribute(tag, "name"), outcome);
                 let names = self.suites.iter().map(|suite| suite.name.clone());
                 case.suites = names.filter(|name| !name.is_empty()).collect();
-                (self.case, self.expected_to_fail) = (Some(case), false);
+                self.case = Some(case);
+                self.expected_to_fail = false;
                 return;
             }
             "skipped" => Outcome::Skipped,
@@ -116,7 +118,10 @@ impl Document {
     /// The element's own file, else that of the suite around it.
     fn file(&self, tag: &BytesStart) -> String {
         let own = attribute(tag, "file");
-        self.suites.last().filter(|_| own.is_empty()).map_or(own, |suite| suite.file.clone())
+        match self.suites.last() {
+            Some(suite) if own.is_empty() => suite.file.clone(),
+            _ => own,
+        }
     }
 }
 

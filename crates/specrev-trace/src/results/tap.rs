@@ -45,7 +45,8 @@ pub(super) fn read(output: &str, results: &mut Results) {
             if stream.planned.is_some() {
                 std::mem::take(&mut stream).finish(results);
             }
-            (stream.planned, stream.is_tap) = (plan[1].parse().ok(), true);
+            stream.planned = plan[1].parse().ok();
+            stream.is_tap = true;
         } else if line.starts_with("Bail out!") && stream.is_tap {
             results.faults.push(format!("the TAP stream gave up: {line}"));
         } else if line == "}" {

@@ -6,10 +6,10 @@ use std::rc::Rc;
 use super::{Suite, folder_of, nearest};
 
 /// How many `#[path]` attributes are followed in a row.
-const MAX_MOVES: usize = 8;
+pub(super) const MAX_MOVES: usize = 8;
 
 #[derive(Debug)]
-pub(super) struct Target {
+pub(super) struct CargoTarget {
     /// As `cargo test` prints it, with underscores.
     pub name: String,
     /// Relative to its package.
@@ -18,10 +18,10 @@ pub(super) struct Target {
     pub binary_id: String,
 }
 
-pub(super) type Targets = Rc<[Rc<Target>]>;
+pub(super) type Targets = Rc<[Rc<CargoTarget>]>;
 
 /// A module path, ending in `::` unless it is empty, and the binaries in which it leads to a file.
-pub(super) type Home = (String, Targets);
+pub(super) type ModulePath = (String, Targets);
 
 pub(super) struct Packages<'a> {
     suite: &'a Suite,
@@ -49,27 +49,26 @@ impl<'a> Packages<'a> {
         Self { suite, targets: targets.collect(), moved }
     }
 
-    pub(super) fn homes(&self, path: &str) -> Vec<Home> {
-        self.homes_within(path, MAX_MOVES)
-    }
-
-    fn homes_within(&self, path: &str, moves: usize) -> Vec<Home> {
-        let mut homes = Vec::new();
-        if let Some((from, name)) = self.moved.get(path).filter(|_| moves > 0) {
-            let outer = self.homes_within(from, moves - 1).into_iter();
-            homes.extend(outer.map(|(module, targets)| (format!("{module}{name}::"), targets)));
+    /// `moves` is how many more `#[path]` attributes may be followed.
+    pub(super) fn module_paths(&self, path: &str, moves: usize) -> Vec<ModulePath> {
+        let mut found = Vec::new();
+        if let Some((from, name)) = self.moved.get(path)
+            && moves > 0
+        {
+            let outer = self.module_paths(from, moves - 1).into_iter();
+            found.extend(outer.map(|(module, targets)| (format!("{module}{name}::"), targets)));
         }
         let (package, _) = nearest(&self.suite.manifests, path, "Cargo.toml").unwrap_or_default();
         let path = &path[package.len()..];
         for (folder, targets) in self.targets.get(package).into_iter().flatten() {
             let Some(inner) = path.strip_prefix(folder.as_str()) else { continue };
             if let Some(own) = targets.iter().find(|target| target.root == path) {
-                homes.push((String::new(), Rc::from([Rc::clone(own)])));
+                found.push((String::new(), Rc::from([Rc::clone(own)])));
             }
             let inner = inner.trim_end_matches(".rs").trim_end_matches("/mod");
-            homes.push((format!("{}::", inner.replace('/', "::")), Rc::clone(targets)));
+            found.push((format!("{}::", inner.replace('/', "::")), Rc::clone(targets)));
         }
-        homes
+        found
     }
 }
 
@@ -104,7 +103,7 @@ fn targets(manifest: &str, files: &[&str]) -> BTreeMap<String, Targets> {
             }
         }
     }
-    let mut by_folder: BTreeMap<String, Vec<Rc<Target>>> = BTreeMap::new();
+    let mut by_folder: BTreeMap<String, Vec<Rc<CargoTarget>>> = BTreeMap::new();
     for (root, (kind, name)) in found {
         let binary_id = match kind {
             "lib" => package.to_owned(),
@@ -112,19 +111,12 @@ fn targets(manifest: &str, files: &[&str]) -> BTreeMap<String, Targets> {
             _ => format!("{package}::{kind}/{name}"),
         };
         let targets = by_folder.entry(folder_of(&root).to_owned()).or_default();
-        targets.push(Rc::new(Target { name: name.replace('-', "_"), root, binary_id }));
+        targets.push(Rc::new(CargoTarget { name: name.replace('-', "_"), root, binary_id }));
     }
     by_folder.into_iter().map(|(folder, targets)| (folder, targets.into())).collect()
 }
 
-fn join(folder: &str, path: &str) -> String {
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(path.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
-    parts.join("/")
+/// A path that leaves its folder is kept as it is, and so matches no file.
+fn join(folder: &str, relative: &str) -> String {
+    specrev_core::path::resolve(folder, relative).unwrap_or_else(|| relative.to_owned())
 }

@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::scan::{ANY, Kind, Scan, arguments, is_vacuous};
+use super::scan::{ANY, Scan, ScopeKind, arguments, is_vacuous};
 
 const FAILURES: [&str; 6] = ["Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow"];
 const LIBRARIES: [&str; 4] = ["assert", "require", "is", "qt"];
@@ -37,8 +37,8 @@ fn function<'a>(node: Node<'a>, kind: &str, scan: &mut Scan<'a>) {
     let body = scan.field(node, "body");
     let is_example = starts("Example") && body.to_ascii_lowercase().contains("output:");
     let is_test = (starts("Test") && name != "TestMain") || starts("Fuzz") || is_example;
-    let scope =
-        scan.scope(if is_test { Kind::Test } else { Kind::Helper }, node.byte_range(), name_node);
+    let role = if is_test { ScopeKind::Test } else { ScopeKind::Helper };
+    let scope = scan.scope(role, node.byte_range(), name_node);
     scope.asserts = is_example;
     if kind == "method_declaration" {
         scope.title = format!("Test{ANY}/{name}");
@@ -54,10 +54,12 @@ fn call<'a>(node: Node<'a>, scan: &mut Scan<'a>) {
     let arguments = arguments(node);
     let is_reporter = scan.reporters.contains(&receiver) || receiver.ends_with(".T()");
     let is_suite = is_suite(receiver, scan);
-    if let ("Run", [title, body], true) = (name, &arguments[..], is_reporter || is_suite) {
+    if let ("Run", [title, body]) = (name, &arguments[..])
+        && (is_reporter || is_suite)
+    {
         let text = scan.text(*title).trim_matches(['"', '`']);
         let is_literal = title.kind().ends_with("string_literal") && !text.contains('\\');
-        let scope = scan.scope(Kind::Test, node.byte_range(), *title);
+        let scope = scan.scope(ScopeKind::Test, node.byte_range(), *title);
         scope.name = text.to_owned();
         scope.title = if is_literal { text.replace(' ', "_") } else { ANY.to_string() };
         if body.kind() == "identifier" {

@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::scan::{Kind, Scan, arguments, children, is_constant, is_vacuous};
+use super::scan::{Scan, ScopeKind, arguments, children, is_constant, is_vacuous};
 
 const TESTS: [&str; 7] = [
     "Test",
@@ -57,10 +57,12 @@ fn declaration<'a>(node: Node<'a>, kind: &str, scan: &mut Scan<'a>) {
     let annotations: Vec<_> =
         modifiers.map(children).unwrap_or_default().into_iter().map(annotation).collect();
     let test = annotations.iter().find(|(name, _)| TESTS.contains(name));
-    let kind = match test {
-        _ if kind == "class_declaration" => Kind::Group,
-        Some(_) => Kind::Test,
-        None => Kind::Helper,
+    let kind = if kind == "class_declaration" {
+        ScopeKind::Group
+    } else if test.is_some() {
+        ScopeKind::Test
+    } else {
+        ScopeKind::Helper
     };
     let scope = scan.scope(kind, node.byte_range(), name);
     scope.asserts = test.is_some_and(|(_, options)| options.contains("expected"));

@@ -6,7 +6,7 @@ use regex::Regex;
 use specrev_project::pattern;
 use tree_sitter::Node;
 
-use super::scan::{ANY, Kind, Scan, arguments, children, is_constant, is_vacuous};
+use super::scan::{ANY, Scan, ScopeKind, arguments, children, is_constant, is_vacuous};
 
 const TESTS: [&str; 6] = ["test", "it", "specify", "xit", "xtest", "fit"];
 const GROUPS: [&str; 5] = ["describe", "suite", "context", "xdescribe", "fdescribe"];
@@ -72,8 +72,10 @@ pub(super) fn visit<'a>(node: Node<'a>, kind: &str, scan: &mut Scan<'a>) -> bool
         "function_declaration" | "method_definition" | "variable_declarator" => {
             let is_code = node.child_by_field_name("value").is_some_and(is_function);
             let name = node.child_by_field_name("name");
-            if let Some(name) = name.filter(|_| is_code || kind != "variable_declarator") {
-                scan.scope(Kind::Helper, node.byte_range(), name);
+            if let Some(name) = name
+                && (is_code || kind != "variable_declarator")
+            {
+                scan.scope(ScopeKind::Helper, node.byte_range(), name);
             }
         }
         _ => {}
@@ -105,7 +107,9 @@ fn chain<'a>(call: Node<'a>, scan: &Scan<'a>) -> Vec<&'a str> {
     let mut names = Vec::new();
     let mut next = Some(call);
     // Long builder chains declare no test, and following each to its root would be quadratic.
-    while let Some(node) = next.filter(|_| names.len() < 8) {
+    while let Some(node) = next
+        && names.len() < 8
+    {
         next = match node.kind() {
             "call_expression" => node.child_by_field_name("function"),
             "member_expression" => {
@@ -122,21 +126,21 @@ fn chain<'a>(call: Node<'a>, scan: &Scan<'a>) -> Vec<&'a str> {
     names
 }
 
-fn declared(names: &[&str], call: Node) -> Option<Kind> {
+fn declared(names: &[&str], call: Node) -> Option<ScopeKind> {
     let core: Vec<_> = names.iter().copied().filter(|name| !MODIFIERS.contains(name)).collect();
     let has_body = || arguments(call).into_iter().skip(1).any(is_function);
     // Playwright's `test.skip(condition)` is a statement inside a test.
     let has_title =
         || arguments(call).first().is_some_and(|title| title.kind().ends_with("string"));
     match core[..] {
-        [name] | ["test", name] if GROUPS.contains(&name) && has_body() => Some(Kind::Group),
-        [name] if TESTS.contains(&name) && (has_body() || has_title()) => Some(Kind::Test),
-        [_, "test"] if has_body() => Some(Kind::Test),
+        [name] | ["test", name] if GROUPS.contains(&name) && has_body() => Some(ScopeKind::Group),
+        [name] if TESTS.contains(&name) && (has_body() || has_title()) => Some(ScopeKind::Test),
+        [_, "test"] if has_body() => Some(ScopeKind::Test),
         _ => None,
     }
 }
 
-fn declare<'a>(call: Node<'a>, kind: Kind, is_table: bool, scan: &mut Scan<'a>) {
+fn declare<'a>(call: Node<'a>, kind: ScopeKind, is_table: bool, scan: &mut Scan<'a>) {
     let arguments = arguments(call);
     let Some(&name) = arguments.first() else { return };
     let mut title = title(name, scan, 0);

@@ -1,15 +1,15 @@
 //! Ties each reported result to the test in the source that produced it.
 //!
 //! A result is looked up by its title, and must also fit the test's place: its binary, package,
-//! module or file. Where several tests fit equally, none of them is given the benefit of the doubt.
+//! module or file. Where several tests fit equally, the result is credited to none of them alone.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::rc::Rc;
 
-use super::cargo::{Packages, Targets};
+use super::cargo::{MAX_MOVES, Packages, Targets};
 use super::scan::{ANY, Scope};
-use super::{File, Language, Suite, folder_of, nearest};
+use super::{Language, SourceFile, Suite, folder_of, nearest};
 use crate::results::{Case, Origin};
 
 /// Bounds the names that aliases multiply into.
@@ -49,17 +49,17 @@ enum Fit {
     Exactly,
 }
 
-struct Entry {
+struct IndexedTest {
     test: usize,
     place: Place,
     has_cases: bool,
 }
 
 #[derive(Default)]
-struct Index {
-    titles: HashMap<(Language, String), Vec<Entry>>,
+struct TitleIndex {
+    titles: HashMap<(Language, String), Vec<IndexedTest>>,
     /// Titles that hold [`ANY`].
-    patterns: Vec<(Language, String, Entry)>,
+    patterns: Vec<(Language, String, IndexedTest)>,
     /// The title of each outermost JavaScript group or test.
     outermost: HashSet<String>,
 }
@@ -74,7 +74,7 @@ struct Lookup {
 
 impl Suite {
     pub fn matches(&self, root: &Path, cases: &[Case]) -> Matches {
-        let index = Index::of(self);
+        let index = TitleIndex::of(self);
         let root = format!("{}/", root.display()).replace('\\', "/");
         let tests: Vec<_> = cases.iter().map(|case| index.find(case, &root)).collect();
 
@@ -108,14 +108,14 @@ impl Suite {
     }
 }
 
-impl Index {
+impl TitleIndex {
     fn of(suite: &Suite) -> Self {
         let packages = Packages::of(suite);
-        let homes = |file: &File| match file.language {
-            Language::Rust => packages.homes(file.source.path()),
+        let module_paths = |file: &SourceFile| match file.language {
+            Language::Rust => packages.module_paths(file.source.path(), MAX_MOVES),
             _ => Vec::new(),
         };
-        let homes: Vec<_> = suite.files.iter().map(homes).collect();
+        let module_paths: Vec<_> = suite.files.iter().map(module_paths).collect();
         let mut index = Self::default();
         for (at, test) in suite.tests.iter().enumerate() {
             let file = &suite.files[test.file];
@@ -123,7 +123,7 @@ impl Index {
             let Some((own, groups)) = chain.split_last() else { continue };
             let joined = |by| chain.iter().map(|s| s.title.as_str()).collect::<Vec<_>>().join(by);
             let mut add = |title: String, place| {
-                let entry = Entry { test: at, place, has_cases: own.has_cases };
+                let entry = IndexedTest { test: at, place, has_cases: own.has_cases };
                 if title.contains(ANY) {
                     index.patterns.push((file.language, title, entry));
                 } else {
@@ -132,11 +132,9 @@ impl Index {
             };
             match file.language {
                 Language::Rust => {
-                    for (module, targets) in &homes[test.file] {
-                        add(
-                            format!("{module}{}", joined("::")),
-                            Place::Targets(Rc::clone(targets)),
-                        );
+                    for (module, targets) in &module_paths[test.file] {
+                        let title = format!("{module}{}", joined("::"));
+                        add(title, Place::Targets(Rc::clone(targets)));
                     }
                 }
                 Language::Go => add(joined("/"), Place::Package(import_path(suite, path))),
@@ -183,22 +181,24 @@ impl Index {
             if found.iter().any(|&((nearness, ..), _)| nearness > usize::MAX - dropped) {
                 break;
             }
-            let mut rank = |entry: &Entry, literal: usize| {
+            let rank = |entry: &IndexedTest, literal: usize| {
                 let can_drop = dropped == 0 || language != Language::Rust || entry.has_cases;
-                let fit = entry.place.fit(&case.origin, file).filter(|_| can_drop);
+                let fit = entry.place.fit(&case.origin, file)?;
                 // A title that could be anything says nothing without a place.
-                let fit = fit.filter(|&fit| fit > Fit::Unknown || literal > 0);
-                found.extend(fit.map(|fit| ((usize::MAX - dropped, fit, literal), entry.test)));
-                fit
+                let is_known = fit > Fit::Unknown || literal > 0;
+                (can_drop && is_known).then_some(((usize::MAX - dropped, fit, literal), entry.test))
             };
             let key = (language, title);
             let entries = self.titles.get(&key).into_iter().flatten();
-            if entries.filter_map(|entry| rank(entry, usize::MAX)).max() == Some(Fit::Exactly) {
+            let by_title: Vec<_> = entries.filter_map(|entry| rank(entry, usize::MAX)).collect();
+            found.extend(&by_title);
+            if by_title.iter().any(|((_, fit, _), _)| *fit == Fit::Exactly) {
                 continue;
             }
             for (_, pattern, entry) in self.patterns.iter().filter(|(of, ..)| *of == language) {
                 if entry.place.fit(&case.origin, file).is_some() && fills(pattern, &key.1) {
-                    rank(entry, pattern.chars().filter(|c| !matches!(*c, ANY | ' ')).count());
+                    let literal = pattern.chars().filter(|c| !matches!(*c, ANY | ' ')).count();
+                    found.extend(rank(entry, literal));
                 }
             }
         }

@@ -1,6 +1,7 @@
 //! The tests in a project's source: their names, their comments and whether they assert anything.
 
 mod cargo;
+pub(crate) mod evidence;
 mod go;
 mod java;
 mod javascript;
@@ -20,16 +21,15 @@ use rayon::prelude::*;
 use specrev_core::{Location, Source, encoding};
 
 pub use self::language::{Language, is_test_path};
-pub(crate) use self::matching::{Doubt, Matches};
 pub(crate) use self::scan::Comment;
-use self::scan::{Kind, Outline, Scope};
+use self::scan::{Outline, Scope, ScopeKind};
 
 /// Larger source files are generated.
 const MAX_FILE_BYTES: u64 = 10 << 20;
 
 #[derive(Debug)]
 pub struct Suite {
-    pub files: Vec<File>,
+    pub files: Vec<SourceFile>,
     /// By file, in the order in which they start.
     pub tests: Vec<Test>,
     /// `Cargo.toml` and `go.mod` files, which say what runners call a file's package.
@@ -38,7 +38,7 @@ pub struct Suite {
 }
 
 #[derive(Debug)]
-pub struct File {
+pub struct SourceFile {
     pub source: Source,
     language: Language,
     outline: Outline,
@@ -59,14 +59,16 @@ impl Suite {
     /// `assertions` names further functions and macros that assert.
     pub fn read(root: &Path, paths: &[String], assertions: &[String]) -> Self {
         let read = |path: &String| {
-            let is_manifest = matches!(path.rsplit('/').next(), Some("Cargo.toml" | "go.mod"));
+            let is_manifest = matches!(specrev_core::path::name(path), "Cargo.toml" | "go.mod");
             if !is_manifest && Language::of(path).is_none() {
                 return None;
             }
             let file = root.join(path);
             let metadata = fs::symlink_metadata(&file).ok()?;
-            let is_readable = metadata.is_file() && metadata.len() <= MAX_FILE_BYTES;
-            let bytes = is_readable.then(|| fs::read(file).ok())??;
+            if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
+                return None;
+            }
+            let bytes = fs::read(file).ok()?;
             Some((path.clone(), encoding::lossy(&bytes)))
         };
         Self::new(paths.par_iter().filter_map(read).collect(), assertions)
@@ -77,7 +79,7 @@ impl Suite {
             texts.into_iter().partition(|(path, _)| Language::of(path).is_some());
         let rust_files = code.iter().map(|(path, _)| path).filter(|path| path.ends_with(".rs"));
         let rust_files = rust_files.cloned().collect();
-        let files: Vec<File> = code.into_par_iter().filter_map(File::parse).collect();
+        let files: Vec<SourceFile> = code.into_par_iter().filter_map(SourceFile::parse).collect();
         let helpers = Helpers::of(&files, assertions);
         let mut tests = Vec::new();
         for (index, file) in files.iter().enumerate() {
@@ -89,12 +91,8 @@ impl Suite {
     /// `FILE::GROUP::NAME` for each test in these files.
     pub fn test_ids(texts: Vec<(String, String)>) -> BTreeSet<String> {
         let suite = Self::new(texts, &[]);
-        suite
-            .tests
-            .iter()
-            .enumerate()
-            .map(|(at, test)| format!("{}::{}", suite.path(at), test.name))
-            .collect()
+        let tests = suite.tests.iter().enumerate();
+        tests.map(|(at, test)| format!("{}::{}", suite.path(at), test.name)).collect()
     }
 
     pub fn path(&self, test: usize) -> &str {
@@ -106,29 +104,29 @@ impl Suite {
         file.source.location(file.outline.scopes[self.tests[test].scope].name_span.clone())
     }
 
-    /// The names that speak for a test: its own, then those of the groups around it.
+    /// The names that can make claims for a test: its own, then those of the groups around it.
     pub fn names(&self, test: usize) -> impl Iterator<Item = &str> {
         let names =
-            self.speaking_for(test).flat_map(|s| std::iter::once(&s.name).chain(&s.aliases));
+            self.claiming_scopes(test).flat_map(|s| std::iter::once(&s.name).chain(&s.aliases));
         names.map(String::as_str)
     }
 
-    /// The comments that speak for a test: its own, its groups', then its file's.
+    /// The comments that can make claims for a test: its own, its groups', then its file's.
     pub fn comments(&self, test: usize) -> impl Iterator<Item = &Comment> {
         let Test { file, parent, .. } = &self.tests[test];
-        let header = self.files[*file].outline.header.iter().filter(move |_| parent.is_none());
-        self.speaking_for(test).flat_map(|scope| &scope.comments).chain(header)
+        let header = if parent.is_none() { &self.files[*file].outline.header[..] } else { &[] };
+        self.claiming_scopes(test).flat_map(|scope| &scope.comments).chain(header)
     }
 
-    /// A subtest stops at its parent, whose results include its own.
-    fn speaking_for(&self, test: usize) -> impl Iterator<Item = &Scope> {
+    /// A test and its groups. A subtest stops at its parent, whose results include its own.
+    fn claiming_scopes(&self, test: usize) -> impl Iterator<Item = &Scope> {
         let Test { file, scope, .. } = self.tests[test];
-        let mut around = self.files[file].outwards(scope).filter(|s| s.kind != Kind::Helper);
-        around.next().into_iter().chain(around.take_while(|scope| scope.kind == Kind::Group))
+        let mut around = self.files[file].outwards(scope).filter(|s| s.kind != ScopeKind::Helper);
+        around.next().into_iter().chain(around.take_while(|scope| scope.kind == ScopeKind::Group))
     }
 }
 
-impl File {
+impl SourceFile {
     fn parse((path, text): (String, String)) -> Option<Self> {
         let language = Language::of(&path)?;
         (is_test_path(&path) || language.may_hold_tests(&text)).then(|| {
@@ -143,7 +141,7 @@ impl File {
     }
 
     pub(crate) fn has_tests(&self) -> bool {
-        self.outline.scopes.iter().any(|scope| scope.kind == Kind::Test)
+        self.outline.scopes.iter().any(|scope| scope.kind == ScopeKind::Test)
     }
 
     fn outwards(&self, scope: usize) -> impl Iterator<Item = &Scope> {
@@ -153,7 +151,8 @@ impl File {
 
     /// The groups around a test and the test itself, outermost first.
     fn chain(&self, scope: usize) -> Vec<&Scope> {
-        let mut chain: Vec<_> = self.outwards(scope).filter(|s| s.kind != Kind::Helper).collect();
+        let mut chain: Vec<_> =
+            self.outwards(scope).filter(|s| s.kind != ScopeKind::Helper).collect();
         chain.reverse();
         chain
     }
@@ -162,13 +161,14 @@ impl File {
     /// functions in a test module are helpers.
     fn helpers(&self) -> impl Iterator<Item = &Scope> {
         let is_mixed = self.language == Language::Rust && !is_test_path(self.source.path());
-        let in_tests =
-            |index| self.outwards(index).any(|s| s.kind != Kind::Helper && s.name.contains("test"));
+        let in_tests = |index| {
+            self.outwards(index).any(|s| s.kind != ScopeKind::Helper && s.name.contains("test"))
+        };
         let scopes = self.outline.scopes.iter().enumerate();
         // A test may call another, but one named after the code under test is not that code.
         let is_callable = |scope: &Scope| match scope.kind {
-            Kind::Test => scope.name.starts_with("test_") || scope.name.starts_with("Test"),
-            kind => kind == Kind::Helper,
+            ScopeKind::Test => scope.name.starts_with("test_") || scope.name.starts_with("Test"),
+            kind => kind == ScopeKind::Helper,
         };
         scopes
             .filter(move |&(index, s)| is_callable(s) && (!is_mixed || in_tests(index)))
@@ -178,11 +178,11 @@ impl File {
     fn add_tests(&self, file: usize, helpers: &Helpers, tests: &mut Vec<Test>) {
         let mut test_at = HashMap::new();
         let scopes = &self.outline.scopes;
-        for (index, scope) in scopes.iter().enumerate().filter(|(_, s)| s.kind == Kind::Test) {
+        for (index, scope) in scopes.iter().enumerate().filter(|(_, s)| s.kind == ScopeKind::Test) {
             let mut outer = std::iter::successors(scope.parent, |&at| scopes[at].parent);
             let parent = outer.find_map(|at| test_at.get(&at).copied());
             let names: Vec<_> = self.chain(index).iter().map(|s| s.name.as_str()).collect();
-            let asserts = helpers.make_assert(file, scope);
+            let asserts = helpers.scope_asserts(file, scope);
             test_at.insert(index, tests.len());
             tests.push(Test { file, scope: index, name: names.join("::"), asserts, parent });
         }
@@ -191,7 +191,7 @@ impl File {
 
 /// Which of the functions that tests call assert something, directly or through others.
 struct Helpers<'a> {
-    files: &'a [File],
+    files: &'a [SourceFile],
     configured: &'a [String],
     /// The files that define each name.
     defined: HashMap<(Language, &'a str), Vec<usize>>,
@@ -199,7 +199,7 @@ struct Helpers<'a> {
 }
 
 impl<'a> Helpers<'a> {
-    fn of(files: &'a [File], configured: &'a [String]) -> Self {
+    fn of(files: &'a [SourceFile], configured: &'a [String]) -> Self {
         let mut helpers =
             Self { files, configured, defined: HashMap::new(), asserting: HashSet::new() };
         let mut pending = Vec::new();
@@ -211,7 +211,7 @@ impl<'a> Helpers<'a> {
         }
         loop {
             let (found, rest): (Vec<_>, Vec<_>) =
-                pending.into_iter().partition(|&(file, scope)| helpers.make_assert(file, scope));
+                pending.into_iter().partition(|&(file, scope)| helpers.scope_asserts(file, scope));
             if found.is_empty() {
                 return helpers;
             }
@@ -220,15 +220,17 @@ impl<'a> Helpers<'a> {
         }
     }
 
-    fn make_assert(&self, file: usize, scope: &Scope) -> bool {
+    fn scope_asserts(&self, file: usize, scope: &Scope) -> bool {
         scope.asserts || scope.calls.iter().any(|name| self.asserts(file, name))
     }
 
     /// The caller's own file decides, else every test file that defines the name, else the name.
     fn asserts(&self, file: usize, name: &str) -> bool {
         let asserts_in = |file: &usize| self.asserting.contains(&(*file, name));
+        if self.configured.iter().any(|configured| configured == name) {
+            return true;
+        }
         match self.defined.get(&(self.files[file].language, name)) {
-            _ if self.configured.iter().any(|configured| configured == name) => true,
             Some(files) if files.binary_search(&file).is_ok() => asserts_in(&file),
             Some(files) => files.iter().all(asserts_in),
             None => {

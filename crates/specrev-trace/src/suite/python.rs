@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::scan::{Kind, Scan, arguments, children, is_constant, is_vacuous};
+use super::scan::{Scan, ScopeKind, arguments, children, is_constant, is_vacuous};
 
 const FAILING_CALLS: [&str; 5] = ["raises", "warns", "fail", "deprecated_call", "AssertionError"];
 
@@ -41,11 +41,11 @@ fn definition<'a>(node: Node<'a>, kind: &str, scan: &mut Scan<'a>) {
     let is_local = scan.ancestors.iter().any(|above| above.kind() == "function_definition");
     let kind = if kind == "class_definition" {
         inherit(node, scan.text(name), scan);
-        Kind::Group
+        ScopeKind::Group
     } else if scan.text(name).starts_with("test") && !is_local && !is_fixture {
-        Kind::Test
+        ScopeKind::Test
     } else {
-        Kind::Helper
+        ScopeKind::Helper
     };
     scan.scope(kind, whole.unwrap_or(node).byte_range(), name);
     if let Some(body) = node.child_by_field_name("body") {
@@ -57,7 +57,7 @@ fn definition<'a>(node: Node<'a>, kind: &str, scan: &mut Scan<'a>) {
 fn inherit(class: Node, name: &str, scan: &mut Scan) {
     for base in class.child_by_field_name("superclasses").map(children).unwrap_or_default() {
         let base = scan.text(base);
-        for scope in scan.outline.scopes.iter_mut().filter(|scope| scope.kind == Kind::Group) {
+        for scope in scan.outline.scopes.iter_mut().filter(|scope| scope.kind == ScopeKind::Group) {
             if scope.name == base || scope.aliases.iter().any(|alias| alias == base) {
                 scope.aliases.push(name.to_owned());
             }

@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::scan::{Kind, Scan, is_vacuous};
+use super::scan::{Scan, ScopeKind, is_vacuous};
 
 const FAILING_MACROS: [&str; 4] = ["panic", "unreachable", "ensure", "bail"];
 const FAILING_METHODS: [&str; 2] = ["unwrap_err", "expect_err"];
@@ -25,7 +25,7 @@ pub(super) fn visit<'a>(node: Node<'a>, kind: &str, scan: &mut Scan<'a>) -> bool
         }
         "mod_item" => match (name(), node.child_by_field_name("body")) {
             (Some(name), Some(_)) => {
-                scan.scope(Kind::Group, start..node.end_byte(), name);
+                scan.scope(ScopeKind::Group, start..node.end_byte(), name);
             }
             (Some(name), None) => {
                 let path = attributes.iter().find(|text| attribute_name(text) == "path");
@@ -59,7 +59,7 @@ fn function(scan: &mut Scan, span: std::ops::Range<usize>, name: Node, attribute
     let names = || attributes.iter().map(|text| attribute_name(text));
     let has_cases = names().any(|name| CASE_ATTRIBUTES.contains(&name));
     let is_test = has_cases || names().any(|name| name.ends_with("test") || name == "quickcheck");
-    let scope = scan.scope(if is_test { Kind::Test } else { Kind::Helper }, span, name);
+    let scope = scan.scope(if is_test { ScopeKind::Test } else { ScopeKind::Helper }, span, name);
     scope.title = scope.name.trim_start_matches("r#").to_owned();
     scope.has_cases = has_cases;
     // `#[test_case(1 => 2)]` compares the result, and quickcheck tests it for truth.

@@ -27,7 +27,7 @@ const COMPARISONS: [&str; 14] = [
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum ScopeKind {
     Test,
     /// A module, class or `describe`.
     Group,
@@ -37,7 +37,7 @@ pub(super) enum Kind {
 
 #[derive(Debug)]
 pub(super) struct Scope {
-    pub kind: Kind,
+    pub kind: ScopeKind,
     /// With its attributes or decorators.
     pub span: Span,
     pub name_span: Span,
@@ -74,6 +74,7 @@ pub(super) struct Outline {
     pub moved_modules: Vec<(String, String)>,
 }
 
+#[derive(Default)]
 pub(super) struct Scan<'a> {
     text: &'a str,
     /// The nodes around the one being visited, outermost first.
@@ -96,17 +97,7 @@ pub(super) fn scan(source: &Source, language: Language) -> Outline {
     let Some(tree) = grammar.ok().and_then(|()| parser.parse(source.text(), None)) else {
         return Outline::default();
     };
-    let mut scan = Scan {
-        text: source.text(),
-        ancestors: Vec::new(),
-        attributes: Vec::new(),
-        reporters: Vec::new(),
-        outline: Outline::default(),
-        assertions: Vec::new(),
-        calls: Vec::new(),
-        comments: Vec::new(),
-        inner_docs: Vec::new(),
-    };
+    let mut scan = Scan { text: source.text(), ..Scan::default() };
     let mut cursor = tree.walk();
     loop {
         let node = cursor.node();
@@ -159,7 +150,7 @@ impl<'a> Scan<'a> {
         self.above(levels).map_or("", |node| node.kind())
     }
 
-    pub(super) fn scope(&mut self, kind: Kind, span: Span, name: Node) -> &mut Scope {
+    pub(super) fn scope(&mut self, kind: ScopeKind, span: Span, name: Node) -> &mut Scope {
         let text = self.text(name).to_owned();
         self.outline.scopes.push_mut(Scope {
             kind,
@@ -244,8 +235,8 @@ impl<'a> Scan<'a> {
         let code_end = line_start + self.text[line_start..span.start].trim_end().len();
         let inside = innermost(scopes, span.start.min(code_end.max(line_start + 1) - 1));
         let test = std::iter::successors(inside, |&index| scopes[index].parent)
-            .find(|&index| scopes[index].kind == Kind::Test);
-        if heads_next && scopes[next].kind != Kind::Helper {
+            .find(|&index| scopes[index].kind == ScopeKind::Test);
+        if heads_next && scopes[next].kind != ScopeKind::Helper {
             self.attach(next, Comment { span, is_heading: true });
         } else if let Some(test) = test {
             let is_heading = span.start < scopes[test].name_span.start;
@@ -258,7 +249,7 @@ impl<'a> Scan<'a> {
     }
 
     fn attach(&mut self, index: usize, comment: Comment) {
-        if self.outline.scopes[index].kind == Kind::Helper || self.is_code(&comment.span) {
+        if self.outline.scopes[index].kind == ScopeKind::Helper || self.is_code(&comment.span) {
             self.outline.stray.push(comment);
         } else {
             self.outline.scopes[index].comments.push(comment);
@@ -299,7 +290,7 @@ fn innermost(scopes: &[Scope], at: usize) -> Option<usize> {
 fn each_function_at(scopes: &mut [Scope], at: usize, mut change: impl FnMut(&mut Scope)) {
     let mut next = innermost(scopes, at);
     while let Some(index) = next {
-        if scopes[index].kind != Kind::Group {
+        if scopes[index].kind != ScopeKind::Group {
             change(&mut scopes[index]);
         }
         next = scopes[index].parent;

@@ -4,34 +4,27 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use specrev_core::{Dialect, Severity};
-use specrev_project::config::Config;
 use specrev_project::load::{self, Target};
 use specrev_project::store::lockfile::{Entry, Lockfile};
 use specrev_project::store::state::State;
-use specrev_project::store::{records, version};
 use specrev_project::{Failure, Report, Status};
-use specrev_trace::{Freshness, Tracer, evidence};
+use specrev_trace::evidence::Tested;
+use specrev_trace::{Freshness, TraceDetail, Tracer};
 
-use super::base::Base;
-use super::books::{self, Books};
-use super::{Detail, Options, Verdict, wannabuild};
+use super::change::base::BaseCommit;
+use super::records::{GateRecords, LastResult};
+use super::{GateDetail, Options, Verdict};
+use crate::exports::wannabuild;
 
 const KEY: &str = "gate";
-const VERSION: u64 = 1;
 
+/// As `specrev.lock` stores it.
 #[derive(Debug, Serialize, Deserialize)]
 struct Approval {
     at: String,
     base: String,
-    spec_hash: String,
-    tree_hash: String,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    reports: Vec<String>,
-    /// The test command.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    command: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    settings_hash: Option<String>,
+    #[serde(flatten)]
+    tested: Tested,
     #[serde(default, rename = "override", skip_serializing_if = "Option::is_none")]
     override_reason: Option<String>,
 }
@@ -43,22 +36,21 @@ impl Entry for Approval {
 impl Approval {
     /// Why it does not hold for the work as it is now. `base` is what `--base` names.
     fn problems(&self, tracer: &Tracer, base: Option<&str>) -> Result<Vec<String>, Failure> {
-        let stale = evidence::staleness(tracer, &self.spec_hash, &self.tree_hash, &self.reports)?;
-        let terms =
-            evidence::other_terms(tracer, self.command.as_deref(), self.settings_hash.as_deref());
-        Ok([stale, terms, self.gap(tracer.root(), base)?].into_iter().flatten().collect())
+        let mut problems = self.tested.problems(tracer)?;
+        problems.extend(self.unreviewed_part(tracer.root(), base)?);
+        Ok(problems)
     }
 
-    /// Why its review does not take in the whole change since the base, if it does not.
-    fn gap(&self, root: &Path, named: Option<&str>) -> Result<Option<String>, Failure> {
-        let base = match Base::find(root, named) {
+    /// Why its review does not cover the whole change since the base, if it does not.
+    fn unreviewed_part(&self, root: &Path, named: Option<&str>) -> Result<Option<String>, Failure> {
+        let base = match BaseCommit::find(root, named) {
             Ok(base) => base,
             // An export or a shallow clone has no default base to hold the approval to.
             Err(_) if named.is_none() => return Ok(None),
             Err(failure) => return Err(failure),
         };
         let covers = format!("the approval covers the change since {:.10}", self.base);
-        Ok(match base.is_covered_from(root, &self.base, &self.reports)? {
+        Ok(match base.is_covered_from(root, &self.base, &self.tested.reports)? {
             Some(true) => None,
             Some(false) => Some(format!("{covers}, not all of that since {:.10}", base.id)),
             None => named.map(|_| format!("{covers}, a commit that this clone lacks; fetch it")),
@@ -66,51 +58,17 @@ impl Approval {
     }
 }
 
-/// How the last gate ended. An override goes by this, not by files that came with a clone.
-#[derive(Serialize, Deserialize)]
-struct Last {
-    version: u64,
-    status: Status,
-    max_rounds: usize,
-    detail: Detail,
-}
-
-fn last_file(target: &Target) -> std::path::PathBuf {
-    target.root.join(books::private_folder(target)).join("last.json")
-}
-
-/// Fails if a later specrev has kept this gate's books. The version of `last.json` stands for its
-/// whole folder, as the other files there have WannaBuild's shapes.
-pub(super) fn require_replaceable(target: &Target) -> Result<(), Failure> {
-    version::read_json::<Last>(&last_file(target), VERSION).map(drop)
-}
-
-/// Writes the books. Any ending but approval withdraws an earlier one.
-pub(super) fn record(
-    target: &Target,
-    books: &Books,
-    detail: &Detail,
-    status: Status,
-    max_rounds: usize,
-) -> Result<(), Failure> {
-    books.record(detail, status, max_rounds)?;
-    records::write_json(
-        &last_file(target),
-        &Last { version: VERSION, status, max_rounds, detail: detail.clone() },
-    )?;
-    let approval =
-        detail.trace.evidence.clone().filter(|_| status == Status::Approved).map(|evidence| {
-            Approval {
-                at: books::now(),
-                base: detail.base.clone(),
-                spec_hash: evidence.spec_hash,
-                tree_hash: evidence.tree_hash,
-                reports: evidence.reports,
-                command: Some(evidence.command),
-                settings_hash: evidence.settings_hash,
-                override_reason: detail.override_reason.clone(),
-            }
-        });
+/// Records an approval if that is the status. Any other status withdraws an earlier one.
+pub(super) fn record(target: &Target, detail: &GateDetail, status: Status) -> Result<(), Failure> {
+    let approval = match &detail.trace.evidence {
+        Some(evidence) if status == Status::Approved => Some(Approval {
+            at: wannabuild::now(),
+            base: detail.base.clone(),
+            tested: evidence.tested(),
+            override_reason: detail.override_reason.clone(),
+        }),
+        _ => None,
+    };
     if approval.is_none() && recorded(target)?.is_empty() {
         return Ok(());
     }
@@ -124,22 +82,12 @@ fn recorded(target: &Target) -> Result<Vec<Approval>, Failure> {
     Lockfile::read(&target.root)?.all(&target.path, KEY)
 }
 
-/// Why the evidence in `detail` does not hold for the work tree, if it does not.
-pub(super) fn staleness(tracer: &Tracer, detail: &Detail) -> Result<Option<String>, Failure> {
-    match &detail.trace.evidence {
-        Some(run) => evidence::staleness(tracer, &run.spec_hash, &run.tree_hash, &run.reports),
+/// Why the evidence in `trace` does not hold for the work tree, if it does not.
+pub(super) fn staleness(tracer: &Tracer, trace: &TraceDetail) -> Result<Option<String>, Failure> {
+    match &trace.evidence {
+        Some(evidence) => evidence.tested().staleness(tracer),
         None => Ok(Some("no test run is on record".to_owned())),
     }
-}
-
-fn open(
-    spec: Option<&Path>,
-    dialect: Option<Dialect>,
-    options: &Options,
-) -> Result<Tracer, Failure> {
-    let target = load::resolve(spec, dialect)?;
-    let config = Config::load(&target.root, &options.config)?;
-    Tracer::new(target, config, &options.flags)
 }
 
 /// Whether the recorded approval is for this very spec and work tree. It cannot tell who made it.
@@ -148,7 +96,7 @@ pub fn verify(
     dialect: Option<Dialect>,
     options: &Options,
 ) -> Result<Report<Freshness>, Failure> {
-    let tracer = open(spec, dialect, options)?;
+    let tracer = Tracer::load(load::resolve(spec, dialect)?, &options.config, &options.flags)?;
     let problems = vec!["no approval is on record for this spec".to_owned()];
     let mut freshness = Freshness { problems, recorded_at: None };
     for approval in recorded(&tracer.target)? {
@@ -159,7 +107,7 @@ pub fn verify(
         }
     }
     let status = if freshness.problems.is_empty() { Status::Approved } else { Status::Failed };
-    Ok(tracer.report("gate", status, freshness))
+    Ok(tracer.report("gate", status, freshness, Vec::new()))
 }
 
 /// Approves an escalated review in which only medium and low findings are left.
@@ -168,54 +116,44 @@ pub fn override_findings(
     dialect: Option<Dialect>,
     options: &Options,
     reason: &str,
-) -> Result<Report<Detail>, Failure> {
-    let tracer = open(spec, dialect, options)?;
+) -> Result<Report<GateDetail>, Failure> {
+    let tracer = Tracer::load(load::resolve(spec, dialect)?, &options.config, &options.flags)?;
     let target = &tracer.target;
     if reason.trim().is_empty() {
-        return Err(Failure::new(
-            Status::Error,
-            "an override needs a reason",
-            "say why the findings are acceptable",
-        ));
+        let help = "say why the findings are acceptable";
+        return Err(Failure::new(Status::Error, "an override needs a reason", help));
     }
-    let _turn = State::open(&target.root)?.lock_tree()?;
-    let last = version::read_json::<Last>(&last_file(target), VERSION)?;
-    let Some(Last { mut detail, max_rounds, .. }) =
-        last.filter(|last| last.status == Status::Escalated)
-    else {
+    let _lock = State::open(&target.root)?.lock_tree()?;
+    let records = GateRecords::of(target);
+    let last = records.last_result()?;
+    let Some(LastResult { status: Status::Escalated, mut detail, max_rounds, .. }) = last else {
+        let message = "only a review that ended as `escalated` can be overridden";
         let help = "run the gate to its limit first: with `--fix`, or with `--max-rounds 1`";
-        return Err(Failure::new(
-            Status::PreconditionFailed,
-            "only a review that ended as `escalated` can be overridden",
-            help,
-        ));
+        return Err(Failure::new(Status::PreconditionFailed, message, help));
     };
-    let refusal = staleness(&tracer, &detail)?
-        .or_else(|| detail.verdicts.iter().rev().find_map(beyond_override));
-    if refusal.is_none() {
-        let books = Books::of(target);
-        books.note(&format!(
-            "The user accepted the open findings of iteration {}: {reason}",
-            detail.feedback.iteration
-        ))?;
-        detail.override_reason = Some(reason.trim().to_owned());
-        detail.trace.problems.clear();
-        wannabuild::hand_over(target, &mut detail);
-        record(target, &books, &detail, Status::Approved, max_rounds)?;
-    }
-    let mut report = tracer.report("gate", Status::Approved, detail);
+    let stale = staleness(&tracer, &detail.trace)?;
+    let refusal = stale.or_else(|| detail.verdicts.iter().rev().find_map(beyond_override));
     if let Some(refusal) = refusal {
-        report.fail(Failure::new(
-            Status::Escalated,
-            format!("the override is refused: {refusal}"),
-            "put that right, and run the gate again",
-        ));
+        let message = format!("the override is refused: {refusal}");
+        let help = "put that right, and run the gate again";
+        let mut report = tracer.report("gate", Status::Escalated, detail, Vec::new());
+        report.fail(Failure::new(Status::Escalated, message, help));
+        return Ok(report);
     }
-    Ok(report)
+    let iteration = detail.feedback.iteration;
+    records
+        .note(&format!("The user accepted the open findings of iteration {iteration}: {reason}"))?;
+    detail.override_reason = Some(reason.trim().to_owned());
+    detail.trace.problems.clear();
+    let detail = detail.with_handoff(target);
+    records.record(&detail, Status::Approved, max_rounds)?;
+    record(target, &detail, Status::Approved)?;
+    Ok(tracer.report("gate", Status::Approved, detail, Vec::new()))
 }
 
+/// Why the user may not override this verdict, if they may not.
 fn beyond_override(verdict: &Verdict) -> Option<String> {
-    if verdict.agent.ends_with(super::reviewers::TESTER) && !verdict.passes() {
+    if verdict.is_from_tester() && !verdict.passes() {
         return Some("nothing overrides the integration tester".to_owned());
     }
     let grave = verdict.issues.iter().find(|issue| issue.severity >= Severity::High)?;

@@ -1,40 +1,31 @@
-//! `gate`: the tests, then six reviewers, all of whom must pass. The program keeps the score.
+//! `gate`: the tests, then six reviewers, all of whom must pass. The program computes the status.
+//!
+//! `rounds` drives a run. It has the user confirm the `criteria`, notes what is `pinned`, shows the
+//! `change` to the `reviewers`, and writes the `records` and the `approval`.
 
-mod answers;
 mod approval;
-mod base;
-mod books;
 mod change;
-mod diff;
-mod fixer;
-mod interview;
+mod criteria;
 mod pinned;
+mod records;
+mod report;
 mod reviewers;
 mod rounds;
-mod runner_settings;
-mod setup;
-mod survey;
-mod tester;
-mod verdict;
-mod wannabuild;
 
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use specrev_core::Dialect;
 use specrev_project::config::ConfigChoice;
 use specrev_project::load::{self, Disk, Target};
-use specrev_project::outbound::Withheld;
-use specrev_project::paths::{HasPaths, Visit};
-use specrev_project::{Failure, Report, Status};
-use specrev_run::{Ending, Halt, Run, Site, Workflow};
+use specrev_project::{Failure, Status};
+use specrev_run::{Ending, Run, Site, Workflow};
 
 pub use self::approval::{override_findings, verify};
-pub use self::setup::Attempt;
-pub(crate) use self::verdict::Feedback;
-pub use self::verdict::Verdict;
-use self::wannabuild::Handoff;
+use self::report::Progress;
+pub use self::report::{GateDetail, SetupAttempt};
+pub use self::reviewers::verdict::Verdict;
+use crate::exports::wannabuild::handoff::Handoff;
 
 const DEFAULT_ROUNDS: usize = 3;
 /// Where the interview writes a spec for a project that has none.
@@ -49,49 +40,18 @@ pub struct Options {
     pub fix: bool,
     pub fix_command: Option<String>,
     pub max_rounds: Option<usize>,
-    /// The user's word that the criteria are right as they stand.
+    /// The user states that the criteria are right as they stand.
     pub confirm_criteria: bool,
     /// The setup steps to which the user consents.
     pub allowed_setup: Vec<String>,
 }
 
+/// The inputs of a run. Journals store them.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Gate {
     target: Target,
     options: Options,
     handoff: Option<Handoff>,
-}
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Detail {
-    /// The commit that the change is measured from.
-    pub base: String,
-    pub changed_files: Vec<String>,
-    pub deleted_tests: Vec<String>,
-    /// Changed files of which the reviewers were told only what they are.
-    #[serde(default)]
-    pub summarised: Vec<Withheld>,
-    /// What was rebuilt before the review.
-    pub repairs: Vec<String>,
-    /// What was tried when the tests could not run.
-    pub attempts: Vec<Attempt>,
-    /// How many reviewers passed in each iteration of this run.
-    pub pass_counts: Vec<usize>,
-    /// Those of the last iteration, as is all below.
-    pub verdicts: Vec<Verdict>,
-    #[serde(flatten)]
-    pub feedback: Feedback,
-    #[serde(flatten)]
-    pub trace: specrev_trace::Detail,
-    /// The folder that holds the verdicts.
-    pub records: String,
-    #[serde(default, rename = "override", skip_serializing_if = "Option::is_none")]
-    pub override_reason: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub handoff: Option<Value>,
-    /// What the project's own tool needs beside this approval.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub still_needed: Option<String>,
 }
 
 impl Gate {
@@ -107,11 +67,8 @@ impl Gate {
         let target = match load::resolve(named, dialect) {
             Err(failure) if named.is_none() && failure.message.starts_with("there is no spec") => {
                 let (root, folder) = load::locate(Path::new("."))?;
-                load::target_of(
-                    &Disk::new(&root),
-                    &specrev_core::path::join(&folder, NEW_SPEC),
-                    Some(Dialect::PLAIN),
-                )
+                let file = specrev_core::path::join(&folder, NEW_SPEC);
+                load::target_of(&Disk::new(&root), &file, Some(Dialect::PLAIN))
             }
             found => found?,
         };
@@ -121,7 +78,7 @@ impl Gate {
 
 impl Workflow for Gate {
     const COMMAND: &'static str = "gate";
-    type Detail = Detail;
+    type Detail = GateDetail;
 
     fn site(&mut self) -> Site<'_> {
         Site::of(&mut self.target)
@@ -137,29 +94,11 @@ impl Workflow for Gate {
         first * rounds.saturating_sub(1) as u64
     }
 
-    fn drive(&self, run: &mut Run<'_>) -> Ending<Detail> {
-        let mut report = Report::new(Self::COMMAND, Status::Error, Detail::default());
-        match self.fill(run, &mut report) {
-            Ok(()) => Ok(report),
-            Err(halt) => Err(halt.with(report)),
+    fn drive(&self, run: &mut Run<'_>) -> Ending<GateDetail> {
+        let mut progress = Progress::default();
+        match rounds::drive(self, run, &mut progress) {
+            Ok(status) => Ok(progress.report(&self.target, status)),
+            Err(halt) => Err(halt.with(progress.report(&self.target, Status::Error))),
         }
-    }
-}
-
-impl Gate {
-    fn fill(&self, run: &mut Run<'_>, report: &mut Report<Detail>) -> Result<(), Halt> {
-        rounds::drive(self, run, report)
-    }
-}
-
-impl HasPaths for Detail {
-    fn visit_paths(&mut self, visit: Visit<'_>) {
-        let issues = self.verdicts.iter_mut().flat_map(|verdict| &mut verdict.issues);
-        let files = issues.filter_map(|issue| issue.file.as_mut()).chain(&mut self.changed_files);
-        files.chain([&mut self.records]).filter(|path| !path.is_empty()).for_each(&mut *visit);
-        self.summarised.visit_paths(visit);
-        self.trace.visit_paths(visit);
-        // Its keys are the issues' paths.
-        self.feedback = Feedback::of(self.feedback.iteration, &self.verdicts);
     }
 }

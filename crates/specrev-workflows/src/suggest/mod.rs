@@ -1,23 +1,24 @@
-//! `trace --suggest`: a model proposes the map for an unmarked suite, and the run vets it.
+//! `trace --suggest`: a model proposes the map for an unmarked suite, and the test run checks it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use specrev_project::config::{Config, ConfigChoice};
+use specrev_project::config::ConfigChoice;
 use specrev_project::load::{self, Target};
 use specrev_project::outbound::FileReader;
 use specrev_project::paths::HasPaths;
-use specrev_project::{Failure, Report, Status};
+use specrev_project::{Failure, Report, SpecSummary, Status};
 use specrev_run::prompt::{self, Prompt};
 use specrev_run::{Ask, Ending, Halt, OnFailure, Run, Site, Workflow};
-use specrev_trace::{Coverage, Flags, Options, Plan, TestResult, Traced, Tracer, map};
+use specrev_trace::{Coverage, Flags, Options, Row, TestResult, Traced, Tracer, map};
 
 use crate::judge::{parts, with_sources};
 
 const ROLE: &str = "mapper";
 
+/// The inputs of a run. Journals store them.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Suggest {
     target: Target,
@@ -37,13 +38,21 @@ pub struct Suggestions {
     pub unmapped: Vec<String>,
 }
 
-#[derive(Deserialize, JsonSchema)]
-struct Answer {
-    claims: Vec<Claim>,
+/// What the run needs to know about the spec. Journals store it.
+#[derive(Serialize, Deserialize)]
+struct SpecFacts {
+    summary: SpecSummary,
+    /// What to tell the user, if it has no criteria.
+    no_criteria: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Claim {
+struct MapperAnswer {
+    claims: Vec<ProposedClaim>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ProposedClaim {
     /// The criterion's address, as listed.
     criterion: String,
     /// Test IDs, exactly as listed.
@@ -75,37 +84,45 @@ impl Workflow for Suggest {
     }
 
     fn drive(&self, run: &mut Run<'_>) -> Ending<Suggestions> {
-        let mut report = Report::new(Self::COMMAND, Status::Error, Suggestions::default());
-        match self.fill(run, &mut report) {
-            Ok(()) => Ok(report),
-            Err(halt) => Err(halt.with(report)),
+        self.target.admit(&self.config)?;
+        let spec = run.step("spec", || self.read_spec())?;
+        let report = |status, suggestions| {
+            let mut report = Report::new(Self::COMMAND, status, suggestions);
+            report.specs.push(spec.summary.clone());
+            report
+        };
+        match self.suggest(run, &spec) {
+            Ok(found) if found.unmapped.is_empty() => Ok(report(Status::Clean, found)),
+            Ok(found) => Ok(report(Status::Findings, found)),
+            Err(halt) => Err(halt.with(report(Status::Error, Suggestions::default()))),
         }
     }
 }
 
 impl Suggest {
-    fn fill(&self, run: &mut Run<'_>, report: &mut Report<Suggestions>) -> Result<(), Halt> {
-        let root = &self.target.root;
-        self.target.admit(&self.config)?;
-        let tracer =
-            Tracer::new(self.target.clone(), Config::load(root, &self.config)?, &self.flags)?;
-        tracer.complete(report);
-        specrev_trace::choice_of(&self.target).inspect(|line| run.announce(line));
-        if tracer.criteria.is_empty() {
-            return Err(
-                Failure::new(Status::Fail, tracer.no_criteria(), "then run this again").into()
-            );
+    fn tracer(&self) -> Result<Tracer, Failure> {
+        Tracer::load(self.target.clone(), &self.config, &self.flags)
+    }
+
+    fn read_spec(&self) -> Result<SpecFacts, Failure> {
+        let tracer = self.tracer()?;
+        let no_criteria = tracer.criteria.is_empty().then(|| tracer.no_criteria());
+        Ok(SpecFacts { summary: self.target.summary(&tracer.spec), no_criteria })
+    }
+
+    fn suggest(&self, run: &mut Run<'_>, spec: &SpecFacts) -> Result<Suggestions, Halt> {
+        if let Some(line) = specrev_trace::chosen_spec_notice(&self.target) {
+            run.announce(&line);
+        }
+        if let Some(message) = &spec.no_criteria {
+            return Err(Failure::new(Status::Fail, message, "then run this again").into());
         }
         run.require_models(&[ROLE])?;
-        let plan: Plan = run.step("plan", || tracer.plan())?;
+        let plan = run.step("plan", || self.tracer()?.plan())?;
         plan.announcement.iter().for_each(|line| run.announce(line));
-        let traced: Traced = run.step("trace", || tracer.trace(&plan, false))?;
-        let open: Vec<_> = traced
-            .detail
-            .coverage_map
-            .iter()
-            .filter(|row| row.status == Coverage::Missing)
-            .collect();
+        let traced = run.step("trace", || self.tracer()?.trace(&plan, false))?;
+        let rows = traced.detail.coverage_map.iter();
+        let open: Vec<_> = rows.filter(|row| row.status == Coverage::Missing).collect();
         let usable: Vec<_> =
             traced.tests.iter().filter(|test| test.result == TestResult::Passed).collect();
         if usable.is_empty() {
@@ -115,68 +132,58 @@ impl Suggest {
             return Err(Failure::new(Status::Fail, message, "`specrev trace` shows the run").into());
         }
 
-        let own = prompt::render(
-            include_str!("../../prompts/trace/suggest.md"),
-            &json!({"criteria": open}),
-        )?;
+        let template = include_str!("../../prompts/trace/suggest.md");
+        let task = prompt::render(template, &json!({"criteria": open}))?;
         let system = include_str!("../../prompts/trace/suggest-system.md");
-        let room = parts::room(run.prompt_limit(ROLE)?, &Prompt::new(system, "", &own))?;
-        let mut reader = FileReader::new(root);
+        let room = parts::room(run.prompt_limit(ROLE)?, &Prompt::new(system, "", &task))?;
+        let mut reader = FileReader::new(&self.target.root);
         let files = run.step("tests", || {
             if open.is_empty() { Ok(Vec::new()) } else { with_sources(&mut reader, &usable) }
         })?;
         let withheld = run.step("withheld", || Ok(reader.withheld))?;
         run.withhold(&withheld);
         let ask = |(index, part): (usize, &parts::Part)| {
-            Ask::<Answer>::json(
-                format!("map-{}", index + 1),
-                ROLE,
-                Prompt::new(system, &part.text, &own),
-            )
+            let prompt = Prompt::new(system, &part.text, &task);
+            Ask::<MapperAnswer>::json(format!("map-{}", index + 1), ROLE, prompt)
         };
         run.stage("Matching tests to criteria");
         let parts = if files.is_empty() { Vec::new() } else { parts::pack(&files, room) };
-        let answers = run
-            .ask(&parts.iter().enumerate().map(ask).collect::<Vec<_>>(), OnFailure::Halt)?
-            .into_iter()
-            .flatten();
+        let asks: Vec<_> = parts.iter().enumerate().map(ask).collect();
+        let answers = run.ask(&asks, OnFailure::Halt)?.into_iter().flatten();
+        let claims = answers.flat_map(|answer| answer.claims).collect();
+        Ok(Suggestions::of(&self.target.path, claims, &open, &traced))
+    }
+}
 
-        let found = &mut report.detail;
-        for Claim { criterion, tests } in answers.into_iter().flat_map(|answer| answer.claims) {
+impl Suggestions {
+    /// Keeps the claims that give a passing test to one of the `open` criteria.
+    fn of(spec: &str, claims: Vec<ProposedClaim>, open: &[&Row], traced: &Traced) -> Self {
+        let mut suggestions: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+        let mut rejected = Vec::new();
+        for ProposedClaim { criterion, tests } in claims {
             for id in tests {
-                match traced.vet(&id) {
-                    _ if open.iter().all(|row| row.id != criterion) => {
-                        found
-                            .rejected
-                            .push(format!("`{criterion}` is not a criterion that lacks a test"));
-                    }
-                    Err(reason) => found.rejected.push(format!("for `{criterion}`, {reason}")),
+                if open.iter().all(|row| row.id != criterion) {
+                    rejected.push(format!("`{criterion}` is not a criterion that lacks a test"));
+                    continue;
+                }
+                match traced.passing_test(&id) {
                     Ok(test) => {
-                        _ = found
-                            .suggestions
-                            .entry(criterion.clone())
-                            .or_default()
-                            .insert(test.id())
+                        _ = suggestions.entry(criterion.clone()).or_default().insert(test.id())
                     }
+                    Err(reason) => rejected.push(format!("for `{criterion}`, {reason}")),
                 }
             }
         }
-        found.rejected.dedup();
-        let tests_of =
-            |id: &str| Some(found.suggestions.get(id)?.iter().map(String::as_str).collect());
-        let entries: Vec<_> =
-            open.iter().filter_map(|row| Some((row.id.as_str(), tests_of(&row.id)?))).collect();
-        if !entries.is_empty() {
-            found.map = map::render(&self.target.path, &entries);
+        rejected.dedup();
+        let (mut entries, mut unmapped) = (Vec::new(), Vec::new());
+        for Row { id, .. } in open {
+            match suggestions.get(id) {
+                Some(tests) => entries.push((&**id, tests.iter().map(String::as_str).collect())),
+                None => unmapped.push(id.clone()),
+            }
         }
-        found.unmapped = open
-            .iter()
-            .map(|row| row.id.clone())
-            .filter(|id| !found.suggestions.contains_key(id))
-            .collect();
-        let status = if found.unmapped.is_empty() { Status::Clean } else { Status::Findings };
-        report.set_status(status);
-        Ok(())
+        let map = if entries.is_empty() { String::new() } else { map::render(spec, &entries) };
+        Self { suggestions, map, rejected, unmapped }
     }
 }
 

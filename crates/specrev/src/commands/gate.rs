@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use specrev_core::Finding;
 use specrev_project::{Failure, Report, Status, files};
 use specrev_run::RunReport;
-use specrev_workflows::gate::{self, Attempt, Detail, Gate, Options, Verdict};
+use specrev_workflows::gate::{self, Gate, GateDetail, Options, SetupAttempt, Verdict};
 
 use super::trace::{self, TestArgs};
 use crate::options::{Global, SpecArgs};
 use crate::render::{self, Block, Outline};
-use crate::running::{self, Body, StartArgs};
+use crate::running::{Body, StartArgs};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -71,46 +71,42 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
     args.start.start(Gate::new(spec, dialect, handoff.as_deref(), options)?, None, global)
 }
 
-impl Body for Detail {
+impl Body for GateDetail {
     fn body(report: &RunReport<Self>, verbose: bool) -> Vec<Block<'_>> {
         describe(&report.detail, &report.findings, report.status, verbose)
     }
 }
 
-impl Outline for Report<Detail> {
+impl Outline for Report<GateDetail> {
     fn outline(&self, verbose: bool) -> Vec<Block<'_>> {
         describe(&self.detail, &self.findings, self.status, verbose)
     }
 }
 
 fn describe<'a>(
-    detail: &Detail,
+    detail: &GateDetail,
     findings: &'a [Finding],
     status: Status,
     verbose: bool,
 ) -> Vec<Block<'a>> {
     // Once there are verdicts, the issues by file say all that the findings do.
-    let mut blocks = Vec::from_iter(
-        (verbose || detail.verdicts.is_empty()).then_some(Block::Findings(findings)),
-    );
-    let mut section = |title: &str, lines: Vec<String>| {
-        if !lines.is_empty() {
-            blocks.extend([Block::Heading(title.to_owned()), Block::List(lines)]);
-        }
-    };
+    let mut blocks = Vec::new();
+    if verbose || detail.verdicts.is_empty() {
+        blocks.push(Block::Findings(findings));
+    }
+    let mut section = |title: &str, lines| blocks.extend(trace::section(title, lines));
     section("Repaired", detail.repairs.clone());
-    let attempt = |one: &Attempt| {
+    let attempt = |one: &SetupAttempt| {
         format!("{} (`{}`): {}", one.need, one.tools_tried.join("`, `"), one.result)
     };
     section("Tried, as the tests could not run", detail.attempts.iter().map(attempt).collect());
     section("Deleted tests", detail.deleted_tests.clone());
     for (file, issues) in &detail.feedback.issues_by_file {
         let lines = issues.iter().map(|one| {
-            let place = one.line.map(|line| format!(", line {line}")).unwrap_or_default();
-            format!(
-                "{} ({}{place}): {}\nFix: {}",
-                one.severity, one.agent, one.issue, one.recommendation
-            )
+            let (agent, found) = (&one.agent, &one.issue);
+            let place = found.line.map(|line| format!(", line {line}")).unwrap_or_default();
+            let (severity, issue, fix) = (found.severity, &found.issue, &found.recommendation);
+            format!("{severity} ({agent}{place}): {issue}\nFix: {fix}")
         });
         section(&format!("Issues in {file}"), lines.collect());
     }
@@ -119,19 +115,19 @@ fn describe<'a>(
     if !detail.verdicts.is_empty() {
         blocks.extend([Block::Heading("Reviewers".into()), verdicts(&detail.verdicts, verbose)]);
         let score = |passes: &usize| format!("[{passes}/{} PASS]", detail.verdicts.len());
-        blocks.push(Block::Field(
-            "Iterations",
-            detail.pass_counts.iter().map(score).collect::<Vec<_>>().join(", then "),
-        ));
+        let scores: Vec<_> = detail.pass_counts.iter().map(score).collect();
+        blocks.push(Block::Field("Iterations", scores.join(", then ")));
         blocks.push(Block::Field("Verdicts", detail.records.clone()));
     }
-    blocks.extend(running::files("Summarised for the reviewers", &detail.summarised));
+    let summarised = detail.summarised.iter().map(|one| format!("{} ({})", one.file, one.summary));
+    let summarised: Vec<_> = summarised.collect();
+    if !summarised.is_empty() {
+        blocks.push(Block::Field("Summarised for the reviewers", summarised.join("\n")));
+    }
     blocks.extend(detail.override_reason.clone().map(|reason| Block::Field("Overridden", reason)));
     if let (Some(handoff), Some(needed)) = (&detail.handoff, &detail.still_needed) {
-        blocks.extend([
-            Block::Field("Hand-off", handoff.to_string()),
-            Block::Field("Still needed", needed.clone()),
-        ]);
+        blocks.push(Block::Field("Hand-off", handoff.to_string()));
+        blocks.push(Block::Field("Still needed", needed.clone()));
     }
     blocks.push(Block::Field("Status", status.to_string()));
     blocks

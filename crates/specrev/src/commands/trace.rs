@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use specrev_project::{Failure, Report};
 use specrev_run::{Frontend, RunReport};
 use specrev_trace::{
-    Counts, Coverage, Detail, Flags, Freshness, Listing, Options, Row, TestEvidence, TestResult,
+    Counts, Coverage, Flags, Freshness, Listing, Options, Row, TestEvidence, TestResult,
+    TraceDetail,
 };
 use specrev_workflows::suggest::{Suggest, Suggestions};
 
@@ -101,7 +102,7 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
     })
 }
 
-impl Outline for Report<Detail> {
+impl Outline for Report<TraceDetail> {
     fn outline(&self, verbose: bool) -> Vec<Block<'_>> {
         // The findings on coverage come last, and the matrix says the same in less room.
         let gaps = self.detail.coverage_map.iter().filter(|row| is_gap(row)).count();
@@ -118,49 +119,48 @@ fn is_gap(row: &Row) -> bool {
 }
 
 /// The matrix, what is wrong with the run, and the totals.
-pub(crate) fn describe(detail: &Detail, verbose: bool) -> Vec<Block<'static>> {
-    let Detail { coverage_map: rows, problems, failed_tests, output_tail, .. } = detail;
+pub(crate) fn describe(detail: &TraceDetail, verbose: bool) -> Vec<Block<'static>> {
+    let TraceDetail { coverage_map: rows, problems, failed_tests, output_tail, .. } = detail;
     let mut blocks = Vec::new();
     if !rows.is_empty() {
         blocks.extend([Block::Heading("Criteria".into()), matrix(rows, verbose)]);
     }
-    if !failed_tests.is_empty() {
-        let line = |test: &TestEvidence| match test.message.as_str() {
-            "" => place(test),
-            message => format!("{}: {message}", place(test)),
-        };
-        let lines = abridged(failed_tests.iter().map(line).collect(), verbose);
-        blocks.extend([Block::Heading("Failed tests".into()), Block::List(lines)]);
-    }
+    let line = |test: &TestEvidence| match test.message.as_str() {
+        "" => place(test),
+        message => format!("{}: {message}", place(test)),
+    };
+    blocks.extend(section(
+        "Failed tests",
+        abridged(failed_tests.iter().map(line).collect(), verbose),
+    ));
     if !output_tail.is_empty() {
-        blocks.extend([
-            Block::Heading("End of the output".into()),
-            Block::Verbatim(output_tail.clone()),
-        ]);
+        blocks.push(Block::Heading("End of the output".into()));
+        blocks.push(Block::Verbatim(output_tail.clone()));
     }
-    let advice = advice(rows);
-    if !problems.is_empty() || !advice.is_empty() {
-        blocks.extend([
-            Block::Heading("To put right".into()),
-            Block::List([&problems[..], &advice].concat()),
-        ]);
-    }
+    blocks.extend(section("To put right", [&problems[..], &advice(rows)].concat()));
     if let Some(evidence) = &detail.evidence {
         let count = |status| rows.iter().filter(|row| row.status == status).count();
-        let others = [Coverage::Partial, Coverage::Missing, Coverage::Exempt]
-            .map(|s| (count(s), s.to_string()));
+        let others = [Coverage::Partial, Coverage::Missing, Coverage::Exempt];
+        let others = nonzero_counts(&others.map(|status| (count(status), status)));
+        let covered = format!("{} of {} covered{others}", count(Coverage::Covered), rows.len());
         blocks.extend([
             Block::Heading("Summary".into()),
-            Block::Field(
-                "Criteria",
-                format!("{} of {} covered{}", count(Coverage::Covered), rows.len(), also(&others)),
-            ),
+            Block::Field("Criteria", covered),
             Block::Field("Tests", totals(detail.test_execution)),
             Block::Field("Command", evidence.command.clone()),
             Block::Field("Output", evidence.output_file.clone()),
         ]);
     }
     blocks
+}
+
+/// A list under a heading, or nothing if the list is empty.
+pub(crate) fn section(title: &str, lines: Vec<String>) -> Vec<Block<'static>> {
+    if lines.is_empty() {
+        Vec::new()
+    } else {
+        vec![Block::Heading(title.to_owned()), Block::List(lines)]
+    }
 }
 
 /// A line for each test, under its criterion.
@@ -173,20 +173,24 @@ fn matrix(rows: &[Row], verbose: bool) -> Block<'static> {
         let (passing, faulty): (Vec<_>, Vec<_>) =
             row.tests.iter().partition(|test| test.result == TestResult::Passed);
         let shown = if verbose { passing.len() } else { passing.len().min(MOST_PASSING_TESTS) };
-        let mut evidence: Vec<_> =
-            row.reason.iter().filter(|_| faulty.is_empty()).cloned().collect();
+        let mut evidence = Vec::new();
+        if faulty.is_empty() {
+            evidence.extend(row.reason.clone());
+        }
         evidence.extend(faulty.iter().map(|test| format!("{} {}", place(test), test.result)));
         evidence.extend(passing[..shown].iter().map(|test| place(test)));
-        evidence
-            .extend((shown < passing.len()).then(|| format!("and {} more", passing.len() - shown)));
+        if shown < passing.len() {
+            evidence.push(format!("and {} more", passing.len() - shown));
+        }
         let text = shortened(&row.criterion, CRITERION_CHARS, verbose);
         let mut cells = vec![row.id.clone(), text, row.status.to_string()];
-        cells.extend(
-            has_proofs.then(|| row.proof.map(|proof| proof.to_string()).unwrap_or_default()),
-        );
+        if has_proofs {
+            cells.push(row.proof.map(|proof| proof.to_string()).unwrap_or_default());
+        }
         for line in evidence {
-            let own = cells.iter_mut().map(std::mem::take);
-            lines.push(own.chain([line]).collect());
+            lines.push([&cells[..], &[line]].concat());
+            // Only the first line names the criterion.
+            cells.fill(String::new());
         }
     }
     let header = ["ID", "Criterion", "Status"].into_iter().chain(has_proofs.then_some("Proof"));
@@ -220,23 +224,19 @@ fn place(test: &TestEvidence) -> String {
 }
 
 fn totals(Counts { total, passed, failed, errored, skipped, duration_ms }: Counts) -> String {
-    let others = [(failed, "failed"), (errored, "errored"), (skipped, "skipped")]
-        .map(|(n, word)| (n, word.to_owned()));
-    format!("{passed} of {total} passed{}, in {:.1} s", also(&others), duration_ms as f64 / 1e3)
+    let others = nonzero_counts(&[(failed, "failed"), (errored, "errored"), (skipped, "skipped")]);
+    format!("{passed} of {total} passed{others}, in {:.1} s", duration_ms as f64 / 1e3)
 }
 
-fn also(counts: &[(usize, String)]) -> String {
-    counts
-        .iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, word)| format!(", {count} {word}"))
-        .collect()
+fn nonzero_counts(counts: &[(usize, impl std::fmt::Display)]) -> String {
+    let nonzero = counts.iter().filter(|(count, _)| *count > 0);
+    nonzero.map(|(count, word)| format!(", {count} {word}")).collect()
 }
 
 pub(crate) fn shortened(text: &str, chars: usize, verbose: bool) -> String {
-    match text.char_indices().nth(chars).filter(|_| !verbose) {
-        Some((end, _)) => format!("{}…", text[..end].trim_end()),
-        None => text.to_owned(),
+    match text.char_indices().nth(chars) {
+        Some((end, _)) if !verbose => format!("{}…", text[..end].trim_end()),
+        _ => text.to_owned(),
     }
 }
 
@@ -274,14 +274,8 @@ impl Body for Suggestions {
             blocks.push(Block::Heading("Read these, then add them to specrev.map.toml".into()));
             blocks.push(Block::Verbatim(map.clone()));
         }
-        for (title, lines) in [("Rejected", rejected), ("Still without a test", unmapped)] {
-            if !lines.is_empty() {
-                blocks.extend([
-                    Block::Heading(title.into()),
-                    Block::List(abridged(lines.clone(), verbose)),
-                ]);
-            }
-        }
+        blocks.extend(section("Rejected", abridged(rejected.clone(), verbose)));
+        blocks.extend(section("Still without a test", abridged(unmapped.clone(), verbose)));
         if blocks.is_empty() && report.error.is_none() {
             blocks.push(Block::Paragraph("Every criterion already has a test.".into()));
         }
