@@ -89,7 +89,7 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
     let (subject, cases, growth_percent) = match args.job {
         Job::Plant(args) => return plant(args, global),
         Job::Check(cases) => (Subject::Check, cases, None),
-        Job::Review { readings: ReadingArgs { readings, thorough, .. }, cases } => {
+        Job::Review { readings: ReadingArgs { readings, thorough }, cases } => {
             (Subject::Review { thorough, readings }, cases, None)
         }
         Job::Bare(cases) => (Subject::Bare, cases, None),

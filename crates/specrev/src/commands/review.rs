@@ -37,16 +37,13 @@ pub(super) struct ReadingArgs {
     #[arg(long = "reading", value_name = "NAME", value_delimiter = ',')]
     pub readings: Vec<String>,
     /// Give each reading a call of its own, and have a skeptic test the findings
-    #[arg(long, overrides_with = "quick")]
-    pub thorough: bool,
-    /// Do all the readings in one call, with no skeptic [the default]
     #[arg(long)]
-    quick: bool,
+    pub thorough: bool,
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
     let Args { spec, readings, base, fail_on, no_write, start } = args;
-    let ReadingArgs { readings, thorough, .. } = readings;
+    let ReadingArgs { readings, thorough } = readings;
     let target = match &base {
         Some(base) if spec.spec.is_none() => load::resolve_changed(base, spec.dialect)?,
         _ => spec.resolve()?,

@@ -161,13 +161,6 @@ fn the_default_is_one_call_and_left_out_readings_are_named() {
 }
 
 #[test]
-fn the_last_of_quick_and_thorough_holds() {
-    for (flags, calls) in [(["--thorough", "--quick"], 1), (["--quick", "--thorough"], 6)] {
-        assert_eq!(quiet().run("review", &flags).ended("clean", 0)["usage"]["calls"], calls);
-    }
-}
-
-#[test]
 fn offline_findings_are_reported_and_told_to_the_readers() {
     let shed = quiet();
     shed.sandbox.write(PATH, SPEC.replace("follow FR-2", "follow FR-9"));
