@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use specrev_core::quote::Matcher;
 use specrev_core::{
-    ALL_RULES, Dialect, Location, Settings, Source, Spec, check_against, edit, encoding, path,
+    ALL_RULES, Dialect, Location, Settings, Severity, Source, Spec, check_against, edit, encoding,
+    path,
 };
 use specrev_run::model::{answer, schema};
 use specrev_trace::results::Results;
 
-use crate::judge::Review;
+use crate::judge::{Review, Verdict};
 use crate::revise::own_prompt;
 
 /// A project, in which a line `@@ PATH` starts each file, read and checked with every rule.
@@ -59,9 +60,8 @@ pub fn answers(bytes: &[u8]) {
     let sources = [Source::new("spec.md", "# Fees\n\nA **late** tool costs “a fee”.\n")];
     let structured = answer::parse(&text, &schema::of::<Review>()).and_then(Review::checked);
     for review in [structured, own_prompt::parse(&text, &sources)].into_iter().flatten() {
-        let matters =
-            review.findings.iter().any(|remark| remark.severity >= specrev_core::Severity::Medium);
-        assert!(!matters || review.verdict == crate::judge::Verdict::Issues);
+        let matters = review.findings.iter().any(|remark| remark.severity >= Severity::Medium);
+        assert!(!matters || review.verdict == Verdict::Issues);
     }
 }
 

@@ -22,24 +22,20 @@ pub struct Detail {
 pub fn set(cwd: &Path, ids: &[String], reason: Option<&str>) -> Result<Report<Detail>, Failure> {
     let reason = reason.map(one_line);
     if reason.as_ref().is_some_and(String::is_empty) {
-        return Err(Failure::new(
-            Status::Error,
-            "the reason is empty",
-            "say why it needs no change",
-        ));
+        let help = "say why it needs no change";
+        return Err(Failure::new(Status::Error, "the reason is empty", help));
     }
     let found: Result<Vec<_>, _> = ids.iter().map(|id| review::reported(cwd, id.trim())).collect();
-    let mut report =
-        Report::new("dismiss", Status::Clean, Detail { ids: Vec::new(), reason: reason.clone() });
+    let mut ids = Vec::new();
     for reported in found? {
         let (finding, briefing) = (reported.finding, &reported.briefing);
         Lockfile::update(&reported.root, &reported.spec, |entries| match &reason {
             Some(reason) => add(entries, &finding.id, Dismissal::of(&finding, briefing, reason)),
             None => take_back(entries, &finding, briefing),
         })?;
-        report.detail.ids.push(finding.id);
+        ids.push(finding.id);
     }
-    Ok(report)
+    Ok(Report::new("dismiss", Status::Clean, Detail { ids, reason }))
 }
 
 impl HasPaths for Detail {}

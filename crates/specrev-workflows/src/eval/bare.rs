@@ -61,7 +61,7 @@ impl Bare {
         let prompt = Prompt::new(system, &enclose_files("spec", &sources), &task);
         run.stage("reading");
         let reviews = run
-            .ask(&Review::ask_each_part(Self::COMMAND, vec![prompt], &[]), OnFailure::Halt)?
+            .ask(&Review::<()>::ask_each_part(Self::COMMAND, vec![prompt], &[]), OnFailure::Halt)?
             .into_iter()
             .flatten();
         let matcher = Matcher::new(&sources);

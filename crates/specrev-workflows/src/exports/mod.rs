@@ -1,3 +1,4 @@
-//! The records that other tools read, written from what a workflow has found.
+//! Records that other tools read, written from the results of a run.
 
+pub(crate) mod hora;
 pub(crate) mod wannabuild;

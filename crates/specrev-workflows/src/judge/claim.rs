@@ -2,13 +2,18 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use specrev_core::quote::{Match, Matcher};
+use serde_json::json;
+use specrev_core::quote::Matcher;
 use specrev_core::{Finding, Location, Severity};
 use specrev_run::model::estimate_tokens;
 use specrev_run::prompt::one_line;
 
 use super::Remark;
 
+/// A remark's further fields, by name. Only the export that asked for them knows their type.
+pub(crate) type Extras = serde_json::Map<String, serde_json::Value>;
+
+// A quotation as a model gives it. Stored in `specrev.lock`. A doc comment would enter the schemas.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Evidence {
     #[serde(default)]
@@ -17,7 +22,7 @@ pub(crate) struct Evidence {
 }
 
 /// Becomes a [`Finding`] once it has a place. Without one it is reported as `unverified`, and the
-/// quotation that was not found is never shown.
+/// quotation that was not found is never shown. Stored in journals, and printed as JSON.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Claim {
     pub rule: String,
@@ -29,33 +34,30 @@ pub struct Claim {
     pub question: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) places: Vec<Location>,
-    /// The reviewer's mark, as written.
+    /// In a debate, the disputed findings that the reviewer says this one answers, as written.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub(crate) rebuts: String,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) from_change: bool,
-    /// In a Hora spec, the stage that the reader sends it to, and its question's category.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) stage: Option<u8>,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub(crate) category: String,
+    #[serde(flatten)]
+    pub(crate) extras: Extras,
 }
 
-/// A claim as the templates see it.
+/// A claim as the templates see it. Its size as JSON decides how claims are batched.
 #[derive(Debug, Serialize)]
 pub(crate) struct Shown<'a> {
     id: String,
     severity: Severity,
-    title: &'a str,
-    problem: &'a str,
+    pub(super) title: &'a str,
+    pub(super) problem: &'a str,
     fix: &'a str,
     question: &'a str,
-    places: &'a [Location],
+    pub(super) places: &'a [Location],
     notes: &'a [String],
 }
 
 impl Claim {
-    pub(crate) fn new(rule: &str, remark: Remark, matcher: &Matcher<'_>) -> Self {
+    pub(crate) fn new(rule: &str, remark: Remark<impl Serialize>, matcher: &Matcher<'_>) -> Self {
         let has_title = remark.title.contains(char::is_alphanumeric);
         Self {
             rule: rule.to_owned(),
@@ -67,8 +69,7 @@ impl Claim {
             places: locate(matcher, &remark.evidence),
             rebuts: one_line(&remark.rebuts),
             from_change: remark.from_change,
-            stage: remark.stage,
-            category: one_line(&remark.category),
+            extras: json!(remark.extras).as_object().cloned().unwrap_or_default(),
         }
     }
 
@@ -89,7 +90,8 @@ impl Claim {
         })
     }
 
-    /// Takes in a duplicate: its severity if that is higher, and the other side if only it has one.
+    /// Merges a duplicate in. The higher severity holds, and a claim with one place gains the
+    /// duplicate's other places.
     pub(crate) fn absorb(&mut self, duplicate: Self) {
         self.severity = self.severity.max(duplicate.severity);
         self.from_change |= duplicate.from_change;
@@ -99,13 +101,7 @@ impl Claim {
         }
     }
 
-    pub(crate) fn evidence(&self) -> Vec<Evidence> {
-        let quoted =
-            |place: &Location| Evidence { file: place.file.clone(), quote: place.quote.clone() };
-        self.places.iter().map(quoted).collect()
-    }
-
-    /// The claim in a later text, with those of its places that still stand.
+    /// The claim in a later text, with those of its quotations that are still there.
     pub(crate) fn carried_into(&self, matcher: &Matcher<'_>) -> Self {
         let nearest = |place: &Location| {
             let hits = matcher.find(&place.file, &place.quote).into_iter();
@@ -142,8 +138,7 @@ impl From<&Finding> for Claim {
             places: finding.locations().cloned().collect(),
             rebuts: String::new(),
             from_change: false,
-            stage: None,
-            category: String::new(),
+            extras: Extras::new(),
         }
     }
 }
@@ -158,17 +153,9 @@ impl<'a> Shown<'a> {
         id.trim().trim_start_matches(['f', 'F']).parse::<usize>().ok()?.checked_sub(1)
     }
 
-    /// At least what it takes in a prompt.
+    /// An upper bound on the tokens that it takes in a prompt.
     pub(crate) fn tokens(&self) -> u64 {
-        estimate_tokens(&serde_json::json!(self).to_string())
-    }
-
-    pub(super) fn places(&self) -> &[Location] {
-        self.places
-    }
-
-    pub(super) fn words(&self) -> String {
-        format!("{} {}", self.title, self.problem)
+        estimate_tokens(&json!(self).to_string())
     }
 }
 
@@ -177,8 +164,8 @@ pub(crate) fn locate(matcher: &Matcher<'_>, evidence: &[Evidence]) -> Vec<Locati
     const MOST_PLACES: usize = 12;
     let mut places: Vec<Location> = Vec::new();
     for Evidence { file, quote } in evidence.iter().take(MOST_PLACES) {
-        let place = |hit: Match<'_>| hit.source.location(hit.span);
-        let mut found = matcher.find(file, quote).into_iter().map(place);
+        let mut found =
+            matcher.find(file, quote).into_iter().map(|hit| hit.source.location(hit.span));
         places.extend(found.find(|place| !places.iter().any(|taken| overlap(taken, place))));
     }
     places

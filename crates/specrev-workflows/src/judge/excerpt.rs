@@ -2,21 +2,22 @@
 //! from elsewhere that share its rarest terms, so that both sides of a conflict meet in one prompt.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
 
 use specrev_core::passage::{self, terms};
 use specrev_core::{Document, Source, Span};
 use specrev_run::model::estimate_tokens;
 use specrev_run::prompt::enclose;
 
-use super::Shown;
+use super::{Shown, parts};
 
 const GAP: &str = "[…]\n";
 const GAP_TOKENS: u64 = 3;
-/// How many shared terms count towards a passage's bearing, so that length alone earns nothing.
-const TELLING_TERMS: usize = 4;
+/// Only so many shared terms make a passage more relevant, so that length alone earns nothing.
+const MOST_COUNTED_TERMS: usize = 4;
 
 pub(super) struct Passages<'a> {
-    sources: &'a [Source],
+    sources: Vec<&'a Source>,
     /// They cover every byte, in order.
     all: Vec<Passage>,
     /// High for a term that few passages have.
@@ -34,12 +35,12 @@ struct Passage {
 }
 
 impl<'a> Passages<'a> {
-    pub(super) fn of(sources: &'a [Source], room: u64) -> Self {
+    pub(super) fn of(sources: Vec<&'a Source>, room: u64) -> Self {
         let mut all: Vec<Passage> = Vec::new();
         let mut headings = Vec::new();
-        for (file, source) in sources.iter().enumerate() {
+        for (file, &source) in sources.iter().enumerate() {
             let mut heading = None;
-            // A spec that could not be parsed was refused long before.
+            // Parsing cannot fail here, as the offline pass has parsed the same text.
             let Ok(document) = Document::parse(source.clone()) else { continue };
             headings.extend(
                 document.headings().iter().map(|h| (usize::from(h.level), h.title.clone())),
@@ -66,31 +67,25 @@ impl<'a> Passages<'a> {
     /// The passages of each part. Every passage is in one part as its own, and may be in others.
     pub(super) fn parts(&self, room: u64) -> Vec<Vec<usize>> {
         let own_room = room * 3 / 5;
-        let mut parts: Vec<Vec<usize>> = Vec::new();
-        let mut used = 0;
-        for (index, passage) in self.all.iter().enumerate() {
-            let tokens = passage.tokens + self.entry_tokens(index);
-            let is_good_break = passage.heading == Some(index) && used > own_room * 3 / 4;
-            match parts.last_mut() {
-                Some(part) if used + tokens <= own_room && !is_good_break => part.push(index),
-                _ => {
-                    parts.push(vec![index]);
-                    used = 0;
-                }
-            }
-            used += tokens;
-        }
-        let with_related = |own: Vec<usize>| {
-            let wanted = own.iter().flat_map(|&index| &self.all[index].terms).cloned().collect();
-            self.fill(&own, self.by_bearing(&wanted), room)
+        let size = |passage: &Passage| {
+            let opens_file = passage.span.start == 0;
+            passage.tokens + if opens_file { self.tag_tokens(passage.file) } else { 0 }
         };
-        parts.into_iter().map(with_related).collect()
+        let ends_at_heading = |own: &Range<usize>, used: u64| {
+            self.all[own.end].heading == Some(own.end) && used > own_room * 3 / 4
+        };
+        let with_related = |own: Range<usize>| {
+            let wanted = self.all[own.clone()].iter().flat_map(|passage| &passage.terms);
+            self.fill(own, self.by_relevance(&wanted.cloned().collect()), room)
+        };
+        let groups = parts::group(self.all.iter().map(size), own_room, ends_at_heading);
+        groups.into_iter().map(with_related).collect()
     }
 
-    /// The passages that the claims quote, their neighbours, and whatever else bears on them.
+    /// The passages that the claims quote, their neighbours, and whatever else is relevant.
     pub(super) fn about(&self, claims: &[Shown<'_>], room: u64) -> Vec<usize> {
         let is_quoted = |passage: &Passage| {
-            claims.iter().flat_map(Shown::places).any(|place| {
+            claims.iter().flat_map(|claim| claim.places).any(|place| {
                 place.file == self.sources[passage.file].path()
                     && place.span.start < passage.span.end
                     && passage.span.start < place.span.end
@@ -98,20 +93,21 @@ impl<'a> Passages<'a> {
         };
         let quoted: Vec<usize> =
             (0..self.all.len()).filter(|&index| is_quoted(&self.all[index])).collect();
-        let mut wanted: BTreeSet<String> =
-            claims.iter().flat_map(|claim| terms(&claim.words())).collect();
+        let words = |claim: &Shown<'_>| terms(&format!("{} {}", claim.title, claim.problem));
+        let mut wanted: BTreeSet<String> = claims.iter().flat_map(words).collect();
         wanted.extend(quoted.iter().flat_map(|&index| self.all[index].terms.clone()));
         let last = self.all.len().saturating_sub(1);
         let neighbours =
             quoted.iter().flat_map(|&index| [index.saturating_sub(1), last.min(index + 1)]);
-        let order = quoted.iter().copied().chain(neighbours).chain(self.by_bearing(&wanted));
-        self.fill(&[], order.collect(), room)
+        let order = quoted.iter().copied().chain(neighbours).chain(self.by_relevance(&wanted));
+        self.fill(0..0, order.collect(), room)
     }
 
+    /// The chosen passages as a prompt shows them, with a mark for each gap.
     pub(super) fn text(&self, chosen: &[usize]) -> String {
         let same_file = |a: &usize, b: &usize| self.all[*a].file == self.all[*b].file;
         let of_file = |chosen: &[usize]| {
-            let source = &self.sources[self.all[chosen[0]].file];
+            let source = self.sources[self.all[chosen[0]].file];
             let (mut text, mut shown_to) = (String::new(), 0);
             for span in chosen.iter().map(|&index| self.all[index].span.clone()) {
                 text.push_str(if span.start > shown_to { GAP } else { "" });
@@ -125,17 +121,13 @@ impl<'a> Passages<'a> {
     }
 
     /// `own`, and as many of `others` as fit, each under its heading.
-    fn fill(&self, own: &[usize], others: Vec<usize>, room: u64) -> Vec<usize> {
+    fn fill(&self, own: Range<usize>, others: Vec<usize>, room: u64) -> Vec<usize> {
         let mut chosen = BTreeSet::new();
         let (mut files, mut used) = (BTreeSet::new(), 0);
-        for (position, index) in own.iter().copied().chain(others).enumerate() {
+        for (position, index) in own.clone().chain(others).enumerate() {
             let passage = &self.all[index];
-            let adding: BTreeSet<usize> = passage
-                .heading
-                .into_iter()
-                .chain([index])
-                .filter(|new| !chosen.contains(new))
-                .collect();
+            let with_heading = passage.heading.into_iter().chain([index]);
+            let adding: BTreeSet<_> = with_heading.filter(|new| !chosen.contains(new)).collect();
             let tags =
                 if files.contains(&passage.file) { 0 } else { self.tag_tokens(passage.file) };
             let tokens = tags + adding.iter().map(|&new| self.all[new].tokens).sum::<u64>();
@@ -148,21 +140,16 @@ impl<'a> Passages<'a> {
         chosen.into_iter().collect()
     }
 
-    fn by_bearing(&self, wanted: &BTreeSet<String>) -> Vec<usize> {
-        let bearing = |passage: &Passage| {
+    fn by_relevance(&self, wanted: &BTreeSet<String>) -> Vec<usize> {
+        let relevance = |passage: &Passage| {
             let shared = passage.terms.iter().filter(|term| wanted.contains(*term));
             let mut rarities: Vec<f64> = shared.map(|term| self.rarity[term]).collect();
             rarities.sort_by(|a, b| b.total_cmp(a));
-            rarities.iter().take(TELLING_TERMS).map(|rarity| rarity * rarity).sum::<f64>()
+            rarities.iter().take(MOST_COUNTED_TERMS).map(|rarity| rarity * rarity).sum::<f64>()
         };
-        let mut ranked: Vec<(usize, f64)> = self.all.iter().map(bearing).enumerate().collect();
+        let mut ranked: Vec<(usize, f64)> = self.all.iter().map(relevance).enumerate().collect();
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
         ranked.into_iter().map(|(index, _)| index).collect()
-    }
-
-    /// What a passage costs beyond its text if it opens a file.
-    fn entry_tokens(&self, index: usize) -> u64 {
-        if self.all[index].span.start == 0 { self.tag_tokens(self.all[index].file) } else { 0 }
     }
 
     fn tag_tokens(&self, file: usize) -> u64 {
@@ -189,10 +176,8 @@ fn pieces(text: &str, mut span: Span, room: u64) -> Vec<Span> {
 fn outline(headings: &[(usize, String)], room: u64) -> String {
     let down_to = |deepest: usize| {
         let shown = headings.iter().filter(|(level, _)| *level <= deepest);
-        shown
-            .map(|(level, title)| format!("{} {title}", "#".repeat(*level)))
-            .collect::<Vec<_>>()
-            .join("\n")
+        let lines = shown.map(|(level, title)| format!("{} {title}", "#".repeat(*level)));
+        lines.collect::<Vec<_>>().join("\n")
     };
     (0..=6).rev().map(down_to).find(|text| estimate_tokens(text) <= room).unwrap_or_default()
 }
@@ -212,7 +197,7 @@ mod tests {
     #[test]
     fn parts_fit_lose_nothing_and_bring_far_statements_together() {
         let sources = [long_spec()];
-        let passages = Passages::of(&sources, 800);
+        let passages = Passages::of(sources.iter().collect(), 800);
         let texts: Vec<String> =
             passages.parts(800).iter().map(|part| passages.text(part)).collect();
         assert!(texts.len() > 5 && texts.iter().all(|text| estimate_tokens(text) <= 800));
@@ -227,7 +212,7 @@ mod tests {
     #[test]
     fn one_endless_line_is_cut_between_characters() {
         let sources = [Source::new("a.md", "工具".repeat(3000))];
-        let passages = Passages::of(&sources, 400);
+        let passages = Passages::of(sources.iter().collect(), 400);
         assert!(
             passages.parts(400).iter().all(|part| estimate_tokens(&passages.text(part)) <= 400)
         );

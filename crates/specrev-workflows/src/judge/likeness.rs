@@ -12,23 +12,25 @@ impl Claim {
         let whole = |claim: &Self| format!("{} {}", claim.message, claim.problem);
         let is_shared = |place: &&_| other.places.iter().any(|theirs| overlap(place, theirs));
         let shared = self.places.iter().filter(is_shared).count();
-        match (self.places.len().min(other.places.len()), shared) {
-            (0, _) => titles() >= 0.7,
-            (_, 0) => false,
-            (2.., _) if shared == self.places.len().max(other.places.len()) => true,
-            _ => titles() >= 0.5 || similarity(&whole(self), &whole(other)) >= 0.4,
+        if self.places.is_empty() || other.places.is_empty() {
+            return titles() >= 0.7;
         }
+        let have_same_sides =
+            other.places.len() >= 2 && shared >= other.places.len() && shared == self.places.len();
+        let are_worded_alike = || titles() >= 0.5 || similarity(&whole(self), &whole(other)) >= 0.4;
+        have_same_sides || shared > 0 && are_worded_alike()
     }
 
     /// Whether this is the `earlier` defect and says what its title said. Two defects in one passage
-    /// share that passage's words and often a "no", so those show nothing.
+    /// share that passage's words and often a "no", so those words do not count.
     pub(crate) fn restates(&self, earlier: &Self) -> bool {
         let quotes: Vec<&str> = earlier.places.iter().map(|place| place.quote.as_str()).collect();
         let common = terms(&format!("no not never {}", quotes.join(" ")));
         let title = terms(&earlier.message);
-        let telling = if title.is_subset(&common) { title } else { &title - &common };
+        let distinctive = if title.is_subset(&common) { title } else { &title - &common };
         let said = terms(&format!("{} {}", self.message, self.problem));
-        self.is_same_defect(earlier) && telling.intersection(&said).count() * 4 >= telling.len() * 3
+        self.is_same_defect(earlier)
+            && distinctive.intersection(&said).count() * 4 >= distinctive.len() * 3
     }
 }
 

@@ -1,5 +1,8 @@
-//! Having a model read a spec: what it is shown, what it answers, and tying that to real text.
-//! `review` and both loops of `revise` read through this.
+//! What the workflows share when a model judges a text.
+//!
+//! A [`Briefing`] makes the prompts, which [`parts`] fits into the model's context. The model
+//! answers with [`Remark`]s. Each becomes a [`Claim`] when [`locate`] has looked up its quotations,
+//! and a claim whose quotations were found becomes a `Finding`.
 
 mod briefing;
 mod claim;
@@ -7,6 +10,7 @@ pub(crate) mod dismissal;
 mod excerpt;
 mod likeness;
 pub(crate) mod parts;
+mod prompts;
 mod requote;
 mod reviewer;
 mod test_sources;
@@ -14,10 +18,12 @@ mod test_sources;
 use specrev_project::Failure;
 use specrev_run::prompt;
 
-pub(crate) use self::briefing::{Briefing, Room, Survey};
+pub(crate) use self::briefing::{Briefing, Survey};
 pub use self::claim::Claim;
-pub(crate) use self::claim::{Evidence, Shown, locate, overlap};
+pub(crate) use self::claim::{Evidence, Extras, Shown, locate, overlap};
 pub(crate) use self::likeness::similarity;
+pub(crate) use self::parts::Room;
+pub(crate) use self::prompts::ask_about;
 pub(crate) use self::requote::ground;
 pub(crate) use self::reviewer::{REVIEWER, Remark, Review, Verdict, with_ids};
 pub(crate) use self::test_sources::with_sources;

@@ -1,30 +1,95 @@
-//! Packs files into as few requests as will hold them. Nothing is ever left out.
+//! Fits text into a model's context: works out the room that a prompt leaves, and divides what
+//! does not fit among several requests. Nothing is ever left out.
+
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use specrev_project::{Failure, Status};
+use specrev_run::Run;
 use specrev_run::model::estimate_tokens;
 use specrev_run::prompt::{self, Prompt};
 
-/// For a model whose limit is not known. Reviewers read longer requests less closely.
-const USUAL_LIMIT_TOKENS: u64 = 100_000;
-const LEAST_ROOM_TOKENS: u64 = 500;
-/// For a piece's tags and its line in a list of files.
-const OVERHEAD_TOKENS: u64 = 45;
+/// How long a prompt a role's model takes.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Room {
+    /// In tokens, if it is known.
+    limit: Option<u64>,
+}
 
-/// One file's text, or its diff.
+impl Room {
+    pub(crate) fn of(run: &mut Run<'_>, role: &str) -> Result<Self, Failure> {
+        Ok(Self { limit: run.prompt_limit(role)? })
+    }
+
+    /// Whether a task could include this and still leave most of the room to the spec.
+    pub(crate) fn can_spare(self, text: &str) -> bool {
+        self.limit.is_none_or(|limit| estimate_tokens(text) <= limit / 6)
+    }
+
+    /// The tokens left for the spec beside a task. With no known limit, a spec is sent whole.
+    pub(super) fn for_spec(self, task: &str) -> Result<u64, Failure> {
+        /// For the system prompt, the schema and a retry's note.
+        const OVERHEAD: u64 = 550;
+        const LEAST: u64 = 300;
+        let limit = self.limit.unwrap_or(u64::MAX);
+        let taken = estimate_tokens(task) + OVERHEAD;
+        if limit < taken + LEAST {
+            let message = format!(
+                "the model's context takes a prompt of about {limit} tokens, and even a part of the spec needs {}",
+                taken + LEAST
+            );
+            let help = "give the model a longer context, or choose another";
+            return Err(Failure::new(Status::DispatchError, message, help));
+        }
+        Ok(limit - taken)
+    }
+}
+
+/// The tokens left for files beside what every request holds.
+pub(crate) fn room(limit: Option<u64>, fixed: &Prompt) -> Result<u64, Failure> {
+    /// For a model whose limit is not known. Reviewers read longer requests less closely.
+    const USUAL_LIMIT: u64 = 100_000;
+    const LEAST: u64 = 500;
+    let taken = fixed.tokens();
+    let limit = limit.unwrap_or(USUAL_LIMIT.max(taken * 2));
+    if limit < taken + LEAST {
+        let message = format!(
+            "the spec and instructions take {taken} of the model's {limit} tokens, which leaves no room for code"
+        );
+        let help = "start again with a model that has a larger context";
+        return Err(Failure::new(Status::Error, message, help));
+    }
+    Ok(limit - taken)
+}
+
+/// Divides items of these sizes, in order, into groups that fit `room`. An item that is too large
+/// has a group of its own. `ends_early` is given a group so far and the tokens that it uses.
+pub(super) fn group(
+    sizes: impl Iterator<Item = u64>,
+    room: u64,
+    ends_early: impl Fn(&Range<usize>, u64) -> bool,
+) -> Vec<Range<usize>> {
+    let mut groups: Vec<Range<usize>> = Vec::new();
+    let mut used = 0;
+    for (index, size) in sizes.enumerate() {
+        match groups.last_mut() {
+            Some(group) if used + size <= room && !ends_early(group, used) => group.end += 1,
+            _ => {
+                groups.push(index..index + 1);
+                used = 0;
+            }
+        }
+        used += size;
+    }
+    groups
+}
+
+/// One file's text, or its diff. Stored in journals.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Piece {
     pub kind: String,
     pub file: String,
     pub text: String,
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Part {
-    /// The kind and file of each piece that is here, whole or in part.
-    pub holds: Vec<(String, String)>,
-    pub text: String,
-    tokens: u64,
 }
 
 impl Piece {
@@ -33,41 +98,43 @@ impl Piece {
     }
 }
 
-/// How many tokens are left for pieces beside what every request holds.
-pub(crate) fn room(limit: Option<u64>, fixed: &Prompt) -> Result<u64, Failure> {
-    let fixed = fixed.tokens();
-    let limit = limit.unwrap_or(USUAL_LIMIT_TOKENS.max(fixed * 2));
-    limit.checked_sub(fixed).filter(|&room| room >= LEAST_ROOM_TOKENS).ok_or_else(|| {
-        let message = format!("the spec and instructions take {fixed} of the model's {limit} tokens, which leaves no room for code");
-        Failure::new(Status::Error, message, "start again with a model that has a larger context")
-    })
+/// The pieces that go in one request.
+#[derive(Debug, Default)]
+pub(crate) struct Part {
+    /// The kind and file of each piece that is here, whole or in part.
+    pub holds: Vec<(String, String)>,
+    pub text: String,
 }
 
-/// At least one part. A piece is split, between lines, only if it is larger than a whole part.
+/// Returns at least one part. A piece is split only if it is larger than a whole part.
 pub(crate) fn pack(pieces: &[Piece], room: u64) -> Vec<Part> {
-    let mut parts = Vec::new();
-    let mut open = Part::default();
+    /// For a piece's tags and its line in a list of files.
+    const OVERHEAD: u64 = 45;
+    let (mut enclosed, mut sizes) = (Vec::new(), Vec::new());
     for piece in pieces {
-        let overhead = OVERHEAD_TOKENS + 2 * estimate_tokens(&piece.file);
+        let overhead = OVERHEAD + 2 * estimate_tokens(&piece.file);
         let chunks = split(&piece.text, room.saturating_sub(overhead).max(1));
-        for (index, chunk) in chunks.iter().enumerate() {
-            let tokens = estimate_tokens(chunk) + overhead;
-            if open.tokens > 0 && open.tokens + tokens > room {
-                parts.push(std::mem::take(&mut open));
-            }
+        for (chunk, number) in chunks.iter().zip(1..) {
             let name = match chunks.len() {
                 1 => piece.file.clone(),
-                all => format!("{} (piece {} of {all})", piece.file, index + 1),
+                all => format!("{} (piece {number} of {all})", piece.file),
             };
-            open.text += &prompt::enclose(&piece.kind, &name, chunk);
-            open.holds.push((piece.kind.clone(), piece.file.clone()));
-            open.tokens += tokens;
+            let held = (piece.kind.clone(), piece.file.clone());
+            enclosed.push((held, prompt::enclose(&piece.kind, &name, chunk)));
+            sizes.push(estimate_tokens(chunk) + overhead);
         }
     }
-    parts.push(open);
-    parts
+    if enclosed.is_empty() {
+        return vec![Part::default()];
+    }
+    let part = |group: Range<usize>| {
+        let (holds, text) = enclosed[group].iter().cloned().unzip();
+        Part { holds, text }
+    };
+    group(sizes.into_iter(), room, |_, _| false).into_iter().map(part).collect()
 }
 
+/// Halves the text, between lines where possible, until each chunk fits.
 fn split(text: &str, room: u64) -> Vec<&str> {
     if estimate_tokens(text) <= room || text.chars().nth(1).is_none() {
         return vec![text];

@@ -1,14 +1,13 @@
-//! The one chance that a finding gets when its quotations are not in the spec.
+//! Asks the model once more for the quotations that were not found in the spec.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 use specrev_core::quote::Matcher;
-use specrev_run::{Ask, Halt, OnFailure, Run};
+use specrev_run::{Halt, Run};
 
-use super::{Briefing, Claim, Evidence, Room, Shown, locate, render};
+use super::{Briefing, Claim, Evidence, Shown, ask_about, locate};
 
-const ROLE: &str = "quoter";
+const TASK: &str = include_str!("../../prompts/reading/requote.md");
 
 #[derive(Debug, Deserialize, JsonSchema)]
 struct Requotes {
@@ -32,22 +31,18 @@ pub(crate) fn ground(
     claims: &mut [Claim],
 ) -> Result<(), Halt> {
     let numbered = claims.iter().zip(1..).filter(|(claim, _)| claim.places.is_empty());
-    let lost: Vec<Shown<'_>> = numbered.map(|(claim, number)| claim.shown(number)).collect();
-    if lost.is_empty() {
+    let unplaced: Vec<Shown<'_>> = numbered.map(|(claim, number)| claim.shown(number)).collect();
+    if unplaced.is_empty() {
         return Ok(());
     }
     run.stage("looking for quotations");
-    let task = |findings: &[Shown<'_>]| {
-        render(include_str!("../../prompts/reading/requote.md"), &json!({"findings": findings}))
-    };
-    let prompts = briefing.about(Room::of(run, ROLE)?, id, &lost, task)?;
-    let asks: Vec<Ask<'_, Requotes>> =
-        prompts.into_iter().map(|(id, prompt, _)| Ask::json(id, ROLE, prompt)).collect();
-    let answers = run.ask(&asks, OnFailure::Continue)?.into_iter().flatten();
+    let answers = ask_about::<Requotes>(run, "quoter", id, TASK, briefing, &unplaced)?;
+    let answers = answers.into_iter().flat_map(|(answer, _)| answer);
     let matcher = Matcher::new(briefing.quotable());
     for Requote { finding, evidence } in answers.flat_map(|answer| answer.quotes) {
-        let claim = Shown::index_of(&finding).and_then(|index| claims.get_mut(index));
-        if let Some(claim) = claim.filter(|claim| claim.places.is_empty()) {
+        if let Some(claim) = Shown::index_of(&finding).and_then(|index| claims.get_mut(index))
+            && claim.places.is_empty()
+        {
             claim.places = locate(&matcher, &evidence);
         }
     }

@@ -1,7 +1,9 @@
-//! A reviewer's answer.
+//! A reviewer's answer. These types make the schema that it is sent, and a doc comment on one
+//! would become part of that schema.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use specrev_core::Severity;
 use specrev_run::Ask;
 use specrev_run::prompt::Prompt;
@@ -11,11 +13,11 @@ use super::Evidence;
 pub(crate) const REVIEWER: &str = "reviewer";
 
 /// Fields that only some requests explain, and that the others leave out of the schema.
-const OPTIONAL_FIELDS: [&str; 4] = ["reading", "from_change", "stage", "category"];
+const OPTIONAL_FIELDS: [&str; 2] = ["reading", "from_change"];
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
-pub(crate) struct Review {
-    pub findings: Vec<Remark>,
+pub(crate) struct Review<Extra = ()> {
+    pub findings: Vec<Remark<Extra>>,
     pub verdict: Verdict,
 }
 
@@ -28,7 +30,7 @@ pub(crate) enum Verdict {
 
 // The quotations come first and the grade last, as a model writes the fields in this order.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
-pub(crate) struct Remark {
+pub(crate) struct Remark<Extra = ()> {
     #[serde(default)]
     pub evidence: Vec<Evidence>,
     pub title: String,
@@ -45,24 +47,22 @@ pub(crate) struct Remark {
     pub reading: String,
     #[serde(default)]
     pub from_change: bool,
-    #[serde(default)]
-    #[schemars(with = "u8")]
-    pub stage: Option<u8>,
-    #[serde(default)]
-    pub category: String,
+    // The further fields that an export asks for.
+    #[serde(flatten)]
+    pub extras: Extra,
 }
 
-impl Review {
+impl<Extra: DeserializeOwned + JsonSchema + 'static> Review<Extra> {
+    /// A request for each part of the spec, which asks for these of the optional fields.
     pub(crate) fn ask_each_part<'a>(
         id: &str,
         prompts: Vec<Prompt>,
-        extra_fields: &[&str],
+        fields: &[&str],
     ) -> Vec<Ask<'a, Self>> {
         let ask = |(id, prompt)| {
-            let unused = OPTIONAL_FIELDS.into_iter().filter(|field| !extra_fields.contains(field));
-            Ask::json(id, REVIEWER, prompt)
-                .without_fields("findings", unused)
-                .and_then(Self::checked)
+            let unused = OPTIONAL_FIELDS.into_iter().filter(|field| !fields.contains(field));
+            let ask = Ask::json(id, REVIEWER, prompt).without_fields("findings", unused);
+            ask.and_then(Self::checked)
         };
         with_ids(id, prompts).map(ask).collect()
     }
@@ -70,15 +70,11 @@ impl Review {
     /// The findings decide the verdict: `clean` cannot hide one that matters.
     pub(crate) fn checked(mut self) -> Result<Self, String> {
         if self.verdict == Verdict::Issues && self.findings.is_empty() {
-            return Err(
-                "the verdict says that there are issues, but no finding is given".to_owned()
-            );
+            let complaint = "the verdict says that there are issues, but no finding is given";
+            return Err(complaint.to_owned());
         }
-        let says_nothing = |remark: &Remark| {
-            ![&remark.title, &remark.problem]
-                .iter()
-                .any(|text| text.contains(char::is_alphanumeric))
-        };
+        let has_words = |text: &str| text.contains(char::is_alphanumeric);
+        let says_nothing = |it: &Remark<Extra>| !has_words(&it.title) && !has_words(&it.problem);
         if self.findings.iter().any(says_nothing) {
             return Err("a finding has neither a title nor a problem".to_owned());
         }

@@ -12,24 +12,25 @@ use specrev_run::prompt;
 
 use crate::judge::{Briefing, Claim, Room};
 
+/// Stored in the journal.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Change {
+pub(super) struct SpecChange {
     diff: String,
-    /// Each file and line that is new, or stands beside a deletion.
+    /// Each file and line that is new, or is next to a deletion.
     lines: BTreeSet<(String, usize)>,
     /// The IDs of the offline findings that the base had too.
     known: BTreeSet<String>,
 }
 
-impl Change {
+impl SpecChange {
     pub(super) fn since(
         base: &str,
         target: &Target,
         briefing: &Briefing,
         config: &Config,
     ) -> Result<Self, Failure> {
-        let (disk, change) =
-            (Disk::new(&target.root), snapshot::Change::of_branch(&target.root, base)?);
+        let disk = Disk::new(&target.root);
+        let change = snapshot::Change::of_branch(&target.root, base)?;
         let past = Past::new(&disk, &change);
         let earlier = past.sources(target, briefing.sources.iter());
         // Git may store other line endings than the work tree has.
@@ -38,7 +39,7 @@ impl Change {
             source.map(|source| source.text().replace("\r\n", "\n")).unwrap_or_default()
         };
         let deleted =
-            earlier.iter().filter(|then| !target.files.iter().any(|own| own == then.path()));
+            earlier.iter().filter(|old| !target.files.iter().any(|own| own == old.path()));
 
         let (mut diff, mut lines) = (String::new(), BTreeSet::new());
         for file in briefing.sources.iter().chain(deleted).map(Source::path) {

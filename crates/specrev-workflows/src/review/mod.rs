@@ -2,30 +2,32 @@
 
 mod change;
 mod history;
-mod hora;
+mod ranking;
 mod readings;
+mod report;
 mod skeptic;
 
-use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
-use specrev_core::{Document, Finding, Severity, assign_ids};
+use specrev_core::{Finding, Severity};
 use specrev_project::config::{Config, ConfigChoice};
 use specrev_project::load::Target;
-use specrev_project::paths::{HasPaths, Visit};
-use specrev_project::{Failure, Report, Status, files};
+use specrev_project::{Failure, Report, files};
 use specrev_run::{Ending, Halt, Run, Site, Workflow};
 
-use self::change::Change;
+use self::change::SpecChange;
 pub use self::history::Since;
 pub(crate) use self::history::{last, reported};
-use self::hora::StageSeven;
-pub use self::hora::{Question, StageReport};
-pub use self::readings::{ReadingOutcome, ReadingStatus};
+use self::readings::Readings;
+pub use self::readings::{BUILT_IN_READINGS, ReadingOutcome, ReadingStatus};
+pub use self::report::{Detail, SetAside};
+use crate::exports::hora::{self, FinishedReview, StageSeven};
+pub use crate::exports::hora::{Question, StageReport};
 use crate::judge::dismissal::Dismissals;
-use crate::judge::{self, Briefing, Claim, REVIEWER};
+use crate::judge::{self, Briefing, Claim, Extras, REVIEWER};
 
+/// Stored in the journal, with its options.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Review {
     pub target: Target,
@@ -44,32 +46,6 @@ pub struct Options {
     pub fail_on: Option<Severity>,
     /// Leaves a Hora version's stage 7 table and question log alone.
     pub no_write: bool,
-}
-
-#[derive(Debug, Clone, Default, Serialize)]
-pub struct Detail {
-    pub readings: Vec<ReadingOutcome>,
-    /// How many parts the spec was read in. More than one if it was too long for the model.
-    pub parts: usize,
-    pub unverified: Vec<Claim>,
-    pub refuted: Vec<SetAside>,
-    pub dismissed: Vec<SetAside>,
-    /// How this differs from the last review of the spec, if there was one.
-    pub since_last: Option<Since>,
-    pub notes: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub hora: Option<StageReport>,
-}
-
-/// A finding that does not count, and why.
-#[derive(Debug, Clone, Serialize)]
-pub struct SetAside {
-    #[serde(flatten)]
-    pub finding: Finding,
-    pub reason: String,
-    /// The words that refute it.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub refuted_by: Vec<specrev_core::Location>,
 }
 
 impl Workflow for Review {
@@ -91,242 +67,166 @@ impl Workflow for Review {
     }
 
     fn drive(&self, run: &mut Run<'_>) -> Ending<Detail> {
-        let mut report = Report::new(Self::COMMAND, Status::Error, Detail::default());
-        match self.fill(run, &mut report) {
-            Ok(()) => Ok(report),
-            Err(halt) => Err(halt.with(report)),
+        let input = &ReviewInput::read(self, run)?;
+        let (findings, detail) = (input.offline_findings(), Detail::default());
+        let mut results = Results { input, findings, extras: HashMap::new(), detail };
+        match results.gather(run) {
+            Ok(()) => Ok(results.into_report()),
+            Err(halt) => Err(halt.with(results.into_report())),
         }
     }
 }
 
-impl Review {
-    fn fill(&self, run: &mut Run<'_>, report: &mut Report<Detail>) -> Result<(), Halt> {
-        let Self { target, options } = self;
+/// All that a review reads before it asks a model.
+struct ReviewInput<'a> {
+    target: &'a Target,
+    options: &'a Options,
+    config: Config,
+    briefing: Briefing,
+    readings: Readings,
+    change: Option<SpecChange>,
+    hora: Option<StageSeven<'a>>,
+}
+
+impl<'a> ReviewInput<'a> {
+    fn read(Review { target, options }: &'a Review, run: &mut Run<'_>) -> Result<Self, Failure> {
         run.announce(&format!("Reviewing {}", target.introduced()));
         let config = Config::load(&target.root, &options.config)?;
         target.admit(&options.config)?;
         let briefing = run.step("spec", || Briefing::read(target, &config))?;
         run.withhold(&briefing.withheld);
-        let readings = run.step("readings", || readings::all(&target.root, &config.review))?;
-        let chosen = readings::choose(&readings, &options.readings)?;
-        let change =
-            |base: &String| run.step("change", || Change::since(base, target, &briefing, &config));
-        let change = options.base.as_ref().map(change).transpose()?;
-
-        briefing.describe(report);
-        report.findings.clone_from(&briefing.survey.findings);
-        if let Some(change) = &change {
-            report.findings.retain(|finding| change.concerns_offline(finding));
+        let all = run.step("readings", || readings::all(&target.root, &config.review))?;
+        let readings = Readings::choose(all, options)?;
+        let mut change = None;
+        if let Some(base) = &options.base {
+            change =
+                Some(run.step("change", || SpecChange::since(base, target, &briefing, &config))?);
         }
+        let hora = StageSeven::of(target, &briefing, &config)?;
+        Ok(Self { target, options, config, briefing, readings, change, hora })
+    }
+
+    fn offline_findings(&self) -> Vec<Finding> {
+        let mut findings = self.briefing.survey.findings.clone();
+        if let Some(change) = &self.change {
+            findings.retain(|finding| change.concerns_offline(finding));
+        }
+        findings
+    }
+}
+
+/// What a review has found so far. A run that halts reports this much.
+struct Results<'a> {
+    input: &'a ReviewInput<'a>,
+    findings: Vec<Finding>,
+    /// What the reviewer added to each finding for an export, by the finding's ID.
+    extras: HashMap<String, Extras>,
+    detail: Detail,
+}
+
+impl Results<'_> {
+    fn gather(&mut self, run: &mut Run<'_>) -> Result<(), Halt> {
+        let ReviewInput { target, briefing, change, .. } = self.input;
         run.require_models(&[REVIEWER])?;
-        if change.as_ref().is_some_and(Change::is_empty) {
-            report
-                .detail
-                .notes
-                .push("The spec has not changed since the base, so it was not read.".to_owned());
-            self.conclude(report, &config);
+        if change.as_ref().is_some_and(SpecChange::is_empty) {
+            let note = "The spec has not changed since the base, so it was not read.";
+            self.detail.notes.push(note.to_owned());
             return Ok(());
         }
-        if run.is_continued() {
+        let is_continued = run.is_continued();
+        if is_continued {
             let (root, sources) = (target.root.clone(), briefing.sources.clone());
             run.require(move || files::verify(&root, &sources));
         }
 
-        let mut hora = StageSeven::of(target, &briefing, &config)?;
-        let detail = &mut report.detail;
-        let mut claims = readings::read(
-            run,
-            &briefing,
-            &chosen,
-            options.thorough,
-            change.as_ref(),
-            hora.as_ref(),
-            detail,
-        )?;
-        detail.readings.extend(readings::left_out(&readings, &chosen));
-        judge::ground(run, "quote", &briefing, &mut claims)?;
-        let mut claims = self.sift(claims, &briefing, change.as_ref(), detail);
-        if options.thorough {
-            claims = skeptic::test(run, &briefing, claims, detail)?;
-        }
-        let is_continued = run.is_continued();
+        let claims = self.ask_models(run)?;
         let is_saved_meanwhile =
             run.step("saved-meanwhile", || match files::verify(&target.root, &briefing.sources) {
                 Err(failure) if is_continued => Err(failure),
                 verdict => Ok(verdict.is_err()),
             })?;
-        self.rank(&claims, &briefing, hora.as_mut(), report);
-        self.set_dismissed_aside(run, &briefing, report)?;
-        history::compare(run, &briefing, &config, change.is_none(), report)?;
-        if let Some(hora) = &hora {
-            hora.record(run, self, &briefing, report)?;
-        }
 
+        let found = ranking::to_findings(&claims, &mut self.detail.refuted);
+        self.extras =
+            found.iter().zip(claims).map(|(it, claim)| (it.id.clone(), claim.extras)).collect();
+        self.findings = ranking::rank(self.input.offline_findings(), found);
+        ranking::assign_owners(&mut self.findings, self.input, &self.extras);
+        self.set_dismissed_aside(run)?;
+        self.detail.since_last = history::compare(run, self.input, &self.findings, &self.detail)?;
+        self.detail.hora = self.export(run)?;
         if is_saved_meanwhile {
             let note =
                 "The spec was saved during the review. Lines are those of the text as it was read.";
-            report.detail.notes.push(note.to_owned());
-        }
-        self.conclude(report, &config);
-        Ok(())
-    }
-}
-
-impl Review {
-    /// Keeps the claims that have a place and concern what is under review, each once.
-    fn sift(
-        &self,
-        claims: Vec<Claim>,
-        briefing: &Briefing,
-        change: Option<&Change>,
-        detail: &mut Detail,
-    ) -> Vec<Claim> {
-        let offline: Vec<Claim> = briefing.survey.findings.iter().map(Claim::from).collect();
-        let (placed, unplaced): (Vec<_>, Vec<_>) =
-            claims.into_iter().partition(|claim| !claim.places.is_empty());
-        let (mut kept, mut elsewhere) = (Vec::new(), 0);
-        for mut claim in placed {
-            // The place to change comes first, and must be one that is under review.
-            claim.places.sort_by_key(|place| {
-                !(self.target.is_in_focus(&place.file) && self.target.files.contains(&place.file))
-            });
-            let is_wanted = self.target.is_in_focus(&claim.places[0].file)
-                && change.is_none_or(|change| change.concerns(&claim));
-            if !is_wanted {
-                elsewhere += 1;
-            } else if !offline
-                .iter()
-                .any(|known| known.severity >= claim.severity && known.is_same_defect(&claim))
-            {
-                merge_into(&mut kept, claim);
-            }
-        }
-        for claim in unplaced {
-            let is_grounded_elsewhere =
-                |placed: &Claim| placed.severity >= claim.severity && placed.is_same_defect(&claim);
-            if !kept.iter().any(is_grounded_elsewhere) {
-                merge_into(&mut detail.unverified, claim);
-            }
-        }
-        if elsewhere > 0 {
-            let scope = if change.is_some() { "the change" } else { "the named file" };
-            detail.notes.push(format!(
-                "Findings that do not concern {scope}, and are not shown: {elsewhere}."
-            ));
-        }
-        kept
-    }
-
-    /// By severity. Within one, offline findings lead, as they are proved, and a reader's keep the
-    /// order given. A rule's later findings follow all that is `medium`, so that twenty broken
-    /// links do not bury the rest.
-    fn rank(
-        &self,
-        claims: &[Claim],
-        briefing: &Briefing,
-        hora: Option<&mut StageSeven>,
-        report: &mut Report<Detail>,
-    ) {
-        let mut findings: Vec<Finding> = claims.iter().filter_map(Claim::to_finding).collect();
-        let refuted = &mut report.detail.refuted;
-        findings.extend(refuted.iter().map(|refuted| refuted.finding.clone()));
-        assign_ids(&mut findings);
-        for (refuted, finding) in refuted.iter_mut().zip(findings.split_off(claims.len())) {
-            refuted.finding = finding;
-        }
-        report.findings.sort_by_key(|finding| Reverse(finding.severity));
-        let mut rules = HashSet::new();
-        let is_first: HashMap<String, bool> = report
-            .findings
-            .iter()
-            .map(|finding| (finding.id.clone(), rules.insert(&finding.rule)))
-            .collect();
-        findings.append(&mut report.findings);
-        if let Some(hora) = hora {
-            hora.route(&mut findings, claims);
-        }
-        findings.sort_by_key(|finding| match is_first.get(&finding.id) {
-            Some(true) => (Reverse(finding.severity), 0),
-            None => (Reverse(finding.severity), 1),
-            Some(false) => (Reverse(finding.severity.min(Severity::Medium)), 2),
-        });
-
-        let documents: Vec<Document> =
-            briefing.quotable().cloned().flat_map(Document::parse).collect();
-        for finding in findings
-            .iter_mut()
-            .filter(|finding| finding.question.is_none() && finding.owner.is_none())
-        {
-            let place = &finding.location;
-            let document = documents.iter().find(|document| document.path() == place.file);
-            let section = document.and_then(|document| document.section_at(place.span.start));
-            let file = self.target.shown(&place.file);
-            finding.owner =
-                Some(section.map_or(file.clone(), |section| format!("{file} § {}", section.title)));
-        }
-        report.findings = findings;
-    }
-
-    fn set_dismissed_aside(
-        &self,
-        run: &mut Run<'_>,
-        briefing: &Briefing,
-        report: &mut Report<Detail>,
-    ) -> Result<(), Failure> {
-        let dismissals =
-            run.step("dismissals", || Dismissals::read(&self.target.root, &self.target.path))?;
-        let dismissals = dismissals.over(briefing);
-        for finding in std::mem::take(&mut report.findings) {
-            match dismissals.reason(&finding.id, &Claim::from(&finding)) {
-                Some(reason) => {
-                    let dismissed =
-                        SetAside { finding, reason: reason.to_owned(), refuted_by: Vec::new() };
-                    report.detail.dismissed.push(dismissed);
-                }
-                None => report.findings.push(finding),
-            }
+            self.detail.notes.push(note.to_owned());
         }
         Ok(())
     }
 
-    fn conclude(&self, report: &mut Report<Detail>, config: &Config) {
-        let fail_on = self.options.fail_on.or(config.review.fail_on).unwrap_or(Severity::Medium);
-        let fails = report.findings.iter().any(|finding| finding.severity >= fail_on);
-        let detail = &report.detail;
-        let is_in_doubt = detail.unverified.iter().any(Claim::matters)
-            || detail.readings.iter().any(|reading| reading.status == ReadingStatus::Failed);
+    /// Returns the claims that count, each with a place in the spec.
+    fn ask_models(&mut self, run: &mut Run<'_>) -> Result<Vec<Claim>, Halt> {
+        let input = self.input;
+        let prompts = readings::prompts(run, input)?;
+        self.detail.parts = prompts.first().map_or(1, Vec::len);
+        let (mut claims, outcomes) = match input.hora {
+            Some(_) => readings::ask::<hora::Routing>(run, input, prompts)?,
+            None => readings::ask::<()>(run, input, prompts)?,
+        };
+        self.detail.readings = outcomes;
+        judge::ground(run, "quote", &input.briefing, &mut claims)?;
 
-        if is_in_doubt && !fails {
-            report.set_status(Status::Inconclusive);
-        } else {
-            report.set_status(if report.findings.is_empty() {
-                Status::Clean
+        let sifted = ranking::sift(claims, input);
+        self.detail.unverified = sifted.unverified;
+        self.detail.notes.extend(sifted.note);
+        if !input.options.thorough || sifted.kept.is_empty() {
+            return Ok(sifted.kept);
+        }
+        let tested = skeptic::test(run, &input.briefing, sifted.kept)?;
+        self.detail.refuted = tested.refuted;
+        self.detail.notes.extend(tested.notes);
+        Ok(tested.upheld)
+    }
+
+    fn set_dismissed_aside(&mut self, run: &mut Run<'_>) -> Result<(), Failure> {
+        let Target { root, path, .. } = self.input.target;
+        let dismissals = run.step("dismissals", || Dismissals::read(root, path))?;
+        let dismissals = dismissals.over(&self.input.briefing);
+        for finding in std::mem::take(&mut self.findings) {
+            if let Some(reason) = dismissals.reason(&finding.id, &Claim::from(&finding)) {
+                let reason = reason.to_owned();
+                self.detail.dismissed.push(SetAside { finding, reason, refuted_by: Vec::new() });
             } else {
-                Status::Findings
-            });
-            report.exit_code = u8::from(fails);
+                self.findings.push(finding);
+            }
         }
+        Ok(())
     }
-}
 
-/// Duplicates merge at the higher severity.
-fn merge_into(claims: &mut Vec<Claim>, claim: Claim) {
-    match claims.iter_mut().find(|earlier| earlier.is_same_defect(&claim)) {
-        Some(earlier) => earlier.absorb(claim),
-        None => claims.push(claim),
+    fn export(&self, run: &mut Run<'_>) -> Result<Option<StageReport>, Failure> {
+        let Self { input, findings, extras, detail } = self;
+        let Some(hora) = &input.hora else { return Ok(None) };
+        let missed = detail.readings.iter().filter(|reading| !reading.ran());
+        let review = FinishedReview {
+            findings,
+            extras,
+            dismissed: detail.dismissed.iter().map(|aside| &aside.finding).collect(),
+            refuted: detail.refuted.iter().map(|aside| &aside.finding).collect(),
+            missed_readings: missed.map(|reading| reading.name.as_str()).collect(),
+            has_checked: &|rule| detail.has_checked(rule),
+            has_unverified: detail.unverified.iter().any(Claim::matters),
+            is_of_change: input.change.is_some(),
+            may_write: !input.options.no_write,
+        };
+        hora.export(run, &review).map(Some)
     }
-}
 
-impl HasPaths for Detail {
-    fn visit_paths(&mut self, visit: Visit<'_>) {
-        for aside in self.refuted.iter_mut().chain(&mut self.dismissed) {
-            aside.finding.visit_paths(visit);
-            aside.refuted_by.iter_mut().for_each(|place| visit(&mut place.file));
-        }
-        if let Some(since) = &mut self.since_last {
-            since.fixed.visit_paths(visit);
-            since.not_repeated.visit_paths(visit);
-        }
-        self.hora.iter_mut().flat_map(|stage| &mut stage.written).for_each(visit);
+    fn into_report(self) -> Report<Detail> {
+        let Self { input, findings, detail, .. } = self;
+        let fail_on = input.options.fail_on.or(input.config.review.fail_on);
+        let (status, exit_code) = detail.status(&findings, fail_on.unwrap_or(Severity::Medium));
+        let mut report = Report::new(Review::COMMAND, status, detail);
+        input.briefing.describe(&mut report);
+        report.findings = findings;
+        report.exit_code = exit_code;
+        report
     }
 }

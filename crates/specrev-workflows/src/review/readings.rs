@@ -2,20 +2,23 @@
 
 use std::path::Path;
 
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use specrev_core::path;
 use specrev_core::quote::Matcher;
-use specrev_core::{Rule, path};
 use specrev_project::config::ReviewTable;
 use specrev_project::outbound::{FileReader, Withheld};
 use specrev_project::{Failure, Status, files};
+use specrev_run::prompt::Prompt;
 use specrev_run::{Halt, OnFailure, Run};
 
-use super::hora::{self, StageSeven};
-use super::{Change, Detail};
-use crate::judge::{Briefing, Claim, REVIEWER, Review, Room, render};
+use super::{Options, ReviewInput};
+use crate::judge::{Claim, REVIEWER, Review, Room, render};
 
-const BUILT_IN: [(&str, &str); 6] = [
+/// Each reading's name and prompt. To add a reading, write its prompt and add a line here.
+pub const BUILT_IN_READINGS: &[(&str, &str)] = &[
     ("walk", include_str!("../../prompts/review/readings/walk.md")),
     ("observable", include_str!("../../prompts/review/readings/observable.md")),
     ("scope", include_str!("../../prompts/review/readings/scope.md")),
@@ -27,7 +30,8 @@ const BUILT_IN: [(&str, &str); 6] = [
 /// The ID of the one call for all readings, and the rule of a finding in it that names no reading.
 const QUICK: &str = "quick";
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+/// Stored in the journal.
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Reading {
     name: String,
     /// Its question, then how to pursue it.
@@ -51,21 +55,16 @@ pub enum ReadingStatus {
     LeftOut,
 }
 
-impl Detail {
-    /// Whether this review looked for what was once found under this rule. A finding that names no
-    /// reading may have come from any.
-    pub(super) fn has_sought(&self, rule: &str) -> bool {
-        let ran = |reading: &ReadingOutcome| reading.status == ReadingStatus::Ran;
-        match self.readings.iter().find(|reading| reading.name == rule) {
-            Some(reading) => ran(reading),
-            None => Rule::named(rule).is_some() || self.readings.iter().all(ran),
-        }
+impl ReadingOutcome {
+    pub(super) fn ran(&self) -> bool {
+        self.status == ReadingStatus::Ran
     }
 }
 
+/// The built-in readings, with the team's own from the config.
 pub(super) fn all(root: &Path, table: &ReviewTable) -> Result<Vec<Reading>, Failure> {
     let mut readings = Vec::new();
-    for (name, template) in BUILT_IN {
+    for &(name, template) in BUILT_IN_READINGS {
         let text = render(template, &json!({}))?.trim().to_owned();
         readings.push(Reading { name: name.to_owned(), text });
     }
@@ -76,24 +75,21 @@ pub(super) fn all(root: &Path, table: &ReviewTable) -> Result<Vec<Reading>, Fail
         };
         let is_plain =
             name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
-        let is_taken = [QUICK, "quote", "skeptic", "retry"]
-            .iter()
-            .any(|word| name.split('-').any(|part| part == *word));
+        // These words occur in the IDs of other requests.
+        let is_taken =
+            name.split('-').any(|word| [QUICK, "quote", "skeptic", "retry"].contains(&word));
         if name.is_empty() || !is_plain || is_taken {
-            return Err(invalid(
-                "cannot have that name",
-                "choose another, of lower-case letters, digits and hyphens",
-            ));
+            let help = "choose another, of lower-case letters, digits and hyphens";
+            return Err(invalid("cannot have that name", help));
         }
         // Its text goes to the model, so a cloned project must not be able to name just any file.
-        let file = path::resolve("", file)
-            .filter(|inside| path::is_markdown(inside) && !Path::new(file).is_absolute());
-        let file = file.ok_or_else(|| {
-            invalid(
-                "names no Markdown file inside the project",
-                "correct its path in `specrev.toml`",
-            )
-        })?;
+        let file = match path::resolve("", file) {
+            Some(inside) if path::is_markdown(&inside) && !Path::new(file).is_absolute() => inside,
+            _ => {
+                let help = "correct its path in `specrev.toml`";
+                return Err(invalid("names no Markdown file inside the project", help));
+            }
+        };
         if !reader.allows(&file)?
             && let Some(Withheld { reason, .. }) = reader.withheld.pop()
         {
@@ -101,10 +97,10 @@ pub(super) fn all(root: &Path, table: &ReviewTable) -> Result<Vec<Reading>, Fail
             return Err(invalid(&what, "name a Markdown file that git tracks"));
         }
         let text = files::read(root, &file)?.text().replace("\r\n", "\n").trim().to_owned();
+        if text.is_empty() {
+            return Err(invalid("has an empty file", "write its question there"));
+        }
         match readings.iter_mut().find(|reading| reading.name == *name) {
-            _ if text.is_empty() => {
-                return Err(invalid("has an empty file", "write its question there"));
-            }
             Some(reading) => reading.text += &format!("\n\nThis team adds:\n{text}"),
             None => readings.push(Reading { name: name.clone(), text }),
         }
@@ -112,93 +108,90 @@ pub(super) fn all(root: &Path, table: &ReviewTable) -> Result<Vec<Reading>, Fail
     Ok(readings)
 }
 
-pub(super) fn choose(all: &[Reading], names: &[String]) -> Result<Vec<Reading>, Failure> {
-    let known: Vec<&str> = all.iter().map(|reading| reading.name.as_str()).collect();
-    if let Some(name) = names.iter().find(|name| !known.contains(&name.as_str())) {
-        let help = format!("the readings are {}", known.join(", "));
-        return Err(Failure::new(Status::Error, format!("there is no reading `{name}`"), help));
+pub(super) struct Readings {
+    chosen: Vec<Reading>,
+    left_out: Vec<Reading>,
+    /// How many readings go in one call.
+    per_call: usize,
+}
+
+impl Readings {
+    pub(super) fn choose(all: Vec<Reading>, options: &Options) -> Result<Self, Failure> {
+        let (known, wanted) = (names(&all), &options.readings);
+        if let Some(name) = wanted.iter().find(|name| !known.contains(&name.as_str())) {
+            let help = format!("the readings are {}", known.join(", "));
+            return Err(Failure::new(Status::Error, format!("there is no reading `{name}`"), help));
+        }
+        let (chosen, left_out): (Vec<_>, _) =
+            all.into_iter().partition(|it| wanted.is_empty() || wanted.contains(&it.name));
+        Ok(Self { per_call: if options.thorough { 1 } else { chosen.len() }, chosen, left_out })
     }
-    Ok(all
-        .iter()
-        .filter(|reading| names.is_empty() || names.contains(&reading.name))
-        .cloned()
-        .collect())
+
+    fn calls(&self) -> impl Iterator<Item = &[Reading]> {
+        self.chosen.chunks(self.per_call)
+    }
 }
 
-pub(super) fn left_out(all: &[Reading], chosen: &[Reading]) -> Vec<ReadingOutcome> {
-    let outcome = |reading: &Reading| ReadingOutcome {
-        name: reading.name.clone(),
-        status: ReadingStatus::LeftOut,
-        error: None,
-    };
-    all.iter().filter(|reading| !chosen.contains(reading)).map(outcome).collect()
+fn names(readings: &[Reading]) -> Vec<&str> {
+    readings.iter().map(|reading| reading.name.as_str()).collect()
 }
 
-/// Puts the readings to the model, and notes in `detail` how each went.
-pub(super) fn read(
+/// For each call, a prompt for each part of the spec.
+pub(super) fn prompts(
     run: &mut Run<'_>,
-    briefing: &Briefing,
-    readings: &[Reading],
-    is_thorough: bool,
-    change: Option<&Change>,
-    hora: Option<&StageSeven>,
-    detail: &mut Detail,
-) -> Result<Vec<Claim>, Halt> {
-    let groups: Vec<&[Reading]> =
-        readings.chunks(if is_thorough { 1 } else { readings.len() }).collect();
+    input: &ReviewInput<'_>,
+) -> Result<Vec<Vec<Prompt>>, Failure> {
     let room = Room::of(run, REVIEWER)?;
-    let task = |group: &&[Reading]| {
-        let names: Vec<&str> = group.iter().map(|reading| reading.name.as_str()).collect();
-        let guidance = hora.map(|hora| hora.guidance(&names)).transpose()?;
-        let facts = json!({"readings": group, "hora": guidance, "change": change.map(|change| change.shown(room))});
-        render(include_str!("../../prompts/review/reading.md"), &facts)
-    };
-    let prompts = briefing.whole(room, &groups.iter().map(task).collect::<Result<Vec<_>, _>>()?)?;
-    detail.parts = prompts.first().map_or(1, Vec::len);
+    let change = input.change.as_ref().map(|change| change.shown(room));
+    let mut tasks = Vec::new();
+    for call in input.readings.calls() {
+        let guidance = input.hora.as_ref().map(|hora| hora.guidance(&names(call))).transpose()?;
+        let facts = json!({"readings": call, "hora": guidance, "change": change});
+        tasks.push(render(include_str!("../../prompts/review/reading.md"), &facts)?);
+    }
+    input.briefing.whole(room, &tasks)
+}
 
-    let mut asks = Vec::new();
-    for (group, prompts) in groups.iter().zip(prompts) {
-        let name = if is_thorough { &group[0].name } else { QUICK };
-        let extra_fields = [(group.len() > 1).then_some("reading"), change.map(|_| "from_change")];
-        asks.extend(Review::ask_each_part(
-            name,
-            prompts,
-            &extra_fields
-                .into_iter()
-                .flatten()
-                .chain(hora.iter().flat_map(|_| hora::FIELDS))
-                .collect::<Vec<_>>(),
-        ));
+/// Sends the [`prompts`], and returns the model's claims and how each reading went. `Extra` holds
+/// the further fields that each finding is to have.
+pub(super) fn ask<Extra: Serialize + DeserializeOwned + JsonSchema + 'static>(
+    run: &mut Run<'_>,
+    input: &ReviewInput<'_>,
+    prompts: Vec<Vec<Prompt>>,
+) -> Result<(Vec<Claim>, Vec<ReadingOutcome>), Halt> {
+    let ReviewInput { readings, options, briefing, change, .. } = input;
+    let mut fields = if readings.per_call > 1 { vec!["reading"] } else { Vec::new() };
+    if change.is_some() {
+        fields.push("from_change");
+    }
+    let (mut asks, parts) = (Vec::new(), prompts.first().map_or(1, Vec::len));
+    for (call, prompts) in readings.calls().zip(prompts) {
+        let id = if options.thorough { &call[0].name } else { QUICK };
+        asks.extend(Review::<Extra>::ask_each_part(id, prompts, &fields));
     }
     run.stage("reading");
     let mut answers = run.ask(&asks, OnFailure::HaltIfAllFail)?.into_iter();
 
     let matcher = Matcher::new(briefing.quotable());
-    let mut claims = Vec::new();
-    for group in groups {
-        let mut error = None;
-        for answer in answers.by_ref().take(detail.parts) {
-            let remarks = answer
-                .map_err(|failure| error = Some(failure.message))
-                .map(|review| review.findings);
-            for remark in remarks.unwrap_or_default() {
-                let named = group.iter().find(|reading| {
-                    group.len() == 1 || reading.name == remark.reading.trim().to_lowercase()
-                });
-                claims.push(Claim::new(
-                    named.map_or(QUICK, |reading| &reading.name),
-                    remark,
-                    &matcher,
-                ));
+    let outcome =
+        |it: &Reading, status, error| ReadingOutcome { name: it.name.clone(), status, error };
+    let (mut claims, mut outcomes) = (Vec::new(), Vec::new());
+    for call in readings.calls() {
+        let (mut remarks, mut error) = (Vec::new(), None);
+        for answer in answers.by_ref().take(parts) {
+            match answer {
+                Ok(answer) => remarks.extend(answer.findings),
+                Err(failure) => error = Some(failure.message),
             }
         }
+        for remark in remarks {
+            let named = remark.reading.trim().to_lowercase();
+            let reading = call.iter().find(|reading| call.len() == 1 || reading.name == named);
+            claims.push(Claim::new(reading.map_or(QUICK, |it| &it.name), remark, &matcher));
+        }
         let status = if error.is_some() { ReadingStatus::Failed } else { ReadingStatus::Ran };
-        let outcome = |reading: &Reading| ReadingOutcome {
-            name: reading.name.clone(),
-            status,
-            error: error.clone(),
-        };
-        detail.readings.extend(group.iter().map(outcome));
+        outcomes.extend(call.iter().map(|reading| outcome(reading, status, error.clone())));
     }
-    Ok(claims)
+    outcomes.extend(readings.left_out.iter().map(|it| outcome(it, ReadingStatus::LeftOut, None)));
+    Ok((claims, outcomes))
 }

@@ -108,8 +108,7 @@ pub(crate) fn parse(text: &str, sources: &[Source]) -> Result<Review, String> {
         problem,
         fix,
         question: String::new(),
-        stage: None,
-        category: String::new(),
+        extras: (),
         severity: heading.severity,
         rebuts: if heading.is_rebuttal {
             format!("REBUTTAL {}", heading.title)

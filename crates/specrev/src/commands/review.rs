@@ -5,7 +5,7 @@ use specrev_project::{Failure, load};
 use specrev_run::RunReport;
 use specrev_workflows::Claim;
 use specrev_workflows::review::{
-    Detail, Options, ReadingStatus, Review, SetAside, Since, StageReport,
+    self, Detail, Options, ReadingStatus, Review, SetAside, Since, StageReport,
 };
 
 use crate::options::{Global, SpecArgs};
@@ -33,12 +33,17 @@ pub(crate) struct Args {
 
 #[derive(Debug, clap::Args)]
 pub(super) struct ReadingArgs {
-    /// Run only these readings: walk, observable, scope, contradiction, outsider, gaps, or the team's own
-    #[arg(long = "reading", value_name = "NAME", value_delimiter = ',')]
+    #[arg(long = "reading", value_name = "NAME", value_delimiter = ',', help = readings_help())]
     pub readings: Vec<String>,
     /// Give each reading a call of its own, and have a skeptic test the findings
     #[arg(long)]
     pub thorough: bool,
+}
+
+fn readings_help() -> String {
+    let names =
+        review::BUILT_IN_READINGS.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
+    format!("Run only these readings: {names}, or the team's own")
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
@@ -58,19 +63,16 @@ impl Body for Detail {
         let detail = &report.detail;
         let mut blocks = vec![Block::Findings(&report.findings)];
         blocks.extend(unverified(&detail.unverified));
-        let refuted = detail
-            .refuted
-            .iter()
-            .filter(|aside| verbose || aside.finding.severity == Severity::Critical);
+        let is_shown = |aside: &&SetAside| verbose || aside.finding.severity == Severity::Critical;
+        let refuted = detail.refuted.iter().filter(is_shown);
         blocks.extend(list("Refuted by the skeptic", refuted.map(set_aside)));
-        blocks
-            .extend(list("Dismissed", detail.dismissed.iter().filter(|_| verbose).map(set_aside)));
+        if verbose {
+            blocks.extend(list("Dismissed", detail.dismissed.iter().map(set_aside)));
+        }
         if let Some(since) = &detail.since_last {
             blocks.extend(list("Fixed since the last review", since.fixed.iter().map(brief)));
-            blocks.extend(list(
-                "Not found again, though nothing shows them fixed",
-                since.not_repeated.iter().map(brief),
-            ));
+            let heading = "Not found again, though nothing shows them fixed";
+            blocks.extend(list(heading, since.not_repeated.iter().map(brief)));
         }
         blocks.extend(list("Notes", detail.notes.iter().cloned()));
         if report.specs.is_empty() {
@@ -82,29 +84,23 @@ impl Body for Detail {
         if has_review && !report.findings.is_empty() {
             blocks.push(index(&report.findings, detail.since_last.as_ref()));
         }
-        let parts = (detail.parts > 1)
-            .then(|| format!(", in {} parts, as it is too long for the model", detail.parts));
-        blocks.push(Block::Field(
-            "Read",
-            render::what_was_read(&report.specs) + &parts.unwrap_or_default(),
-        ));
-        blocks.extend(
-            Some(render::particulars(&report.specs))
-                .filter(|lines| !lines.is_empty())
-                .map(Block::List),
-        );
+        let mut read = render::what_was_read(&report.specs);
+        if detail.parts > 1 {
+            read += &format!(", in {} parts, as it is too long for the model", detail.parts);
+        }
+        blocks.push(Block::Field("Read", read));
+        let particulars = render::particulars(&report.specs);
+        if !particulars.is_empty() {
+            blocks.push(Block::List(particulars));
+        }
         blocks.extend(readings(detail));
-        blocks.push(Block::Field(
-            if report.error.is_some() { "Found offline" } else { "Found" },
-            tally(report),
-        ));
-        blocks.extend(detail.since_last.iter().map(|since| {
+        let label = if report.error.is_some() { "Found offline" } else { "Found" };
+        blocks.push(Block::Field(label, tally(report)));
+        if let Some(since) = &detail.since_last {
             let (new, open, fixed) = (since.new.len(), since.open.len(), since.fixed.len());
-            Block::Field(
-                "Since the last review",
-                format!("{new} new, {open} still open, {fixed} fixed"),
-            )
-        }));
+            let counts = format!("{new} new, {open} still open, {fixed} fixed");
+            blocks.push(Block::Field("Since the last review", counts));
+        }
         blocks.extend(detail.hora.as_ref().map(stage_seven).unwrap_or_default());
         blocks.push(Block::Field("Status", report.status.to_string()));
         blocks
@@ -113,20 +109,12 @@ impl Body for Detail {
 
 /// Each finding on a line, with the ID that `specrev dismiss` takes.
 fn index(findings: &[Finding], since: Option<&Since>) -> Block<'static> {
-    let row = |finding: &Finding| {
-        let is_new = since.is_some_and(|since| since.new.contains(&finding.id));
-        let title = format!("{}{}", if is_new { "(new) " } else { "" }, finding.message);
-        vec![
-            finding.id.clone(),
-            finding.severity.to_string(),
-            finding.location.line.to_string(),
-            title,
-        ]
+    let row = |Finding { id, severity, location, message, .. }: &Finding| {
+        let new = if since.is_some_and(|since| since.new.contains(id)) { "(new) " } else { "" };
+        vec![id.clone(), severity.to_string(), location.line.to_string(), format!("{new}{message}")]
     };
-    Block::Table {
-        header: vec!["ID", "Severity", "Line", "Finding"],
-        rows: findings.iter().map(row).collect(),
-    }
+    let header = vec!["ID", "Severity", "Line", "Finding"];
+    Block::Table { header, rows: findings.iter().map(row).collect() }
 }
 
 fn stage_seven(stage: &StageReport) -> Vec<Block<'static>> {
@@ -143,52 +131,51 @@ fn stage_seven(stage: &StageReport) -> Vec<Block<'static>> {
         let count = counted(stage.open_blocking_questions, "open blocking questions");
         format!("halted by {count}; the review is not")
     });
-    let fields = [
+    fields([
         ("Stage 7", state),
         ("Questions", questions.collect::<Vec<_>>().join(", ")),
         ("Build", open.unwrap_or_default()),
         ("Recorded in", stage.written.join(", ")),
-    ];
-    let said = fields.into_iter().filter(|(_, text)| !text.is_empty());
-    said.map(|(label, text)| Block::Field(label, text)).collect()
+    ])
 }
 
 fn readings(detail: &Detail) -> Vec<Block<'static>> {
-    let field = |(label, status): (&'static str, ReadingStatus)| {
+    let names = |status: ReadingStatus| {
         let readings = detail.readings.iter().filter(|reading| reading.status == status);
         let described = readings.map(|reading| match &reading.error {
             Some(error) => format!("{} ({error})", reading.name),
             None => reading.name.clone(),
         });
-        Some(described.collect::<Vec<_>>().join(", "))
-            .filter(|names| !names.is_empty())
-            .map(|names| Block::Field(label, names))
+        described.collect::<Vec<_>>().join(", ")
     };
-    let kinds = [
-        ("Readings", ReadingStatus::Ran),
-        ("Failed", ReadingStatus::Failed),
-        ("Left out", ReadingStatus::LeftOut),
-    ];
-    kinds.into_iter().filter_map(field).collect()
+    fields([
+        ("Readings", names(ReadingStatus::Ran)),
+        ("Failed", names(ReadingStatus::Failed)),
+        ("Left out", names(ReadingStatus::LeftOut)),
+    ])
+}
+
+/// Leaves out the fields that are empty.
+fn fields(fields: impl IntoIterator<Item = (&'static str, String)>) -> Vec<Block<'static>> {
+    let filled = fields.into_iter().filter(|(_, text)| !text.is_empty());
+    filled.map(|(label, text)| Block::Field(label, text)).collect()
 }
 
 fn tally(report: &RunReport<Detail>) -> String {
     let detail = &report.detail;
-    let said = |counts: &[(usize, &str)]| {
-        let counts = counts.iter().filter(|(count, _)| *count > 0);
-        counts.map(|(count, what)| format!("{count} {what}")).collect::<Vec<_>>().join(", ")
-    };
     let mut text = render::what_was_found(&report.findings);
     let questions = report.findings.iter().filter(|finding| finding.question.is_some()).count();
     if questions > 0 {
         text += &format!(", with {} for the owner", counted(questions, "questions"));
     }
-    let apart = said(&[
+    let counts = [
         (detail.unverified.len(), "unverified"),
         (detail.refuted.len(), "refuted"),
         (detail.dismissed.len(), "dismissed"),
-    ]);
-    if apart.is_empty() { text } else { format!("{text}; apart from these, {apart}") }
+    ];
+    let counts = counts.iter().filter(|(count, _)| *count > 0);
+    let apart: Vec<String> = counts.map(|(count, what)| format!("{count} {what}")).collect();
+    if apart.is_empty() { text } else { format!("{text}; apart from these, {}", apart.join(", ")) }
 }
 
 fn brief(finding: &Finding) -> String {
@@ -197,10 +184,8 @@ fn brief(finding: &Finding) -> String {
 }
 
 fn set_aside(aside: &SetAside) -> String {
-    let quoted = aside
-        .refuted_by
-        .iter()
-        .map(|place| format!("\n{}:{}: {}", place.file, place.line, place.quote));
+    let places = aside.refuted_by.iter();
+    let quoted = places.map(|place| format!("\n{}:{}: {}", place.file, place.line, place.quote));
     format!("{}\n{}{}", brief(&aside.finding), aside.reason, quoted.collect::<String>())
 }
 

@@ -3,48 +3,46 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use specrev_project::store::records;
+use specrev_project::store::records::RecordFolder;
 use specrev_project::{Failure, Status, files, outbound, paths};
 
+/// The file as it was before the review. Stored in journals.
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Record {
+pub(super) struct RecordFile {
     pub file: String,
     /// `None` if there is no such file.
     text: Option<String>,
 }
 
-impl Record {
-    pub(super) fn read(root: &Path, file: String, is_kept: bool) -> Result<Self, Failure> {
-        let read = || Ok(files::read(root, &file)?.text().to_owned());
-        let text = (is_kept && root.join(&file).exists()).then(read).transpose();
-        let text = text?;
-        text.iter().for_each(|text| outbound::remember(text));
-        Ok(Self { file, text })
+impl RecordFile {
+    pub(super) fn read(root: &Path, file: String, is_used: bool) -> Result<Self, Failure> {
+        if !is_used || !root.join(&file).exists() {
+            return Ok(Self { file, text: None });
+        }
+        let text = files::read(root, &file)?.text().to_owned();
+        outbound::remember(&text);
+        Ok(Self { file, text: Some(text) })
     }
 
     pub(super) fn text(&self) -> &str {
         self.text.as_deref().unwrap_or_default()
     }
 
-    /// Does nothing if the file already holds `after`, and fails if it holds anything unforeseen.
+    /// Does nothing if the file already holds `after`, and fails if someone else has changed it.
     pub(super) fn replace(&self, root: &Path, after: &str) -> Result<(), Failure> {
-        let path = root.join(&self.file);
         // A cloned project must not steer the write to the spec, or out of the tree.
-        if let Some(link) =
-            path.ancestors().take_while(|above| *above != root).find(|above| above.is_symlink())
-        {
+        let path = root.join(&self.file);
+        let mut on_the_way = path.ancestors().take_while(|above| *above != root);
+        if let Some(link) = on_the_way.find(|above| above.is_symlink()) {
             let message = format!("cannot record the review: `{}` is a link", paths::shown(link));
-            return Err(Failure::new(
-                Status::Error,
-                message,
-                "replace the link with what it leads to, or pass `--no-write`",
-            ));
+            let help = "replace the link with what it leads to, or pass `--no-write`";
+            return Err(Failure::new(Status::Error, message, help));
         }
-        records::update(&path, self.text.as_deref(), after)
+        RecordFolder::new(root, "").update(&self.file, self.text.as_deref(), after)
     }
 }
 
-/// `block` after a blank line at the end of `text`, with the line ending that `text` uses.
+/// Adds a blank line and `block` to `text`, with the line ending that `text` uses.
 pub(super) fn append(text: &mut String, block: &str) {
     let ending = line_ending(text);
     let breaks = text[text.trim_end_matches(['\r', '\n']).len()..].matches('\n').count();

@@ -1,0 +1,75 @@
+//! The fields that `review` adds to a report, as JSON shows them, and the status that they imply.
+
+use serde::Serialize;
+use specrev_core::{Finding, Location, Rule, Severity};
+use specrev_project::Status;
+use specrev_project::paths::{HasPaths, Visit};
+
+use super::{ReadingOutcome, ReadingStatus, Since, StageReport};
+use crate::judge::Claim;
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Detail {
+    pub readings: Vec<ReadingOutcome>,
+    /// How many parts the spec was read in. More than one if it was too long for the model.
+    pub parts: usize,
+    pub unverified: Vec<Claim>,
+    pub refuted: Vec<SetAside>,
+    pub dismissed: Vec<SetAside>,
+    /// How this differs from the last review of the spec, if there was one.
+    pub since_last: Option<Since>,
+    pub notes: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hora: Option<StageReport>,
+}
+
+/// A finding that does not count, and why.
+#[derive(Debug, Clone, Serialize)]
+pub struct SetAside {
+    #[serde(flatten)]
+    pub finding: Finding,
+    pub reason: String,
+    /// The words that refute it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub refuted_by: Vec<Location>,
+}
+
+impl Detail {
+    /// Whether this review looked for what was once found under this rule. A finding that names no
+    /// reading may have come from any.
+    pub(super) fn has_checked(&self, rule: &str) -> bool {
+        match self.readings.iter().find(|reading| reading.name == rule) {
+            Some(reading) => reading.ran(),
+            None => Rule::named(rule).is_some() || self.readings.iter().all(ReadingOutcome::ran),
+        }
+    }
+
+    /// The review's status and exit code.
+    pub(super) fn status(&self, findings: &[Finding], fail_on: Severity) -> (Status, u8) {
+        let is_in_doubt = self.unverified.iter().any(Claim::matters)
+            || self.readings.iter().any(|reading| reading.status == ReadingStatus::Failed);
+        if findings.iter().any(|finding| finding.severity >= fail_on) {
+            (Status::Findings, 1)
+        } else if is_in_doubt {
+            (Status::Inconclusive, Status::Inconclusive.exit_code())
+        } else if findings.is_empty() {
+            (Status::Clean, 0)
+        } else {
+            (Status::Findings, 0)
+        }
+    }
+}
+
+impl HasPaths for Detail {
+    fn visit_paths(&mut self, visit: Visit<'_>) {
+        for aside in self.refuted.iter_mut().chain(&mut self.dismissed) {
+            aside.finding.visit_paths(visit);
+            aside.refuted_by.iter_mut().for_each(|place| visit(&mut place.file));
+        }
+        if let Some(since) = &mut self.since_last {
+            since.fixed.visit_paths(visit);
+            since.not_repeated.visit_paths(visit);
+        }
+        self.hora.iter_mut().flat_map(|stage| &mut stage.written).for_each(visit);
+    }
+}
