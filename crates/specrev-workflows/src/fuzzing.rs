@@ -10,7 +10,7 @@ use specrev_core::{
 use specrev_run::model::{answer, schema};
 use specrev_trace::results::Results;
 
-use crate::judge::{Review, Verdict};
+use crate::judge::{ReviewerAnswer, Verdict};
 use crate::revise::own_prompt;
 
 /// A project, in which a line `@@ PATH` starts each file, read and checked with every rule.
@@ -58,7 +58,8 @@ pub fn dialects(bytes: &[u8]) {
 pub fn answers(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     let sources = [Source::new("spec.md", "# Fees\n\nA **late** tool costs “a fee”.\n")];
-    let structured = answer::parse(&text, &schema::of::<Review>()).and_then(Review::checked);
+    let structured =
+        answer::parse(&text, &schema::of::<ReviewerAnswer>()).and_then(ReviewerAnswer::checked);
     for review in [structured, own_prompt::parse(&text, &sources)].into_iter().flatten() {
         let matters = review.findings.iter().any(|remark| remark.severity >= Severity::Medium);
         assert!(!matters || review.verdict == Verdict::Issues);

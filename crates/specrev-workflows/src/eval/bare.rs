@@ -11,7 +11,7 @@ use specrev_project::{Report, Status};
 use specrev_run::prompt::{self, Prompt, enclose_files};
 use specrev_run::{Ending, Halt, OnFailure, Run, Site, Workflow};
 
-use crate::judge::{Claim, Review};
+use crate::judge::{Claim, ReviewerAnswer};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Bare {
@@ -61,7 +61,10 @@ impl Bare {
         let prompt = Prompt::new(system, &enclose_files("spec", &sources), &task);
         run.stage("reading");
         let reviews = run
-            .ask(&Review::<()>::ask_each_part(Self::COMMAND, vec![prompt], &[]), OnFailure::Halt)?
+            .ask(
+                &ReviewerAnswer::<()>::ask_each_part(Self::COMMAND, vec![prompt], &[]),
+                OnFailure::Halt,
+            )?
             .into_iter()
             .flatten();
         let matcher = Matcher::new(&sources);

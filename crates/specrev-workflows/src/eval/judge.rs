@@ -15,7 +15,7 @@ use specrev_run::{Ask, Ending, Halt, Run, Site, Workflow};
 use super::attempt::Attempt;
 use super::case::{Case, Defect};
 use super::kind;
-use crate::judge::{Claim, Evidence, Shown, locate, render};
+use crate::judge::{Claim, Evidence, ShownClaim, locate, render};
 
 pub(super) const ROLE: &str = "judge";
 /// Lines shown on each side of a labelled place.
@@ -129,7 +129,7 @@ impl Judging {
     fn prompt(&self) -> Result<Prompt, Failure> {
         let defects =
             self.defects.iter().zip(1..).map(|(defect, number)| self.shown(defect, number));
-        let findings: Vec<Shown<'_>> =
+        let findings: Vec<ShownClaim<'_>> =
             self.claims().zip(1..).map(|(claim, number)| claim.shown(number)).collect();
         let revision = self.attempt.revision.as_ref().map(|revision| {
             json!({
@@ -155,7 +155,8 @@ impl Judging {
                 return Err(format!("{id} has no `fate`"));
             }
             let index = |finding: &String| {
-                let index = Shown::index_of(finding).filter(|&index| index < self.claims().count());
+                let index =
+                    ShownClaim::index_of(finding).filter(|&index| index < self.claims().count());
                 index.ok_or(format!("there is no finding `{finding}`"))
             };
             let mut matches = ruling.findings.iter().map(index).collect::<Result<Vec<_>, _>>()?;

@@ -13,7 +13,7 @@ use specrev_run::prompt::one_line;
 
 /// What the offline pass found in one state of a spec.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Survey {
+pub(crate) struct OfflinePass {
     pub summary: SpecSummary,
     pub findings: Vec<Finding>,
     /// A line each for the spec's IDs, terms, actors and quantities.
@@ -23,7 +23,7 @@ pub(crate) struct Survey {
     pub(super) inherited: Vec<Source>,
 }
 
-impl Survey {
+impl OfflinePass {
     pub(crate) fn of(
         target: &Target,
         sources: &[Source],
@@ -60,7 +60,7 @@ fn index_line((label, entries): (&str, Vec<String>)) -> Option<String> {
 pub(crate) struct Briefing {
     pub sources: Vec<Source>,
     pub principles: Vec<Source>,
-    pub survey: Survey,
+    pub survey: OfflinePass,
     /// The one file under review, if the others are only context.
     pub focus: Option<String>,
     /// The principles that are left out.
@@ -79,7 +79,7 @@ impl Briefing {
         }
         let mut reader = FileReader::new(&target.root);
         Ok(Self {
-            survey: Survey::of(target, &sources, config)?,
+            survey: OfflinePass::of(target, &sources, config)?,
             sources,
             principles: target.read_principles(&mut reader)?,
             focus: target.named.clone(),

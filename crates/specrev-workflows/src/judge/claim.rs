@@ -45,7 +45,7 @@ pub struct Claim {
 
 /// A claim as the templates see it. Its size as JSON decides how claims are batched.
 #[derive(Debug, Serialize)]
-pub(crate) struct Shown<'a> {
+pub(crate) struct ShownClaim<'a> {
     id: String,
     severity: Severity,
     pub(super) title: &'a str,
@@ -112,8 +112,8 @@ impl Claim {
     }
 
     /// `number` counts from 1.
-    pub(crate) fn shown(&self, number: usize) -> Shown<'_> {
-        Shown {
+    pub(crate) fn shown(&self, number: usize) -> ShownClaim<'_> {
+        ShownClaim {
             id: format!("f{number}"),
             severity: self.severity,
             title: &self.message,
@@ -143,7 +143,7 @@ impl From<&Finding> for Claim {
     }
 }
 
-impl<'a> Shown<'a> {
+impl<'a> ShownClaim<'a> {
     pub(crate) fn with_notes(self, notes: &'a [String]) -> Self {
         Self { notes, ..self }
     }

@@ -89,7 +89,7 @@ impl Dismissals {
     }
 
     /// Those whose quotations are in this state of the spec.
-    pub(crate) fn over<'a>(&'a self, briefing: &'a Briefing) -> InForce<'a> {
+    pub(crate) fn over<'a>(&'a self, briefing: &'a Briefing) -> ActiveDismissals<'a> {
         let entries: Vec<_> = match self {
             Self::Exact(entries) => entries.iter().map(|(key, entry)| (key, entry)).collect(),
             Self::Loose(entries) => entries.iter().collect(),
@@ -118,11 +118,11 @@ impl Dismissals {
             Some(LocatedDismissal { key, dismissal, places, offline })
         };
         let entries = entries.into_iter().filter_map(located).collect();
-        InForce { entries, offline: by_id, is_loose }
+        ActiveDismissals { entries, offline: by_id, is_loose }
     }
 }
 
-pub(crate) struct InForce<'a> {
+pub(crate) struct ActiveDismissals<'a> {
     entries: Vec<LocatedDismissal<'a>>,
     /// All of the spec's offline findings, by ID.
     offline: HashMap<&'a str, &'a Finding>,
@@ -137,7 +137,7 @@ struct LocatedDismissal<'a> {
     offline: Option<&'a Finding>,
 }
 
-impl<'a> InForce<'a> {
+impl<'a> ActiveDismissals<'a> {
     /// Why this was dismissed, if it was.
     pub(crate) fn reason(&self, id: &str, claim: &Claim) -> Option<&'a str> {
         let covering = self.entries.iter().find(|entry| self.covers(entry, id, claim));

@@ -9,7 +9,7 @@ use specrev_core::{Document, Source, Span};
 use specrev_run::model::estimate_tokens;
 use specrev_run::prompt::enclose;
 
-use super::{Shown, parts};
+use super::{ShownClaim, parts};
 
 const GAP: &str = "[…]\n";
 const GAP_TOKENS: u64 = 3;
@@ -83,7 +83,7 @@ impl<'a> Passages<'a> {
     }
 
     /// The passages that the claims quote, their neighbours, and whatever else is relevant.
-    pub(super) fn about(&self, claims: &[Shown<'_>], room: u64) -> Vec<usize> {
+    pub(super) fn about(&self, claims: &[ShownClaim<'_>], room: u64) -> Vec<usize> {
         let is_quoted = |passage: &Passage| {
             claims.iter().flat_map(|claim| claim.places).any(|place| {
                 place.file == self.sources[passage.file].path()
@@ -93,7 +93,7 @@ impl<'a> Passages<'a> {
         };
         let quoted: Vec<usize> =
             (0..self.all.len()).filter(|&index| is_quoted(&self.all[index])).collect();
-        let words = |claim: &Shown<'_>| terms(&format!("{} {}", claim.title, claim.problem));
+        let words = |claim: &ShownClaim<'_>| terms(&format!("{} {}", claim.title, claim.problem));
         let mut wanted: BTreeSet<String> = claims.iter().flat_map(words).collect();
         wanted.extend(quoted.iter().flat_map(|&index| self.all[index].terms.clone()));
         let last = self.all.len().saturating_sub(1);

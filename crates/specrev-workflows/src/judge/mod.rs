@@ -18,14 +18,14 @@ mod test_sources;
 use specrev_project::Failure;
 use specrev_run::prompt;
 
-pub(crate) use self::briefing::{Briefing, Survey};
+pub(crate) use self::briefing::{Briefing, OfflinePass};
 pub use self::claim::Claim;
-pub(crate) use self::claim::{Evidence, Extras, Shown, locate, overlap};
+pub(crate) use self::claim::{Evidence, Extras, ShownClaim, locate, overlap};
 pub(crate) use self::likeness::similarity;
 pub(crate) use self::parts::Room;
 pub(crate) use self::prompts::ask_about;
 pub(crate) use self::requote::ground;
-pub(crate) use self::reviewer::{REVIEWER, Remark, Review, Verdict, with_ids};
+pub(crate) use self::reviewer::{REVIEWER, Remark, ReviewerAnswer, Verdict, with_ids};
 pub(crate) use self::test_sources::with_sources;
 
 /// What a template about findings may `{% include %}`.

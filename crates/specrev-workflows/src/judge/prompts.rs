@@ -12,7 +12,7 @@ use specrev_run::prompt::{Prompt, enclose_files, one_line};
 use specrev_run::{Ask, Halt, OnFailure, Run};
 
 use super::excerpt::Passages;
-use super::{Briefing, Room, Shown, parts, render};
+use super::{Briefing, Room, ShownClaim, parts, render};
 
 const SYSTEM: &str = include_str!("../../prompts/reading/system.md");
 /// A model cannot weigh and answer for more findings than this in one request.
@@ -28,9 +28,9 @@ pub(crate) fn ask_about<T: DeserializeOwned + JsonSchema>(
     id: &str,
     template: &str,
     briefing: &Briefing,
-    claims: &[Shown<'_>],
+    claims: &[ShownClaim<'_>],
 ) -> Result<Vec<BatchAnswer<T>>, Halt> {
-    let task = |findings: &[Shown<'_>]| render(template, &json!({"findings": findings}));
+    let task = |findings: &[ShownClaim<'_>]| render(template, &json!({"findings": findings}));
     let requests = briefing.about(Room::of(run, role)?, id, claims, task)?.into_iter();
     let (asks, batches): (Vec<_>, Vec<_>) =
         requests.map(|(id, prompt, batch)| (Ask::json(id, role, prompt), batch)).unzip();
@@ -59,14 +59,14 @@ impl Briefing {
         &self,
         room: Room,
         id: &str,
-        claims: &[Shown<'_>],
-        task: impl Fn(&[Shown<'_>]) -> Result<String, Failure>,
+        claims: &[ShownClaim<'_>],
+        task: impl Fn(&[ShownClaim<'_>]) -> Result<String, Failure>,
     ) -> Result<Vec<(String, Prompt, Range<usize>)>, Failure> {
         let free = room.for_spec(&task(&[])?)?;
         let spec_tokens = estimate_tokens(&self.enclosed());
         let for_claims = (free / 3).max(free.saturating_sub(spec_tokens + free / 4));
         let is_full = |batch: &Range<usize>, _| batch.len() == MOST_CLAIMS_AT_ONCE;
-        let batches = parts::group(claims.iter().map(Shown::tokens), for_claims, is_full);
+        let batches = parts::group(claims.iter().map(ShownClaim::tokens), for_claims, is_full);
         let request = |(batch, number): (&Range<usize>, usize)| {
             let claims = &claims[batch.clone()];
             let task = task(claims)?;

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use specrev_core::quote::Matcher;
 use specrev_run::{Halt, Run};
 
-use super::{Briefing, Claim, Evidence, Shown, ask_about, locate};
+use super::{Briefing, Claim, Evidence, ShownClaim, ask_about, locate};
 
 const TASK: &str = include_str!("../../prompts/reading/requote.md");
 
@@ -31,7 +31,8 @@ pub(crate) fn ground(
     claims: &mut [Claim],
 ) -> Result<(), Halt> {
     let numbered = claims.iter().zip(1..).filter(|(claim, _)| claim.places.is_empty());
-    let unplaced: Vec<Shown<'_>> = numbered.map(|(claim, number)| claim.shown(number)).collect();
+    let unplaced: Vec<ShownClaim<'_>> =
+        numbered.map(|(claim, number)| claim.shown(number)).collect();
     if unplaced.is_empty() {
         return Ok(());
     }
@@ -40,7 +41,7 @@ pub(crate) fn ground(
     let answers = answers.into_iter().flat_map(|(answer, _)| answer);
     let matcher = Matcher::new(briefing.quotable());
     for Requote { finding, evidence } in answers.flat_map(|answer| answer.quotes) {
-        if let Some(claim) = Shown::index_of(&finding).and_then(|index| claims.get_mut(index))
+        if let Some(claim) = ShownClaim::index_of(&finding).and_then(|index| claims.get_mut(index))
             && claim.places.is_empty()
         {
             claim.places = locate(&matcher, &evidence);

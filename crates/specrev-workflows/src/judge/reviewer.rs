@@ -16,7 +16,7 @@ pub(crate) const REVIEWER: &str = "reviewer";
 const OPTIONAL_FIELDS: [&str; 2] = ["reading", "from_change"];
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
-pub(crate) struct Review<Extra = ()> {
+pub(crate) struct ReviewerAnswer<Extra = ()> {
     pub findings: Vec<Remark<Extra>>,
     pub verdict: Verdict,
 }
@@ -52,7 +52,7 @@ pub(crate) struct Remark<Extra = ()> {
     pub extras: Extra,
 }
 
-impl<Extra: DeserializeOwned + JsonSchema + 'static> Review<Extra> {
+impl<Extra: DeserializeOwned + JsonSchema + 'static> ReviewerAnswer<Extra> {
     /// A request for each part of the spec, which asks for these of the optional fields.
     pub(crate) fn ask_each_part<'a>(
         id: &str,

@@ -15,7 +15,7 @@ use specrev_run::prompt::Prompt;
 use specrev_run::{Halt, OnFailure, Run};
 
 use super::{Options, ReviewInput};
-use crate::judge::{Claim, REVIEWER, Review, Room, render};
+use crate::judge::{Claim, REVIEWER, ReviewerAnswer, Room, render};
 
 /// Each reading's name and prompt. To add a reading, write its prompt and add a line here.
 pub const BUILT_IN_READINGS: &[(&str, &str)] = &[
@@ -167,7 +167,7 @@ pub(super) fn ask<Extra: Serialize + DeserializeOwned + JsonSchema + 'static>(
     let (mut asks, parts) = (Vec::new(), prompts.first().map_or(1, Vec::len));
     for (call, prompts) in readings.calls().zip(prompts) {
         let id = if options.thorough { &call[0].name } else { QUICK };
-        asks.extend(Review::<Extra>::ask_each_part(id, prompts, &fields));
+        asks.extend(ReviewerAnswer::<Extra>::ask_each_part(id, prompts, &fields));
     }
     run.stage("reading");
     let mut answers = run.ask(&asks, OnFailure::HaltIfAllFail)?.into_iter();

@@ -9,7 +9,7 @@ use specrev_core::quote::Matcher;
 use specrev_run::{Halt, Run};
 
 use super::SetAside;
-use crate::judge::{Briefing, Claim, Evidence, Shown, ask_about, locate};
+use crate::judge::{Briefing, Claim, Evidence, ShownClaim, ask_about, locate};
 
 const ROLE: &str = "skeptic";
 const TASK: &str = include_str!("../../prompts/review/skeptic.md");
@@ -62,7 +62,7 @@ pub(super) fn test(
     run.stage("testing the findings");
     let (mut tested, mut rulings, mut ranking) = (Tested::default(), Vec::new(), Vec::new());
     for (answer, batch) in ask_about::<Rulings>(run, ROLE, ROLE, TASK, briefing, &shown)? {
-        let index_of = |id: &String| Shown::index_of(id).filter(|index| batch.contains(index));
+        let index_of = |id: &String| ShownClaim::index_of(id).filter(|index| batch.contains(index));
         match answer {
             Ok(answer) => {
                 ranking.extend(answer.ranking.iter().filter_map(index_of).enumerate());
@@ -90,7 +90,7 @@ pub(super) fn test(
             let refuted = |finding| SetAside { finding, reason, refuted_by };
             tested.refuted.extend(claim.to_finding().map(refuted));
         } else if ruling == Decision::Duplicate
-            && let Some(other) = Shown::index_of(&duplicate_of)
+            && let Some(other) = ShownClaim::index_of(&duplicate_of)
             && let Some(original) = claims.get_mut(&other)
         {
             // The skeptic graded the original knowing of its duplicates.

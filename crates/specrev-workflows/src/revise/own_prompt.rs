@@ -7,7 +7,7 @@ use specrev_run::Ask;
 use specrev_run::model::answer::without_thinking;
 use specrev_run::prompt::Prompt;
 
-use crate::judge::{Evidence, REVIEWER, Remark, Review, Verdict, locate, with_ids};
+use crate::judge::{Evidence, REVIEWER, Remark, ReviewerAnswer, Verdict, locate, with_ids};
 
 const PATH_TAG: &str = "<SPEC_PATH>";
 const BLOCK_OPENING: &str = "<PRIOR_ROUNDS_BLOCK>";
@@ -63,13 +63,13 @@ pub(super) fn asks<'a>(
     id: &str,
     prompts: Vec<Prompt>,
     sources: &'a [Source],
-) -> Vec<Ask<'a, Review>> {
+) -> Vec<Ask<'a, ReviewerAnswer>> {
     with_ids(id, prompts)
         .map(|(id, prompt)| Ask::text(id, REVIEWER, prompt, |text| parse(text, sources)))
         .collect()
 }
 
-pub(crate) fn parse(text: &str, sources: &[Source]) -> Result<Review, String> {
+pub(crate) fn parse(text: &str, sources: &[Source]) -> Result<ReviewerAnswer, String> {
     let text = without_thinking(text);
     let (body, last_line) = text.rsplit_once('\n').unwrap_or(("", text));
     let verdict = match last_line {
@@ -118,8 +118,11 @@ pub(crate) fn parse(text: &str, sources: &[Source]) -> Result<Review, String> {
         reading: String::new(),
         from_change: false,
     };
-    Review { findings: found.into_iter().filter(says_something).map(remark).collect(), verdict }
-        .checked()
+    ReviewerAnswer {
+        findings: found.into_iter().filter(says_something).map(remark).collect(),
+        verdict,
+    }
+    .checked()
 }
 
 /// `### IMPORTANT. I2: REBUTTAL: title`

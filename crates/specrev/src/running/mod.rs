@@ -13,7 +13,7 @@ use specrev_project::Failure;
 use specrev_run::{Budget, RunOptions, Workflow};
 
 use self::models::ModelArgs;
-pub(crate) use self::report::{Body, files, progress_line, spend};
+pub(crate) use self::report::{Body, progress_line, spend};
 pub(crate) use self::resume::resume;
 use self::terminal::Terminal;
 use self::units::tokens;

@@ -31,7 +31,7 @@ impl<Detail: Body> Outline for RunReport<Detail> {
 }
 
 /// A line for each file that a model did not see whole, with the reason.
-pub(crate) fn files(label: &'static str, files: &[Withheld]) -> Option<Block<'static>> {
+fn files(label: &'static str, files: &[Withheld]) -> Option<Block<'static>> {
     let lines: Vec<String> =
         files.iter().map(|one| format!("{} ({})", one.file, one.reason)).collect();
     (!lines.is_empty()).then(|| Block::Field(label, lines.join("\n")))

@@ -12,7 +12,7 @@ use specrev_run::{Ask, Halt, OnFailure, Run};
 use super::draft::Draft;
 use super::stored::AuthorOutcome;
 use super::{Ledger, LoopKind};
-use crate::judge::{Claim, Room, Shown, render};
+use crate::judge::{Claim, Room, ShownClaim, render};
 
 pub(super) const ROLE: &str = "author";
 
@@ -150,7 +150,7 @@ fn requests<'a>(
 ) -> Result<Vec<Ask<'a, NumberedDecisions>>, Halt> {
     let options = &draft.revise.options;
     let disputes = if agenda.shows_disputes { &ledger.disputed[..] } else { &[] };
-    let task = |findings: &[Shown<'_>]| {
+    let task = |findings: &[ShownClaim<'_>]| {
         let facts = json!({
             "findings": findings,
             "disputes": disputes,
@@ -161,7 +161,7 @@ fn requests<'a>(
         });
         render(include_str!("../../../prompts/revise/author.md"), &facts)
     };
-    let shown: Vec<Shown<'_>> = agenda
+    let shown: Vec<ShownClaim<'_>> = agenda
         .items
         .iter()
         .map(|item| item.claim.shown(item.number).with_notes(&item.notes))
@@ -230,7 +230,7 @@ fn place(
 
 /// The number of the finding that a model names as `f3`.
 pub(super) fn number_of(id: &str) -> Option<usize> {
-    Shown::index_of(id).map(|index| index + 1)
+    ShownClaim::index_of(id).map(|index| index + 1)
 }
 
 fn numbered<T>(list: &[(usize, T)], wanted: usize) -> Option<&T> {

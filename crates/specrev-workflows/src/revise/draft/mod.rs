@@ -11,8 +11,8 @@ use specrev_run::Run;
 
 use self::section::Section;
 use super::{Revise, own_prompt};
-use crate::judge::dismissal::{Dismissals, InForce};
-use crate::judge::{Briefing, Claim, Survey};
+use crate::judge::dismissal::{ActiveDismissals, Dismissals};
+use crate::judge::{Briefing, Claim, OfflinePass};
 
 pub(super) struct Draft<'a> {
     pub revise: &'a Revise,
@@ -57,7 +57,7 @@ impl<'a> Draft<'a> {
         new: &[Source],
     ) -> Result<(), Failure> {
         if new != self.sources() {
-            let survey = || Survey::of(&self.revise.target, new, &self.config);
+            let survey = || OfflinePass::of(&self.revise.target, new, &self.config);
             self.briefing.survey = run.step(&format!("{key}-survey"), survey)?;
             self.briefing.sources = new.to_vec();
         }
@@ -70,7 +70,7 @@ impl<'a> Draft<'a> {
             && self.section.as_ref().is_none_or(|section| section.holds(place, self.sources()))
     }
 
-    pub(super) fn dismissed(&self) -> InForce<'_> {
+    pub(super) fn dismissed(&self) -> ActiveDismissals<'_> {
         self.dismissals.over(&self.briefing)
     }
 
@@ -79,7 +79,7 @@ impl<'a> Draft<'a> {
         &self,
         id: &str,
         claim: &Claim,
-        dismissed: &InForce<'_>,
+        dismissed: &ActiveDismissals<'_>,
     ) -> Option<&str> {
         if !claim.places.is_empty() && !claim.places.iter().any(|place| self.may_change(place)) {
             Some("lies outside what may be changed")

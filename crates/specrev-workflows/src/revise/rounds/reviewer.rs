@@ -4,7 +4,7 @@ use serde_json::json;
 use specrev_run::{Halt, OnFailure};
 
 use super::{Policy, RevisionState};
-use crate::judge::{self, Claim, REVIEWER, Review, Room, Verdict, render};
+use crate::judge::{self, Claim, REVIEWER, ReviewerAnswer, Room, Verdict, render};
 use crate::revise::author::AgendaItem;
 use crate::revise::own_prompt;
 
@@ -62,7 +62,11 @@ impl RevisionState<'_, '_> {
     }
 
     /// Returns a review of each part of the spec.
-    fn ask_reviewer(&mut self, policy: &impl Policy, id: &str) -> Result<Vec<Review>, Halt> {
+    fn ask_reviewer(
+        &mut self,
+        policy: &impl Policy,
+        id: &str,
+    ) -> Result<Vec<ReviewerAnswer>, Halt> {
         let (revise, ledger) = (self.draft.revise, &mut self.ledger);
         let options = &revise.options;
         let facts = json!({"questions": ledger.unanswered(), "section": options.section});
@@ -84,7 +88,7 @@ impl RevisionState<'_, '_> {
         self.show_progress("reviewing");
         let asks = match options.reviewer_prompt {
             Some(_) => own_prompt::asks(id, prompts, self.draft.sources()),
-            None => Review::ask_each_part(id, prompts, &[]),
+            None => ReviewerAnswer::ask_each_part(id, prompts, &[]),
         };
         let asks: Vec<_> = asks.into_iter().map(|ask| ask.effort(options.kind.effort())).collect();
         let reviews = self.run.ask(&asks, OnFailure::Halt);
