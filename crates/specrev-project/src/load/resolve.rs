@@ -18,10 +18,23 @@ fn unresolved(message: impl std::fmt::Display, help: impl std::fmt::Display) -> 
 
 /// The spec that `argument` names or, without one, the evident spec below the current folder.
 pub fn resolve(argument: Option<&Path>, dialect: Option<Dialect>) -> Result<Target, Failure> {
+    if let Some(target) = resolve_if_any(argument, dialect)? {
+        return Ok(target);
+    }
+    let (root, path) = locate(argument.unwrap_or(Path::new(".")))?;
+    let message = format!("there is no spec in `{}`", shown(&root.join(path)));
+    Err(unresolved(message, "name a Markdown file, or a spec's folder"))
+}
+
+/// As [`resolve`], but a folder that holds no spec gives `None`.
+pub fn resolve_if_any(
+    argument: Option<&Path>,
+    dialect: Option<Dialect>,
+) -> Result<Option<Target>, Failure> {
     let (root, path) = locate(argument.unwrap_or(Path::new(".")))?;
     let disk = Disk::new(&root);
     if !root.join(&path).is_dir() {
-        return Ok(target_of(&disk, &path, dialect));
+        return Ok(Some(target_of(&disk, &path, dialect)));
     }
     let filter = if argument.is_none() { projects_filter(&root) } else { Filter::default() };
     let mut targets = search(&disk, &path, dialect, &filter).targets;
@@ -36,12 +49,9 @@ pub fn resolve(argument: Option<&Path>, dialect: Option<Dialect>) -> Result<Targ
     };
     match choice {
         Some((index, chosen)) => {
-            Ok(Target { chosen, ..targets.swap_remove(index).whole(&disk, &path, dialect) })
+            Ok(Some(Target { chosen, ..targets.swap_remove(index).whole(&disk, &path, dialect) }))
         }
-        None if targets.is_empty() => Err(unresolved(
-            format!("there is no spec in `{place}`"),
-            "name a Markdown file, or a spec's folder",
-        )),
+        None if targets.is_empty() => Ok(None),
         None => Err(unresolved(
             format!("`{place}` holds {} specs", targets.len()),
             name_one_of(&targets),
