@@ -1,6 +1,7 @@
 //! What every command returns, and what `--output-format json` prints.
 
 mod failure;
+pub mod markdown;
 pub mod paths;
 mod status;
 

@@ -78,10 +78,3 @@ pub(crate) fn json(value: &impl Serialize) -> String {
     }
     text + "\n"
 }
-
-/// A message's pieces, each with whether it stood in backticks. Where those do not pair up
-/// plainly, the whole is text.
-pub(super) fn code_spans(text: &str) -> impl Iterator<Item = (&str, bool)> {
-    let is_plain = text.matches('`').count().is_multiple_of(2) && !text.contains("``");
-    text.splitn(if is_plain { usize::MAX } else { 1 }, '`').zip([false, true].into_iter().cycle())
-}

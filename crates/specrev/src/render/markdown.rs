@@ -1,34 +1,14 @@
 //! A report for a pull request's comment or a job's summary.
 
-use std::fmt::Write;
-
 use specrev_core::Finding;
+use specrev_project::markdown::{self, Destination};
 
-use super::escape::{code_spans, for_terminal, one_line};
+use super::escape::{for_terminal, one_line};
 use super::{Block, summary};
 
 /// One line of text in which only code spans have any effect.
 fn inline(text: &str) -> String {
-    let mut out = String::new();
-    for (piece, is_code) in code_spans(&one_line(text)) {
-        if is_code {
-            let _ = write!(out, "`{piece}`");
-            continue;
-        }
-        for c in piece.chars() {
-            match c {
-                // A backslash does not stop a forge from notifying a user or linking an address.
-                '@' => out.push_str("@&#8203;"),
-                '/' if out.ends_with(':') => out.push_str("&#8203;/"),
-                '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '#' | '&' | '~' | '$' => {
-                    out.extend(['\\', c])
-                }
-                '-' | '+' | '=' | '|' if out.trim().is_empty() => out.extend(['\\', c]),
-                _ => out.push(c),
-            }
-        }
-    }
-    out.trim().to_owned()
+    markdown::escape(&one_line(text), Destination::Forge)
 }
 
 fn fenced(language: &str, text: &str) -> String {
@@ -58,7 +38,9 @@ fn finding(finding: &Finding) -> String {
     )];
     for place in finding.locations() {
         parts.push(format!("{}, line {}:", inline(&place.file), place.line));
-        parts.extend((!place.quote.is_empty()).then(|| fenced("text", &place.quote)));
+        if !place.quote.is_empty() {
+            parts.push(fenced("text", &place.quote));
+        }
     }
     parts.extend(super::notes(finding).map(|(name, text)| format!("**{name}:** {}", inline(text))));
     parts.join("\n\n")

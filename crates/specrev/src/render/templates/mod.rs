@@ -3,8 +3,9 @@
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, Error, UndefinedBehavior, Value, escape_formatter};
+use specrev_project::markdown::code_spans;
 
-use super::escape::{code_spans, for_terminal};
+use super::escape::for_terminal;
 
 const TEMPLATES: [(&str, &str); 6] = [
     ("junit.xml", include_str!("junit.xml")),
