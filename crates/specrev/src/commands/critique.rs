@@ -139,7 +139,7 @@ impl Args {
             lang: self.lang,
             no_web,
             refresh_web,
-            inherit: self.no_inherit.then_some(Inherit::Off).or(self.inherit),
+            inherit: if self.no_inherit { Some(Inherit::Off) } else { self.inherit },
             no_rollup: self.no_rollup,
             interactive: self.interactive,
         }
@@ -152,18 +152,22 @@ pub(crate) fn run(mut args: Args, global: &Global) -> Result<u8, Failure> {
     args.start.fresh |= args.force;
     if hook {
         // A reminder must never get in an agent's way, so it keeps even its failures to itself.
-        let reminder =
-            found.ok().flatten().and_then(|it| critique::reminder(&it.target, &session()).ok()?);
-        return Ok(reminder.map_or(0, |text| print(&json!({"systemMessage": text}))));
+        if let Ok(Some(it)) = found
+            && let Ok(Some(text)) = critique::reminder(&it.target, &session())
+        {
+            print(&json!({"systemMessage": text}));
+        }
+        return Ok(0);
     }
     if bundle {
         let bundle =
             found.and_then(|found| found.map(|it| it.bundle(args.start.fresh)).transpose());
         let none = |error: &str| critique::no_bundle(error, args.scope.as_deref());
-        return Ok(print(&match bundle {
+        print(&match bundle {
             Ok(bundle) => bundle.unwrap_or_else(|| none("there is nothing to critique")),
             Err(failure) => none(&format!("{}; {}", failure.message, failure.help)),
-        }));
+        });
+        return Ok(0);
     }
     match found? {
         None => Ok(render::emit(critique::nothing(), global)),
@@ -173,18 +177,19 @@ pub(crate) fn run(mut args: Args, global: &Global) -> Result<u8, Failure> {
     }
 }
 
-fn print(value: &Value) -> u8 {
+fn print(value: &Value) {
     let _ = io::stdout().write_all(render::json(value).as_bytes());
-    0
 }
 
 /// The name that a coding agent gives its session when it calls a hook.
 fn session() -> String {
     const MOST_BYTES: u64 = 4 * 1024 * 1024;
-    let input = Some(io::stdin()).filter(|input| !input.is_terminal());
-    let event: Option<Value> =
-        input.and_then(|input| serde_json::from_reader(input.lock().take(MOST_BYTES)).ok());
-    event.and_then(|event| event["session_id"].as_str().map(str::to_owned)).unwrap_or_default()
+    if io::stdin().is_terminal() {
+        return String::new();
+    }
+    let event: Value =
+        serde_json::from_reader(io::stdin().lock().take(MOST_BYTES)).unwrap_or_default();
+    event["session_id"].as_str().unwrap_or_default().to_owned()
 }
 
 impl Body for Detail {
@@ -195,8 +200,9 @@ impl Body for Detail {
             return [Block::Findings(&report.findings)].into_iter().chain(notes).collect();
         };
         let mut blocks = Vec::new();
-        blocks
-            .extend((!detail.verdict.is_empty()).then(|| Block::Paragraph(detail.verdict.clone())));
+        if !detail.verdict.is_empty() {
+            blocks.push(Block::Paragraph(detail.verdict.clone()));
+        }
         let (top, rest) = report.findings.split_at(report.findings.len().min(3));
         for (heading, findings) in
             [(detail.lang.top_heading(), top), (detail.lang.pick("The rest", "Còn lại"), rest)]
@@ -215,13 +221,12 @@ impl Body for Detail {
             .iter()
             .map(|it| format!("{}: {}", it.id, render::counted(it.blockers, "blockers")));
         blocks.extend(list("From children, and not counted", children));
-        let dropped = detail.dropped.iter().filter(|_| verbose);
-        blocks.extend(list(
-            "Dropped",
-            dropped.map(|it| {
+        if verbose {
+            let dropped = detail.dropped.iter().map(|it| {
                 format!("{} [{}] {}\n{}", it.evidence, it.lens.name(), it.reason, it.critique)
-            }),
-        ));
+            });
+            blocks.extend(list("Dropped", dropped));
+        }
         blocks.extend(list(
             "Decisions",
             detail.decisions.iter().map(|offer| decision(offer, report.run.name.as_deref())),

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use specrev_core::product_tree::Yaml;
 
-use super::memory::Reader;
-use super::voice::{HIGHEST_LEVEL, Lang, Register};
+use super::MemoryReader;
+use crate::critique::voice::{FIRST_WITH_REGISTER, HIGHEST_LEVEL, Lang, Register, Voice};
 
 const FILE: &str = "preferences.yaml";
 
@@ -17,8 +17,9 @@ pub enum Inherit {
     Deep,
 }
 
+/// Stored in the journal.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Preferences {
+pub(crate) struct Preferences {
     pub level: u8,
     pub drift_threshold: usize,
     pub detail: String,
@@ -29,7 +30,12 @@ pub(super) struct Preferences {
 }
 
 impl Preferences {
-    pub(super) fn read(reader: &mut Reader<'_>, is_tree: bool) -> Self {
+    pub(crate) fn voice(&self, level: u8, lang: Lang) -> Voice {
+        let register = (level >= FIRST_WITH_REGISTER).then(|| self.register.clone());
+        Voice { level, lang, register, detail: self.detail.clone() }
+    }
+
+    pub(crate) fn read(reader: &mut MemoryReader<'_>, is_tree: bool) -> Self {
         let fields = reader
             .parsed(FILE, |source| {
                 Yaml::parse(source, 0..source.text().len()).map_err(|error| error.reason)
@@ -38,10 +44,10 @@ impl Preferences {
         let word = |key: &str| {
             fields.as_ref().and_then(|fields| fields.word(key)).unwrap_or_default().to_lowercase()
         };
+        // The first of the allowed words is the default.
         let choice = |key: &str, allowed: &[&str]| {
-            Some(word(key))
-                .filter(|word| allowed.contains(&&**word))
-                .unwrap_or(allowed[0].to_owned())
+            let word = word(key);
+            if allowed.contains(&&*word) { word } else { allowed[0].to_owned() }
         };
         let is_off = |key: &str| matches!(&*word(key), "off" | "false" | "no");
         let level =
@@ -51,6 +57,13 @@ impl Preferences {
         } else {
             choice("critique_profanity", &["strong", "abbrev"])
         };
+        let inherit = if is_off("critique_inherit") {
+            Inherit::Off
+        } else if word("critique_inherit_depth") == "deep" {
+            Inherit::Deep
+        } else {
+            Inherit::Nearest
+        };
         Self {
             level: level.unwrap_or(if is_tree { 5 } else { 3 }),
             drift_threshold: word("critique_drift_threshold")
@@ -59,11 +72,7 @@ impl Preferences {
                 .filter(|count| *count > 0)
                 .unwrap_or(3),
             detail: choice("critique_detail_level", &["standard", "concise", "verbose"]),
-            inherit: match &*word("critique_inherit_depth") {
-                _ if is_off("critique_inherit") => Inherit::Off,
-                "deep" => Inherit::Deep,
-                _ => Inherit::Nearest,
-            },
+            inherit,
             rollup: !is_off("critique_rollup"),
             register: Register {
                 gender: choice("critique_address_gender", &["m", "f"]),

@@ -4,9 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use specrev_core::Severity;
 
-use super::lenses::Lens;
+use super::Lens;
 
-/// The format's words for severity, mildest first.
+/// The product tree's words for severity, mildest first.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
@@ -29,7 +29,7 @@ impl Grade {
         }
     }
 
-    pub(super) fn severity(self) -> Severity {
+    pub(crate) fn severity(self) -> Severity {
         match self {
             Self::Blocker => Severity::Critical,
             Self::Major => Severity::High,
@@ -38,9 +38,9 @@ impl Grade {
     }
 }
 
-// One lens's finding, as it is answered and as it is cached.
+// One lens's finding, as it is answered and as it is cached. Doc comments here go to the model.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub(super) struct Remark {
+pub(crate) struct LensRemark {
     #[serde(default, deserialize_with = "any_lens")]
     #[schemars(skip)]
     pub lens: Lens,
@@ -63,7 +63,7 @@ pub(super) struct Remark {
     pub source: String,
 }
 
-/// A lens need not name itself rightly: the program knows who was asked.
+/// Accepts any value, as the program knows which lens it asked and sets the field itself.
 fn any_lens<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Lens, D::Error> {
     Ok(serde_json::from_value(serde_json::Value::deserialize(from)?).unwrap_or_default())
 }
@@ -77,13 +77,9 @@ pub struct Dropped {
     pub reason: &'static str,
 }
 
-impl Remark {
-    pub(super) fn dropped(&self, reason: &'static str) -> Dropped {
-        Dropped {
-            lens: self.lens,
-            evidence: self.evidence.clone(),
-            critique: self.critique.clone(),
-            reason,
-        }
+impl LensRemark {
+    pub(crate) fn dropped(&self, reason: &'static str) -> Dropped {
+        let Self { lens, evidence, critique, .. } = self.clone();
+        Dropped { lens, evidence, critique, reason }
     }
 }

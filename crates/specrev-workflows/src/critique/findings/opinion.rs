@@ -6,15 +6,11 @@ use specrev_core::Finding;
 use specrev_core::product_tree::finding_fingerprint;
 use specrev_run::prompt::one_line;
 
-use super::citation::{citation, citations, locate};
-use super::lenses::Lens;
-use super::remark::{Grade, Remark};
-use super::scope::Scope;
-
-pub(super) const TOP: usize = 3;
+use super::{Grade, Lens, LensRemark};
+use crate::critique::spec::{Scope, parse_citation};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Opinion {
+pub(crate) struct Opinion {
     /// The answer to whether this is worth building.
     pub verdict: String,
     /// The top three first.
@@ -39,7 +35,7 @@ pub struct Point {
     pub repeat_of: Option<String>,
     pub fingerprint: String,
     /// The lenses' findings behind it, by their place in the lens cache.
-    pub(super) from: Vec<usize>,
+    pub(crate) from: Vec<usize>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -62,13 +58,13 @@ pub struct Proposal {
 }
 
 impl Words {
-    pub(super) fn texts(&self) -> [&str; 4] {
+    pub(crate) fn texts(&self) -> [&str; 4] {
         [&self.title, &self.critique, &self.why_it_dies, &self.fix]
     }
 
-    fn of(remark: &Remark) -> Self {
+    fn of(remark: &LensRemark) -> Self {
         const TITLE_BYTES: usize = 90;
-        let Remark { critique, why_it_dies, fix, .. } = remark.clone();
+        let LensRemark { critique, why_it_dies, fix, .. } = remark.clone();
         let first = critique.split(". ").next().unwrap_or_default().trim_end_matches('.');
         let first = specrev_project::outbound::mask(first);
         let start = &first[..first.floor_char_boundary(TITLE_BYTES)];
@@ -81,7 +77,7 @@ impl Words {
     }
 
     /// Takes each new text, unless it is empty or cites a line that is not there.
-    pub(super) fn reword(&mut self, new: Self, scope: &Scope<'_>) {
+    pub(crate) fn reword(&mut self, new: Self, scope: &Scope<'_>) {
         let pairs = [
             (&mut self.title, new.title),
             (&mut self.critique, new.critique),
@@ -90,7 +86,7 @@ impl Words {
         ];
         for (old, new) in pairs {
             if !new.trim().is_empty()
-                && citations(&new, scope).all(|cited| locate(cited, scope).is_some())
+                && scope.citations_in(&new).all(|cited| scope.cited_line(cited).is_some())
             {
                 *old = new;
             }
@@ -99,7 +95,8 @@ impl Words {
 }
 
 impl Point {
-    pub(super) fn of(from: Vec<usize>, remarks: &[Remark]) -> Self {
+    /// Merges the remarks at these indices. The first gives its citation and its words.
+    pub(crate) fn of(from: Vec<usize>, remarks: &[LensRemark]) -> Self {
         let merged = || from.iter().map(|&index| &remarks[index]);
         let first = &remarks[from[0]];
         Self {
@@ -108,9 +105,7 @@ impl Point {
             also: distinct(merged().map(|remark| remark.evidence.clone())).split_off(1),
             severity: merged().map(|remark| remark.severity).max().unwrap_or(first.severity),
             words: Words::of(first),
-            sources: distinct(
-                merged().map(|remark| remark.source.clone()).filter(|url| !url.is_empty()),
-            ),
+            sources: distinct(merged().map(|it| it.source.clone()).filter(|url| !url.is_empty())),
             decision: None,
             repeat_of: None,
             fingerprint: String::new(),
@@ -119,41 +114,40 @@ impl Point {
     }
 
     /// The same judgement in the words of its first lens.
-    pub(super) fn neutral(&self, remarks: &[Remark]) -> Self {
+    pub(crate) fn neutral(&self, remarks: &[LensRemark]) -> Self {
         let first = self.from.first().and_then(|&index| remarks.get(index));
         Self { words: first.map_or_else(|| self.words.clone(), Words::of), ..self.clone() }
     }
 
-    pub(super) fn artifact(&self) -> &str {
-        citation(&self.evidence).map_or("", |(id, _)| id)
+    pub(crate) fn artifact(&self) -> &str {
+        parse_citation(&self.evidence).map_or("", |(id, _)| id)
     }
 
-    pub(super) fn fingerprint_at(&self, grade: Grade, scope: &Scope<'_>) -> String {
-        let line = locate(&self.evidence, scope).map(|place| place.quote).unwrap_or_default();
+    /// What the index would know the point by, if it had this grade.
+    pub(crate) fn fingerprint_at(&self, grade: Grade, scope: &Scope<'_>) -> String {
+        let line = scope.cited_line(&self.evidence).map(|place| place.quote).unwrap_or_default();
         finding_fingerprint(self.artifact(), grade.name(), &line)
     }
 
-    pub(super) fn to_finding(&self, scope: &Scope<'_>) -> Option<Finding> {
+    pub(crate) fn to_finding(&self, scope: &Scope<'_>) -> Option<Finding> {
         let Words { title, critique, why_it_dies, fix } = &self.words;
-        let mut finding = Finding::new(
-            self.lenses.first()?.name(),
-            self.severity.severity(),
-            locate(&self.evidence, scope)?,
-            one_line(title),
-        );
+        let (rule, place) = (self.lenses.first()?.name(), scope.cited_line(&self.evidence)?);
+        let mut finding = Finding::new(rule, self.severity.severity(), place, one_line(title));
         finding.problem =
             Some(one_line(&format!("{critique} {why_it_dies} {}", self.sources.join(" "))));
         finding.help = one_line(fix);
-        finding.related = self.also.iter().filter_map(|evidence| locate(evidence, scope)).collect();
+        finding.related =
+            self.also.iter().filter_map(|evidence| scope.cited_line(evidence)).collect();
         Some(finding)
     }
 }
 
 fn distinct<T: PartialEq>(all: impl Iterator<Item = T>) -> Vec<T> {
-    all.fold(Vec::new(), |mut kept, one| {
+    let mut kept = Vec::new();
+    for one in all {
         if !kept.contains(&one) {
             kept.push(one);
         }
-        kept
-    })
+    }
+    kept
 }

@@ -1,11 +1,8 @@
 //! How much has changed since the last critique, counted offline.
 
-use std::collections::BTreeSet;
-
-use jiff::Timestamp;
+use jiff::{Timestamp, ZonedDateTime};
 use serde::Serialize;
 use serde_json::{Value, json};
-use specrev_core::product_tree::Kind;
 use specrev_core::{Document, hash};
 use specrev_project::load::Target;
 use specrev_project::paths::HasPaths;
@@ -13,10 +10,9 @@ use specrev_project::store::state::State;
 use specrev_project::store::{records, version};
 use specrev_project::{Failure, Report, Status};
 
-use super::memory::{self, Home, Reader};
-use super::preferences::Preferences;
-use super::subject::{self, Artifact};
-use super::{COMMAND, reuse, save, scope};
+use crate::critique::COMMAND;
+use crate::critique::memory::{CritiqueStore, MemoryReader, Preferences, snapshot, store};
+use crate::critique::spec;
 use crate::review;
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -30,35 +26,10 @@ pub struct Drift {
     pub notes: Vec<String>,
 }
 
-/// The format's hash is blind to criteria and goals, so the content hashes are kept beside it.
-fn hashes(artifacts: &[Artifact]) -> Value {
-    let mut hashes = json!({"body_hash": {}, "content_hash": {}});
-    // Backwards, so that the first to have an ID stands for it.
-    for artifact in artifacts.iter().rev().filter(|artifact| artifact.kind != Kind::Brd) {
-        hashes["content_hash"][&artifact.id] = json!(artifact.hashes.content);
-        if let Some(body) = &artifact.hashes.body {
-            hashes["body_hash"][&artifact.id] = json!(body);
-        }
-    }
-    hashes
-}
-
-pub(super) fn keep_snapshot(
-    home: &Home,
-    artifacts: &[Artifact],
-    scope: &str,
-    time: Timestamp,
-) -> Result<(), Failure> {
-    home.update(memory::SNAPSHOT, |snapshot| {
-        memory::merge(snapshot, hashes(artifacts));
-        memory::merge(snapshot, json!({"critiqued_at": save::moment(time), "scope": scope}));
-    })
-}
-
 /// Counts from now on.
 pub fn snapshot(target: &Target) -> Result<Report<Drift>, Failure> {
-    let artifacts = subject::artifacts(target, &subject::documents(target).0);
-    keep_snapshot(&Home::of(target), &artifacts, scope::ALL, Timestamp::now())?;
+    let artifacts = spec::artifacts(target, &spec::documents(target).0);
+    snapshot::write(&CritiqueStore::open(target)?, &artifacts, spec::ALL, Timestamp::now())?;
     drift(target, false)
 }
 
@@ -66,31 +37,22 @@ pub fn snapshot(target: &Target) -> Result<Report<Drift>, Failure> {
 pub fn drift(target: &Target, as_reviewed: bool) -> Result<Report<Drift>, Failure> {
     let documents = if as_reviewed {
         let reviewed = review::last(&target.root, &target.path).ok_or_else(|| {
-            let message = format!(
-                "`{}` has not been reviewed in this working copy",
-                target.shown(&target.path)
-            );
-            Failure::new(
-                Status::PreconditionFailed,
-                message,
-                "run `specrev review`, or leave out `--vs-validated`",
-            )
+            let spec = target.shown(&target.path);
+            let message = format!("`{spec}` has not been reviewed in this working copy");
+            let help = "run `specrev review`, or leave out `--vs-validated`";
+            Failure::new(Status::PreconditionFailed, message, help)
         })?;
         reviewed.sources.into_iter().flat_map(Document::parse).collect()
     } else {
-        subject::documents(target).0
+        spec::documents(target).0
     };
-    let home = Home::of(target);
-    home.vet()?;
-    home.stored(memory::SNAPSHOT)?;
-    let mut reader = Reader::new(&home);
+    let store = CritiqueStore::open(target)?;
+    // Fails if a later specrev wrote the snapshot.
+    store.read_json(store::SNAPSHOT)?;
+    let mut reader = MemoryReader::new(&store);
     let threshold = Preferences::read(&mut reader, true).drift_threshold;
-    let (then, now) =
-        (reader.object(memory::SNAPSHOT), hashes(&subject::artifacts(target, &documents)));
-    let kinds = ["body_hash", "content_hash"].into_iter().filter(|kind| then[kind].is_object());
-    let changed: BTreeSet<String> = kinds
-        .flat_map(|kind| reuse::changed(&reuse::hashes(&then[kind]), &reuse::hashes(&now[kind])))
-        .collect();
+    let then = reader.object(store::SNAPSHOT);
+    let changed = snapshot::changed_since(&then, &spec::artifacts(target, &documents));
     let drift = Drift {
         critiqued_at: then["body_hash"]
             .is_object()
@@ -117,8 +79,12 @@ pub fn reminder(target: &Target, session: &str) -> Result<Option<String>, Failur
     let file = State::open(&target.root)?.path("drift-reminded.json");
     let reminded = version::read_json::<Value>(&file, VERSION)?.unwrap_or_default();
     let mut sessions = reminded["sessions"].as_array().cloned().unwrap_or_default();
-    // Without a session's name, a working spell is a day.
-    let session = if session.is_empty() { save::today() } else { session.to_owned() };
+    // If the agent does not name its session, the user is reminded once a day.
+    let session = if session.is_empty() {
+        ZonedDateTime::now().date().to_string()
+    } else {
+        session.to_owned()
+    };
     let session = json!(hash::of_bytes(session)[..16]);
     if sessions.contains(&session) {
         return Ok(None);

@@ -1,48 +1,39 @@
-//! `decisions.md`: the decisions in force, and adding one.
+//! Appends a decision to `decisions.md`.
 
-use std::collections::BTreeMap;
-
+use jiff::ZonedDateTime;
+use jiff::civil::Date;
 use specrev_core::{Source, product_tree};
-use specrev_project::store::records;
-use specrev_project::{Failure, files};
+use specrev_project::Failure;
+use specrev_project::store::records::RecordFolder;
 
-use super::memory::{Home, Reader};
+use crate::critique::spec::DECISIONS;
 
-pub(super) fn active(reader: &Reader<'_>) -> BTreeMap<String, String> {
-    let register = reader.source(&reader.home.decisions).ok();
-    let all = register.iter().flat_map(product_tree::decisions);
-    all.filter(|decision| decision.active.is_some())
-        .map(|decision| (decision.id, decision.title))
-        .collect()
-}
-
-pub(super) struct Record<'a> {
+pub(super) struct Decision<'a> {
     pub title: String,
     pub rationale: String,
     pub affects: &'a str,
     pub supersedes: Option<&'a str>,
 }
 
-impl Record<'_> {
-    /// Returns the record's ID.
-    pub(super) fn append(&self, home: &Home, was_begun: bool) -> Result<String, Failure> {
-        let (file, path) = (&home.decisions, home.writable(&home.decisions)?);
-        let exists = home.has(file);
-        let before = if exists { files::read(&home.root, file)? } else { Source::new(file, "") };
-        let last = product_tree::decisions(&before)
-            .pop()
-            .filter(|last| was_begun && last.title == self.title);
-        if let Some(written) = last {
-            return Ok(written.id);
+impl Decision<'_> {
+    /// Returns the decision's ID. With `was_begun`, an earlier process may already have added it.
+    pub(super) fn append(&self, folder: &RecordFolder, was_begun: bool) -> Result<String, Failure> {
+        let exists = folder.has(DECISIONS);
+        let before = if exists { folder.read(DECISIONS)? } else { Source::new(DECISIONS, "") };
+        if was_begun
+            && let Some(last) = product_tree::decisions(&before).pop()
+            && last.title == self.title
+        {
+            return Ok(last.id);
         }
-        let (id, after) = self.added_to(&before, &super::save::today());
-        records::update(&path, exists.then(|| before.text()), &after)?;
+        let (id, after) = self.added_to(&before, ZonedDateTime::now().date());
+        folder.update(DECISIONS, exists.then(|| before.text()), &after)?;
         Ok(id)
     }
 
-    /// Its ID, and the register with it at the end.
-    fn added_to(&self, register: &Source, date: &str) -> (String, String) {
-        // By any mention, so that the number of a record that cannot be read is not used again.
+    /// The decision's ID, and the file's text with the decision at its end.
+    fn added_to(&self, register: &Source, date: Date) -> (String, String) {
+        // Any mention counts, so that the number of a record that cannot be read is not used again.
         let numbers = register.text().split("DEC-").skip(1).filter_map(|rest| {
             rest.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u32>().ok()
         });

@@ -1,16 +1,19 @@
 //! How the report speaks: its language, level and register.
+//!
+//! [`Voice`] and its parts are stored with each critique, so their fields keep their names.
+
+pub(crate) mod consent;
 
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use specrev_run::Question;
 
-pub(super) const HIGHEST_LEVEL: u8 = 9;
-const FIRST_WITH_REGISTER: u8 = 7;
+pub(crate) const HIGHEST_LEVEL: u8 = 9;
+pub(crate) const FIRST_WITH_REGISTER: u8 = 7;
 
-#[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema,
-)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Lang {
     #[default]
@@ -36,31 +39,21 @@ impl FromStr for Lang {
     }
 }
 
+/// How the harshest levels address the author, and how much they swear.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Register {
+pub(crate) struct Register {
     pub gender: String,
     pub dialect: String,
     pub profanity: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Voice {
+pub(crate) struct Voice {
     pub level: u8,
     pub lang: Lang,
     pub register: Option<Register>,
     /// `concise`, `standard` or `verbose`.
     pub detail: String,
-}
-
-impl Voice {
-    pub(super) fn new(
-        level: u8,
-        lang: Lang,
-        preferences: &super::preferences::Preferences,
-    ) -> Self {
-        let register = (level >= FIRST_WITH_REGISTER).then(|| preferences.register.clone());
-        Self { level, lang, register, detail: preferences.detail.clone() }
-    }
 }
 
 /// What each level sounds like, for a person who is choosing one.
@@ -76,15 +69,15 @@ const LEVELS: [&str; HIGHEST_LEVEL as usize] = [
     "street talk about the author, with sustained swearing at the work",
 ];
 
-pub(super) fn sound(level: u8) -> &'static str {
+fn describe(level: u8) -> &'static str {
     LEVELS[usize::from(level.clamp(1, HIGHEST_LEVEL)) - 1]
 }
 
-pub(super) fn question() -> Question {
+pub(crate) fn question() -> Question {
     Question {
         id: "level".to_owned(),
         question: "In what voice?".to_owned(),
         reason: "The level changes the wording, never the findings.".to_owned(),
-        options: LEVELS.iter().zip(1..).map(|(sound, level)| format!("{level}: {sound}")).collect(),
+        options: LEVELS.iter().zip(1..).map(|(words, level)| format!("{level}: {words}")).collect(),
     }
 }

@@ -4,7 +4,7 @@ use specrev_project::markdown::{self, Destination};
 use specrev_run::prompt::{one_line, turns_text};
 
 /// Untrusted text on one line, in which no tag, link or image has any effect.
-pub(super) fn inert(text: &str) -> String {
+pub(super) fn escaped(text: &str) -> String {
     markdown::escape(&one_line(text).replace(turns_text, ""), Destination::File)
 }
 

@@ -1,40 +1,33 @@
-//! `--bundle`: all that a critique starts from, as one JSON object in the format's shape.
+//! `--bundle`: all that a critique starts from, as the JSON that the product tree's tools read.
 
 use serde_json::{Value, json};
 use specrev_core::product_tree::Kind;
 use specrev_core::{Finding, Severity};
 use specrev_project::Failure;
 
-use super::memory::{Home, Reader};
-use super::recall::Recalled;
-use super::scope::{self, Scope};
-use super::subject::Artifact;
-use super::voice::Voice;
-use super::{Critique, Opening, reuse};
-
-pub(super) const VERSION: u32 = 2;
+use crate::critique::memory::{CritiqueStore, Recalled, store};
+use crate::critique::plan::{CritiquePlan, Loaded};
+use crate::critique::spec::{ALL, Artifact};
+use crate::critique::{Critique, choose};
 
 /// What `--bundle` prints when there is none.
 pub fn no_bundle(error: &str, scope: Option<&str>) -> Value {
-    json!({"error": error, "scope": scope.unwrap_or(scope::ALL)})
+    json!({"error": error, "scope": scope.unwrap_or(ALL)})
 }
 
 impl Critique {
     /// Calls no model and writes nothing.
     pub fn bundle(&self, is_fresh: bool) -> Result<Value, Failure> {
         self.target.admit(&self.options.config)?;
-        let Opening { subject, preferences, .. } = self.open()?;
-        let typed = scope::named(&subject, &self.target, self.scope.as_deref())?;
-        let scope = Scope::of(&subject, &typed).ok_or_else(|| scope::unknown(&subject, &typed))?;
-        let home = Home::of(&self.target);
-        home.require_replaceable(&scope.id)?;
-        let recalled = Recalled::read(&self.target, &scope, Reader::new(&home));
-        let voice = Voice::new(
-            self.options.level.unwrap_or(preferences.level),
-            self.language(&scope, &preferences),
-            &preferences,
-        );
-        let (inherited, rollup) = self.context(&scope, &recalled, &preferences);
+        let Loaded { spec, preferences, .. } = self.load()?;
+        let typed = self.typed_scope(&spec)?;
+        let choices = self.choices(choose::find_scope(&spec, &typed)?, &preferences);
+        let store = CritiqueStore::open(&self.target)?;
+        store.require_replaceable(&choices.scope.id)?;
+        let recalled = Recalled::read(&self.target, &choices.scope, &store);
+        let is_fresh = is_fresh || self.options.refreshes_web();
+        let CritiquePlan { scope, voice, recalled, reuse, inherited, rollup, .. } =
+            CritiquePlan::new(&self.options, &preferences, choices, store, recalled, is_fresh);
 
         let entry = |artifact: &Artifact, role: &str| {
             let Artifact { id, kind, title, frontmatter, body, criteria, .. } = artifact;
@@ -49,7 +42,7 @@ impl Critique {
             .map(|it| entry(it, "ancestor"))
             .chain(scope.targets.iter().map(|it| entry(it, "target")));
         let structural = |finding: &&Finding| {
-            let artifact = subject.artifacts.iter().rfind(|it| {
+            let artifact = spec.artifacts.iter().rfind(|it| {
                 it.file == finding.location.file
                     && (it.body.is_some() || finding.message.contains(&format!("`{}`", it.id)))
             });
@@ -67,7 +60,7 @@ impl Critique {
             json!({"path": self.target.shown(&report.path), "scope": stated("critique_scope"), "level": stated("level"), "lang": stated("lang")})
         });
         Ok(json!({
-            "bundle_version": VERSION,
+            "bundle_version": store::BUNDLE_VERSION,
             "scope": scope.id,
             "lang": voice.lang,
             "target_ids": scope.targets.iter().map(|artifact| &artifact.id).collect::<Vec<_>>(),
@@ -78,16 +71,16 @@ impl Critique {
                 "epic": above(Kind::Epic).next(),
             },
             "digest": digest.collect::<Vec<_>>(),
-            "source_files": scope.shown().map(|it| (&it.id, subject.numbered(it).join("\n"))).collect::<Value>(),
-            "structural_findings": scope.structural().iter().map(structural).collect::<Vec<_>>(),
+            "source_files": scope.shown().map(|it| (&it.id, spec.numbered(it))).collect::<Value>(),
+            "structural_findings": scope.check_findings().iter().map(structural).collect::<Vec<_>>(),
             "cached_verdicts": recalled.verdicts,
-            "competitors": subject.competitors,
+            "competitors": spec.competitors,
             "prior_reports": reports.collect::<Vec<_>>(),
             "drift_threshold": preferences.drift_threshold,
-            "provenance": reuse::decide(&scope, &recalled, &self.lenses(), &voice, is_fresh || self.options.refreshes_web()),
+            "provenance": reuse,
             "inherited_context": inherited,
             "descendant_rollup": rollup,
-            "parse_errors": subject.left_out.iter().map(|(file, error)| json!({"file": self.target.shown(file), "error": error})).collect::<Vec<_>>(),
+            "parse_errors": spec.left_out.iter().map(|(file, error)| json!({"file": self.target.shown(file), "error": error})).collect::<Vec<_>>(),
         }))
     }
 }
