@@ -1,4 +1,6 @@
 //! One workflow on one case, and what came of it. Nothing here sees a defect's label.
+//!
+//! Every type here is stored in the journal, so its fields keep their names.
 
 use std::cmp::Reverse;
 
@@ -74,7 +76,7 @@ impl Subject {
         }
     }
 
-    /// For each case, after its first batch.
+    /// The most calls that one case can need after its first batch.
     pub(super) fn most_later_calls(&self) -> u64 {
         match self {
             Self::Check | Self::Bare => 0,
@@ -100,12 +102,12 @@ impl Subject {
         };
         let (key, config) = (case.key(), config.clone());
         Ok(match self.clone() {
-            Self::Check => Some(checked(&target, &config).unwrap_or_else(Attempt::failed)),
+            Self::Check => Some(from_check(&target, &config).unwrap_or_else(Attempt::failed)),
             Self::Review { thorough, readings } => {
                 let options = review::Options { config, thorough, readings, ..Default::default() };
-                ended(run, &key, &Review { target, options })?.map(reviewed)
+                run_nested(run, &key, &Review { target, options })?.map(from_review)
             }
-            Self::Bare => ended(run, &key, &Bare { target })?.map(|report| {
+            Self::Bare => run_nested(run, &key, &Bare { target })?.map(|report| {
                 let findings = report.detail.claims.clone();
                 let unverified = findings.iter().filter(|claim| claim.places.is_empty()).count();
                 Attempt { findings, unverified, ..Attempt::of(&report) }
@@ -119,8 +121,10 @@ impl Subject {
                     ..Default::default()
                 };
                 let revise = Revise { target, options };
-                let report = ended(run, &key, &revise)?;
-                report.map(|report| revised(&revise.target, report).unwrap_or_else(Attempt::failed))
+                let report = run_nested(run, &key, &revise)?;
+                report.map(|report| {
+                    from_revise(&revise.target, report).unwrap_or_else(Attempt::failed)
+                })
             }
         })
     }
@@ -139,13 +143,10 @@ impl Attempt {
     fn failed(failure: Failure) -> Self {
         Self { error: Some(failure.message), ..Self::new(failure.status) }
     }
-
-    pub(super) fn fail(&mut self, status: Status, error: String) {
-        (self.status, self.error) = (status, Some(error));
-    }
 }
 
-fn ended<W: Workflow>(
+/// `None` while the workflow waits for answers.
+fn run_nested<W: Workflow>(
     run: &mut Run<'_>,
     key: &str,
     workflow: &W,
@@ -156,7 +157,7 @@ fn ended<W: Workflow>(
     })
 }
 
-fn checked(target: &Target, config: &ConfigChoice) -> Result<Attempt, Failure> {
+fn from_check(target: &Target, config: &ConfigChoice) -> Result<Attempt, Failure> {
     let offline = check::offline(target, target.read()?, &Config::load(&target.root, config)?)?;
     let mut findings: Vec<Claim> = offline.findings.iter().map(Claim::from).collect();
     findings.sort_by_key(|claim| Reverse(claim.severity));
@@ -164,7 +165,7 @@ fn checked(target: &Target, config: &ConfigChoice) -> Result<Attempt, Failure> {
     Ok(Attempt { findings, ..Attempt::new(status) })
 }
 
-fn reviewed(report: Report<review::Detail>) -> Attempt {
+fn from_review(report: Report<review::Detail>) -> Attempt {
     let detail = &report.detail;
     let mut notes = detail.notes.clone();
     let failed = detail.readings.iter().filter(|reading| reading.status == ReadingStatus::Failed);
@@ -185,7 +186,7 @@ fn reviewed(report: Report<review::Detail>) -> Attempt {
     }
 }
 
-fn revised(target: &Target, report: Report<revise::Detail>) -> Result<Attempt, Failure> {
+fn from_revise(target: &Target, report: Report<revise::Detail>) -> Result<Attempt, Failure> {
     let detail = &report.detail.ledger;
     let entries = [&detail.applied, &detail.disputed, &detail.stale, &detail.for_stakeholders];
     let mut raised: Vec<(u32, Claim)> =
@@ -197,10 +198,8 @@ fn revised(target: &Target, report: Report<revise::Detail>) -> Result<Attempt, F
     raised.sort_by_key(|(round, claim)| (*round, Reverse(claim.severity)));
     let mut findings: Vec<Claim> = Vec::new();
     for (_, claim) in raised {
-        if !findings
-            .iter()
-            .any(|known| known.message == claim.message && known.problem == claim.problem)
-        {
+        let is_same = |it: &Claim| it.message == claim.message && it.problem == claim.problem;
+        if !findings.iter().any(is_same) {
             findings.push(claim);
         }
     }
@@ -222,7 +221,7 @@ fn revised(target: &Target, report: Report<revise::Detail>) -> Result<Attempt, F
         revision: Some(revision),
         ..Attempt::of(&report)
     };
-    // Growing too much is how the loop ended, and what it had saved by then can be judged.
+    // A loop that stopped for growing too much has not failed, as what it saved can be judged.
     if attempt.status == Status::Budget {
         attempt.notes.extend(attempt.error.take());
     }

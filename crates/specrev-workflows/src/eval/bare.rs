@@ -9,7 +9,7 @@ use specrev_project::load::Target;
 use specrev_project::paths::HasPaths;
 use specrev_project::{Report, Status};
 use specrev_run::prompt::{self, Prompt, enclose_files};
-use specrev_run::{Ending, Halt, OnFailure, Run, Site, Workflow};
+use specrev_run::{Ending, OnFailure, Run, Site, Workflow};
 
 use crate::judge::{Claim, ReviewerAnswer};
 
@@ -19,7 +19,7 @@ pub(super) struct Bare {
 }
 
 #[derive(Debug, Default, Serialize)]
-pub(super) struct Said {
+pub(super) struct BareClaims {
     /// In the model's own order, with those whose quotations are not in the spec.
     pub claims: Vec<Claim>,
 }
@@ -27,7 +27,7 @@ pub(super) struct Said {
 impl Workflow for Bare {
     const COMMAND: &'static str = "bare";
     const REUSES_ANSWERS: bool = true;
-    type Detail = Said;
+    type Detail = BareClaims;
 
     fn site(&mut self) -> Site<'_> {
         Site::of(&mut self.target)
@@ -41,17 +41,7 @@ impl Workflow for Bare {
         0
     }
 
-    fn drive(&self, run: &mut Run<'_>) -> Ending<Said> {
-        let mut report = Report::new(Self::COMMAND, Status::Error, Said::default());
-        match self.fill(run, &mut report) {
-            Ok(()) => Ok(report),
-            Err(halt) => Err(halt.with(report)),
-        }
-    }
-}
-
-impl Bare {
-    fn fill(&self, run: &mut Run<'_>, report: &mut Report<Said>) -> Result<(), Halt> {
+    fn drive(&self, run: &mut Run<'_>) -> Ending<BareClaims> {
         self.target.admit(&ConfigChoice::Isolated)?;
         let sources: Vec<Source> = run.step("spec", || self.target.read())?;
         let focus = self.target.named.as_ref().filter(|_| sources.len() > 1);
@@ -60,21 +50,15 @@ impl Bare {
         let system = include_str!("../../prompts/eval/bare-system.md");
         let prompt = Prompt::new(system, &enclose_files("spec", &sources), &task);
         run.stage("reading");
-        let reviews = run
-            .ask(
-                &ReviewerAnswer::<()>::ask_each_part(Self::COMMAND, vec![prompt], &[]),
-                OnFailure::Halt,
-            )?
-            .into_iter()
-            .flatten();
+        let asks = ReviewerAnswer::<()>::ask_each_part(Self::COMMAND, vec![prompt], &[]);
+        let reviews = run.ask(&asks, OnFailure::Halt)?.into_iter().flatten();
         let matcher = Matcher::new(&sources);
-        let remarks = reviews.into_iter().flat_map(|review| review.findings);
+        let remarks = reviews.flat_map(|review| review.findings);
         let claims: Vec<Claim> =
             remarks.map(|remark| Claim::new(Self::COMMAND, remark, &matcher)).collect();
-        report.set_status(if claims.is_empty() { Status::Clean } else { Status::Findings });
-        report.detail.claims = claims;
-        Ok(())
+        let status = if claims.is_empty() { Status::Clean } else { Status::Findings };
+        Ok(Report::new(Self::COMMAND, status, BareClaims { claims }))
     }
 }
 
-impl HasPaths for Said {}
+impl HasPaths for BareClaims {}

@@ -12,15 +12,16 @@ use tempfile::TempDir;
 
 pub(super) const LABELS: &str = "case.json";
 pub(super) const VERSION: u32 = 1;
-/// What a copy leaves behind.
+/// The files and folders that a copy of a case leaves out.
 const NOT_COPIED: [&str; 4] = [LABELS, "SOURCE.txt", ".git", state::FOLDER];
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub(super) struct Case {
     pub name: String,
     pub folder: PathBuf,
 }
 
+/// What `case.json` stores.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Labels {
     #[serde(default)]
@@ -33,6 +34,7 @@ pub(super) struct Labels {
     pub labels: String,
 }
 
+/// Stored in `case.json` and in the journal.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Defect {
     pub file: String,
@@ -135,24 +137,27 @@ fn all(folder: &Path) -> Result<Vec<Case>, Failure> {
 
 /// The cases that are named, whole or up to a hyphen, and the folder that holds them.
 pub(super) fn choose(given: &Path, names: &[String]) -> Result<(PathBuf, Vec<Case>), Failure> {
-    let holder = given.parent().filter(|_| given.join(LABELS).is_file());
-    let mut cases = all(holder.unwrap_or(given))?;
-    cases.retain(|case| holder.is_none() || case.folder == given);
+    let is_one_case = given.join(LABELS).is_file();
+    let holder = if is_one_case { given.parent().unwrap_or(given) } else { given };
+    let mut cases = all(holder)?;
+    if is_one_case {
+        cases.retain(|case| case.folder == given);
+    }
     if cases.is_empty() {
         let message = format!("there is no case in `{}`", paths::shown(given));
         let help = "a case is a folder with a `case.json`; `specrev eval plant` makes some";
         return Err(Failure::new(Status::Error, message, help));
     }
-    let means = |name: &String, case: &Case| {
+    let names_case = |name: &String, case: &Case| {
         let rest = case.name.strip_prefix(name.trim_end_matches('/'));
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
     };
-    if let Some(name) = names.iter().find(|name| !cases.iter().any(|case| means(name, case))) {
+    if let Some(name) = names.iter().find(|name| !cases.iter().any(|case| names_case(name, case))) {
         let help = "give a case's folder name, or its start up to a hyphen";
         return Err(Failure::new(Status::Error, format!("there is no case `{name}`"), help));
     }
-    cases.retain(|case| names.is_empty() || names.iter().any(|name| means(name, case)));
-    Ok((holder.unwrap_or(given).to_owned(), cases))
+    cases.retain(|case| names.is_empty() || names.iter().any(|name| names_case(name, case)));
+    Ok((holder.to_owned(), cases))
 }
 
 pub(super) fn with_keys(folder: &Path, keys: &[String]) -> Result<Vec<Case>, Failure> {

@@ -5,9 +5,9 @@
 
 mod attempt;
 mod bare;
+mod by_rule;
 mod case;
-mod judge;
-mod kind;
+mod judging;
 mod plant;
 mod score;
 
@@ -22,14 +22,15 @@ use specrev_run::{Budget, Ending, Halt, Nested, Run, Site, Workflow};
 use self::attempt::Attempt;
 pub use self::attempt::Subject;
 use self::case::Case;
-use self::judge::Judging;
-pub use self::judge::{Fate, Method};
+use self::judging::{CaseVerdict, Judging};
+pub use self::judging::{Fate, Method};
 pub use self::plant::{Plant, PlantOptions, Planted};
-pub use self::score::{Detail, Figures, Results, Scored};
+pub use self::score::{Detail, Figures, Results, ScoredCase};
 
 /// The judge's requests are nested under this, so that they are counted apart.
 const JUDGING: &str = "judge";
 
+/// The inputs of a run. Stored in the journal.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Eval {
     root: PathBuf,
@@ -56,7 +57,7 @@ impl Eval {
             let message = "the run would be kept among the cases, beside their labels";
             return Err(Failure::new(Status::Error, message, "run this from another folder"));
         }
-        // Bad labels are better met now than after the calls.
+        // Invalid labels should fail the run before any call is paid for.
         cases.iter().try_for_each(|case| case.labels().map(drop))?;
         Ok(Self { root, folder, keys: cases.iter().map(Case::key).collect(), subject, config })
     }
@@ -96,26 +97,29 @@ impl Eval {
         Ok(attempts)
     }
 
+    /// `None` while the judge waits for answers.
     fn score(
         &self,
         run: &mut Run<'_>,
         method: Method,
         case: &Case,
-        mut attempt: Attempt,
-    ) -> Result<Option<Scored>, Halt> {
+        attempt: Attempt,
+    ) -> Result<Option<ScoredCase>, Halt> {
         let (key, name) = (case.key(), format!("{JUDGING}-{}", case.key()));
         let defects = run.step(&format!("{key}-labels"), || Ok(case.labels()?.defects))?;
-        let mut verdict = None;
-        if attempt.error.is_none() {
-            let judging = Judging::new(method, case, defects.clone(), attempt.clone());
+        let mut judging = Judging { method, folder: case.folder.clone(), defects, attempt };
+        let mut verdict = CaseVerdict::default();
+        if judging.attempt.error.is_none() {
             let Nested::Ended(judged) = run.nest(&name, &judging)? else { return Ok(None) };
-            match judged.error {
-                Some(error) => attempt.fail(judged.status, format!("the judge failed: {error}")),
-                None => verdict = Some(judged.detail),
+            if let Some(error) = judged.error {
+                judging.attempt.status = judged.status;
+                judging.attempt.error = Some(format!("the judge failed: {error}"));
+            } else {
+                verdict = judged.detail;
             }
         }
         let usage = (run.usage_of(&key), run.usage_of(&name));
-        Ok(Some(Scored::new(case, &self.subject, defects, attempt, verdict, usage)))
+        Ok(Some(ScoredCase::new(case, &self.subject, judging, verdict, usage)))
     }
 }
 
@@ -138,24 +142,15 @@ impl Workflow for Eval {
     }
 
     fn drive(&self, run: &mut Run<'_>) -> Ending<Detail> {
-        let mut report = Report::new(Self::COMMAND, Status::Error, Detail::default());
-        match self.fill(run, &mut report) {
-            Ok(()) => Ok(report),
-            Err(halt) => Err(halt.with(report)),
-        }
-    }
-}
-
-impl Eval {
-    fn fill(&self, run: &mut Run<'_>, report: &mut Report<Detail>) -> Result<(), Halt> {
         let cases = case::with_keys(&self.folder, &self.keys)?;
         let models = &run.options().models;
-        let has_judge = self.subject != Subject::Check || models.by_role.contains_key(judge::ROLE);
+        let has_judge =
+            self.subject != Subject::Check || models.by_role.contains_key(judging::ROLE);
         let method = run
             .step("method", || Ok(if has_judge { Method::Model } else { Method::RuleAndPlace }))?;
         run.require_models(self.subject.roles())?;
         if method == Method::Model {
-            run.require_models(&[judge::ROLE])?;
+            run.require_models(&[judging::ROLE])?;
         }
 
         let attempts = self.attempts(run, &cases)?;
@@ -165,21 +160,20 @@ impl Eval {
         }
         run.join()?;
 
-        let failed: Vec<&Scored> = scored.iter().filter(|case| case.error.is_some()).collect();
-        let ending = match failed[..] {
-            [] => Ok(Status::Measured),
-            [first, ..] if failed.len() == scored.len() => Err(Failure::new(
-                first.status,
-                format!(
-                    "every case failed, the first because {}",
-                    first.error.as_deref().unwrap_or("")
-                ),
-                "remove the cause",
-            )),
-            _ => Ok(Status::Incomplete),
-        };
-        report.detail = Detail::new(&self.subject, method, &run.options().models, scored);
-        report.set_status(ending?);
-        Ok(())
+        let failed: Vec<&ScoredCase> = scored.iter().filter(|case| case.error.is_some()).collect();
+        let status = if failed.is_empty() { Status::Measured } else { Status::Incomplete };
+        let mut total_failure = None;
+        if failed.len() == scored.len()
+            && let Some(ScoredCase { status, error: Some(error), .. }) = failed.first()
+        {
+            let message = format!("every case failed, the first because {error}");
+            total_failure = Some(Failure::new(*status, message, "remove the cause"));
+        }
+        let detail = Detail::new(&self.subject, method, &run.options().models, scored);
+        let report = Report::new(Self::COMMAND, status, detail);
+        match total_failure {
+            Some(failure) => Err(Halt::Failed(failure).with(report)),
+            None => Ok(report),
+        }
     }
 }

@@ -9,7 +9,7 @@ use specrev_run::model::{Models, Usage};
 
 use super::attempt::{Attempt, Subject};
 use super::case::{Case, Defect};
-use super::judge::{self, Added, Fate, Method, Verdict};
+use super::judging::{self, AddedDefect, CaseVerdict, DefectMatches, Fate, Judging, Method};
 use crate::judge::{Claim, REVIEWER};
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -22,18 +22,18 @@ pub struct Detail {
 #[derive(Debug, Clone, Serialize)]
 pub struct Results {
     pub scored: Subject,
-    /// The reviewer's.
+    /// The reviewer's model.
     pub model: Option<String>,
     pub judged_by: Method,
     pub judge_model: Option<String>,
     pub total: Figures,
     /// The names of the cases that count as nothing found.
     pub failed: Vec<String>,
-    pub cases: Vec<Scored>,
+    pub cases: Vec<ScoredCase>,
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Scored {
+pub struct ScoredCase {
     pub name: String,
     /// What the IDs of its requests hold in place of the name.
     pub key: String,
@@ -42,16 +42,16 @@ pub struct Scored {
     pub error: Option<String>,
     pub figures: Figures,
     pub defects: Vec<ScoredDefect>,
-    pub findings: Vec<Numbered>,
+    pub findings: Vec<NumberedClaim>,
     /// Refuted, dismissed or unverified, and numbered on from the findings.
-    pub set_aside: Vec<Numbered>,
+    pub set_aside: Vec<NumberedClaim>,
     pub notes: Vec<String>,
     #[serde(flatten)]
     pub revised: Option<Revised>,
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Numbered {
+pub struct NumberedClaim {
     /// From 1, as in the judge's `f1`.
     pub number: usize,
     #[serde(flatten)]
@@ -60,7 +60,7 @@ pub struct Numbered {
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Revised {
-    pub added: Vec<Added>,
+    pub added: Vec<AddedDefect>,
     pub questions: Vec<String>,
     pub diff: String,
 }
@@ -73,7 +73,7 @@ pub struct ScoredDefect {
     pub rank: Option<usize>,
     /// The numbers of all that report it, those set aside included.
     pub matches: Vec<usize>,
-    /// The judge's.
+    /// The reason that the judge gave.
     pub reason: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fate: Option<Fate>,
@@ -119,15 +119,15 @@ impl Detail {
         subject: &Subject,
         method: Method,
         models: &Models,
-        cases: Vec<Scored>,
+        cases: Vec<ScoredCase>,
     ) -> Self {
         let name = |role| models.for_role(role).ok().map(|model| model.name.clone());
         let failed = cases.iter().filter(|case| case.error.is_some());
         let results = Results {
             scored: subject.clone(),
-            model: name(REVIEWER).filter(|_| *subject != Subject::Check),
+            model: if *subject == Subject::Check { None } else { name(REVIEWER) },
             judged_by: method,
-            judge_model: name(judge::ROLE).filter(|_| method == Method::Model),
+            judge_model: if method == Method::Model { name(judging::ROLE) } else { None },
             total: Figures::total(&cases),
             failed: failed.map(|case| case.name.clone()).collect(),
             cases,
@@ -136,28 +136,25 @@ impl Detail {
     }
 }
 
-impl Scored {
-    /// Without a verdict the case has failed: nothing was found, and every defect is left.
+impl ScoredCase {
+    /// A case that failed has an empty verdict: nothing was found, and every defect is left.
     pub(super) fn new(
         case: &Case,
         subject: &Subject,
-        labels: Vec<Defect>,
-        attempt: Attempt,
-        verdict: Option<Verdict>,
+        Judging { defects: labels, attempt, .. }: Judging,
+        CaseVerdict { mut rulings, added }: CaseVerdict,
         (usage, judge_usage): (Usage, Usage),
     ) -> Self {
         let Attempt { status, error, findings, set_aside, unverified, notes, revision } = attempt;
-        let Verdict { rulings, added } = verdict.unwrap_or_default();
         let is_revise = matches!(subject, Subject::Revise { .. });
-        let mut rulings = rulings.into_iter();
-        let score = |label| {
-            let ruled = rulings.next().unwrap_or_default();
-            let matches: Vec<usize> = ruled.matches.iter().map(|index| index + 1).collect();
+        rulings.resize_with(labels.len(), DefectMatches::default);
+        let score = |(label, ruling): (Defect, DefectMatches)| {
+            let matches: Vec<usize> = ruling.matches.iter().map(|index| index + 1).collect();
             let rank = matches.first().copied().filter(|&number| number <= findings.len());
-            let fate = is_revise.then(|| ruled.fate.unwrap_or(Fate::Left));
-            ScoredDefect { label, rank, matches, reason: ruled.reason, fate }
+            let fate = is_revise.then(|| ruling.fate.unwrap_or(Fate::Left));
+            ScoredDefect { label, rank, matches, reason: ruling.reason, fate }
         };
-        let defects: Vec<ScoredDefect> = labels.into_iter().map(score).collect();
+        let defects: Vec<ScoredDefect> = labels.into_iter().zip(rulings).map(score).collect();
 
         let within = |most| {
             defects.iter().filter_map(|defect| defect.rank).filter(|&rank| rank <= most).count()
@@ -180,18 +177,12 @@ impl Scored {
                 defects_asked: with_fate(Fate::Asked),
                 defects_added: added.len(),
                 rounds: revision.as_ref().map_or(0.0, |revision| revision.rounds.into()),
-                growth_percent: revision
-                    .as_ref()
-                    .map_or(0.0, |revision| revision.growth_percent as f64),
+                growth_percent: revision.as_ref().map_or(0.0, |it| it.growth_percent as f64),
             }),
             ..Figures::default()
         };
         let numbered = |claims: Vec<Claim>, first: usize| {
-            claims
-                .into_iter()
-                .zip(first..)
-                .map(|(claim, number)| Numbered { number, claim })
-                .collect()
+            (first..).zip(claims).map(|(number, claim)| NumberedClaim { number, claim }).collect()
         };
         Self {
             name: case.name.clone(),
@@ -203,17 +194,13 @@ impl Scored {
             set_aside: numbered(set_aside, findings.len() + 1),
             findings: numbered(findings, 1),
             notes,
-            revised: revision.map(|new| Revised {
-                added,
-                questions: new.questions,
-                diff: new.diff,
-            }),
+            revised: revision.map(|it| Revised { added, questions: it.questions, diff: it.diff }),
         }
     }
 }
 
 impl Figures {
-    fn total(cases: &[Scored]) -> Self {
+    fn total(cases: &[ScoredCase]) -> Self {
         let mut total = Self::default();
         for figures in cases.iter().map(|case| &case.figures) {
             total.specs += 1;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use specrev_project::{Failure, load};
 use specrev_run::{Budget, RunReport};
 use specrev_workflows::eval::{
-    Detail, Eval, Fate, Figures, Method, Plant, PlantOptions, Planted, Results, Scored, Subject,
+    Detail, Eval, Fate, Figures, Method, Plant, PlantOptions, Planted, Results, ScoredCase, Subject,
 };
 
 use super::review::{ReadingArgs, list};
@@ -133,16 +133,19 @@ impl Body for Detail {
         let Some(results) = &report.detail.results else { return Vec::new() };
         let cases = &results.cases;
         let mut blocks = vec![table(results)];
-        blocks.extend(list("Missed", cases.iter().flat_map(|case| missed(case, verbose))));
-        blocks.extend(list("Left in the spec", cases.iter().flat_map(left)));
+        let judged = || cases.iter().filter(|case| case.error.is_none());
+        blocks.extend(list("Missed", judged().flat_map(|case| missed(case, verbose))));
+        blocks.extend(list("Left in the spec", judged().flat_map(left)));
         blocks.extend(list("Added by the revision", cases.iter().flat_map(added)));
-        let failure = |case: &Scored| Some(format!("{}: {}", case.name, case.error.as_ref()?));
+        let failure = |case: &ScoredCase| Some(format!("{}: {}", case.name, case.error.as_ref()?));
         blocks
             .extend(list("Failed, and counted as nothing found", cases.iter().filter_map(failure)));
         let notes = cases
             .iter()
             .flat_map(|case| case.notes.iter().map(|note| format!("{}: {note}", case.name)));
-        blocks.extend(list("Notes", notes.filter(|_| verbose)));
+        if verbose {
+            blocks.extend(list("Notes", notes));
+        }
         blocks.push(Block::Heading("Summary".to_owned()));
         blocks.extend(summary(results));
         blocks.push(Block::Field("Status", report.status.to_string()));
@@ -166,7 +169,7 @@ fn table(results: &Results) -> Block<'static> {
     if results.total.revise.is_some() {
         header.extend(["Left", "Added", "Rounds", "Growth"]);
     }
-    let row = |Scored { name, status, figures, .. }: &Scored| {
+    let row = |ScoredCase { name, status, figures, .. }: &ScoredCase| {
         let Figures { found, defects, usage, .. } = figures;
         let mut row = vec![name.clone(), status.to_string(), format!("{found}/{defects}")];
         let counts = [
@@ -187,8 +190,8 @@ fn table(results: &Results) -> Block<'static> {
     Block::Table { header, rows: results.cases.iter().map(row).collect() }
 }
 
-fn missed(case: &Scored, verbose: bool) -> impl Iterator<Item = String> {
-    let missed = case.defects.iter().filter(|defect| defect.rank.is_none() && case.error.is_none());
+fn missed(case: &ScoredCase, verbose: bool) -> impl Iterator<Item = String> {
+    let missed = case.defects.iter().filter(|defect| defect.rank.is_none());
     missed.map(move |defect| {
         let aside = if defect.matches.is_empty() { "" } else { " (raised, but set aside)" };
         let line = format!("{} [{}] {}{aside}", case.name, defect.label.kind, defect.label.note);
@@ -200,8 +203,8 @@ fn missed(case: &Scored, verbose: bool) -> impl Iterator<Item = String> {
     })
 }
 
-fn left(case: &Scored) -> impl Iterator<Item = String> {
-    case.defects.iter().filter(|_| case.error.is_none()).filter_map(|defect| {
+fn left(case: &ScoredCase) -> impl Iterator<Item = String> {
+    case.defects.iter().filter_map(|defect| {
         let asked = match defect.fate? {
             Fate::Fixed => return None,
             Fate::Asked => " (put to the owner)",
@@ -211,7 +214,7 @@ fn left(case: &Scored) -> impl Iterator<Item = String> {
     })
 }
 
-fn added(case: &Scored) -> impl Iterator<Item = String> {
+fn added(case: &ScoredCase) -> impl Iterator<Item = String> {
     let added = case.revised.iter().flat_map(|revised| &revised.added);
     added.map(|added| format!("{}: {}", case.name, added.problem))
 }

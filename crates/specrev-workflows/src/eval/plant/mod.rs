@@ -1,14 +1,14 @@
 //! `eval plant`: makes labelled cases by putting defects into copies of sound specs.
 //!
-//! The program plants the [`mechanical`] kinds. Those that only a reader can find take a
-//! [`writer`]. The seed chooses the kinds, and the places of the mechanical ones.
+//! The program plants the [`mechanical`] kinds. Those that only a reader can find are written
+//! [`by_model`]. The random seed chooses the kinds, and the places of the mechanical ones.
 
-mod bed;
+mod by_model;
 mod mechanical;
+mod mutated;
 mod surroundings;
-mod writer;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use specrev_core::{hash, path};
@@ -19,9 +19,10 @@ use specrev_project::store::records;
 use specrev_project::{Failure, Report, Status, files};
 use specrev_run::{Ending, Halt, OnFailure, Run, Site, Workflow};
 
-use self::bed::Bed;
+use self::mutated::MutatedSpec;
 use super::case::{self, Defect, Labels};
 
+/// The inputs of a run. Stored in the journal, with its [`PlantOptions`].
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Plant {
     root: PathBuf,
@@ -32,9 +33,9 @@ pub struct Plant {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct PlantOptions {
-    /// Absolute.
+    /// The absolute path of the folder that gets the cases.
     pub into: PathBuf,
-    /// For each spec.
+    /// How many defects each spec gets.
     pub defects: usize,
     /// Empty for all of them.
     pub kinds: Vec<String>,
@@ -55,12 +56,8 @@ pub struct NewCase {
 }
 
 impl Plant {
-    pub fn new(
-        targets: Vec<Target>,
-        options: PlantOptions,
-        cwd: &std::path::Path,
-    ) -> Result<Self, Failure> {
-        let known: Vec<&str> = writer::kinds().chain(mechanical::kinds()).collect();
+    pub fn new(targets: Vec<Target>, options: PlantOptions, cwd: &Path) -> Result<Self, Failure> {
+        let known: Vec<&str> = by_model::kinds().chain(mechanical::kinds()).collect();
         if let Some(kind) = options.kinds.iter().find(|kind| !known.contains(&kind.as_str())) {
             let help = format!("the kinds are {}", known.join(", "));
             return Err(Failure::new(Status::Error, format!("there is no kind `{kind}`"), help));
@@ -83,12 +80,14 @@ impl Plant {
 
     fn folder_for(&self, target: &Target) -> PathBuf {
         let name = path::name(&target.path);
-        let stem = name
-            .rsplit_once('.')
-            .filter(|_| path::is_markdown(name))
-            .map_or(name, |(stem, _)| stem);
-        let stem =
-            Some(stem.trim_start_matches('.')).filter(|stem| !stem.is_empty()).unwrap_or("spec");
+        let stem = match name.rsplit_once('.') {
+            Some((stem, _)) if path::is_markdown(name) => stem,
+            _ => name,
+        };
+        let stem = match stem.trim_start_matches('.') {
+            "" => "spec",
+            stem => stem,
+        };
         let is_namesake = |other: &&Target| path::name(&other.path) == name;
         let earlier = self.targets.iter().take_while(|other| !std::ptr::eq(*other, target));
         let suffix = match earlier.filter(is_namesake).count() {
@@ -98,55 +97,68 @@ impl Plant {
         self.options.into.join(format!("{stem}{suffix}-seed{}", self.options.seed))
     }
 
-    /// The wanted ones of `all`, in this spec's order.
+    /// The wanted kinds among `all`, shuffled in an order that depends on the spec.
     fn kinds(&self, all: impl Iterator<Item = &'static str>, target: &Target) -> Vec<&'static str> {
         let wanted = &self.options.kinds;
         let mut kinds: Vec<_> = all
             .filter(|kind| wanted.is_empty() || wanted.iter().any(|name| name == kind))
             .collect();
-        kinds.sort_by_cached_key(|kind| self.lot(&[&target.path, kind]));
+        kinds.sort_by_cached_key(|kind| self.shuffle_key(&[&target.path, kind]));
         kinds
     }
 
     /// Sorting by this shuffles, the same way on every machine.
-    fn lot(&self, fields: &[&str]) -> String {
+    fn shuffle_key(&self, fields: &[&str]) -> String {
         hash::of_fields(&[&self.options.seed.to_string(), &hash::of_fields(fields)])
     }
 
     /// The kinds to ask a model for: two thirds of the defects, or all if no other kind is wanted.
-    fn order(&self, target: &Target) -> Vec<&'static str> {
+    fn kinds_for_model(&self, target: &Target) -> Vec<&'static str> {
         let all = self.options.defects;
         let has_mechanical = !self.kinds(mechanical::kinds(), target).is_empty();
         let count = if has_mechanical { all - all / 3 } else { all };
-        self.kinds(writer::kinds(), target).into_iter().cycle().take(count).collect()
+        self.kinds(by_model::kinds(), target).into_iter().cycle().take(count).collect()
     }
 
     /// Takes the kinds in turn, until there are enough defects or no kind has a place left.
-    fn fill_up(&self, bed: &mut Bed, target: &Target, config: &Config) -> Result<(), Failure> {
+    fn add_mechanical_defects(
+        &self,
+        mutated: &mut MutatedSpec,
+        target: &Target,
+        config: &Config,
+    ) -> Result<(), Failure> {
         let mut kinds = self.kinds(mechanical::kinds(), target);
-        while bed.len() < self.options.defects && !kinds.is_empty() {
+        while mutated.defect_count() < self.options.defects && !kinds.is_empty() {
             let kind = kinds.remove(0);
-            let spec = target.parse(bed.sources().to_vec(), &config.settings())?;
-            let mut seeds = mechanical::seeds(kind, &spec);
-            seeds.retain(|seed| seed.edits.iter().all(|(file, _)| target.is_in_focus(file)));
-            seeds.sort_by_cached_key(|seed| self.lot(&[&format!("{:?}", seed.edits)]));
-            if seeds.iter().any(|seed| bed.sow(seed).is_ok()) {
-                kinds.push(kind);
+            let spec = target.parse(mutated.sources().to_vec(), &config.settings())?;
+            let mut candidates = mechanical::candidates(kind, &spec);
+            candidates.retain(|it| it.edits.iter().all(|(file, _)| target.is_in_focus(file)));
+            candidates.sort_by_cached_key(|it| self.shuffle_key(&[&format!("{:?}", it.edits)]));
+            for candidate in &candidates {
+                if mutated.apply(candidate).is_ok() {
+                    kinds.push(kind);
+                    break;
+                }
             }
         }
         Ok(())
     }
 
-    fn write(&self, target: &Target, bed: &Bed, config: &Config) -> Result<(), Failure> {
+    fn write(
+        &self,
+        target: &Target,
+        mutated: &MutatedSpec,
+        config: &Config,
+    ) -> Result<(), Failure> {
         let folder = self.folder_for(target);
         surroundings::copy(target, config, &folder)?;
-        for source in bed.sources() {
+        for source in mutated.sources() {
             files::write(&folder.join(source.path()), source.text().as_bytes())?;
         }
         let labels = Labels {
             version: case::VERSION,
             target: target.named.clone().unwrap_or_else(|| target.path.clone()),
-            defects: bed.defects(),
+            defects: mutated.defects(),
             labels: format!(
                 "planted with seed {}; those that are not mechanical are model-labelled",
                 self.options.seed
@@ -178,68 +190,85 @@ impl Workflow for Plant {
     }
 
     fn drive(&self, run: &mut Run<'_>) -> Ending<Planted> {
-        let mut report = Report::new(Self::COMMAND, Status::Error, Planted::default());
-        match self.fill(run, &mut report) {
+        let has_model = run.options().models.for_role(by_model::ROLE).is_ok() || run.is_estimate();
+        let asks_model =
+            run.step("asks-model", || Ok(has_model || !self.options.kinds.is_empty()))?;
+        let mut results = PlantResults::default();
+        let ending = self
+            .add_model_defects(run, asks_model)
+            .and_then(|specs| Ok(self.write_cases(run, specs, &mut results)?));
+
+        let PlantResults { cases, shortfalls: mut notes } = results;
+        let status = if notes.is_empty() { Status::Planted } else { Status::Incomplete };
+        if !asks_model {
+            notes.insert(0, "No model is named, so only mechanical kinds were planted.".to_owned());
+        }
+        let report = Report::new(Self::COMMAND, status, Planted { cases, notes });
+        match ending {
             Ok(()) => Ok(report),
             Err(halt) => Err(halt.with(report)),
         }
     }
 }
 
+#[derive(Default)]
+struct PlantResults {
+    cases: Vec<NewCase>,
+    /// A note for each spec that had places for too few defects.
+    shortfalls: Vec<String>,
+}
+
 impl Plant {
-    fn fill(&self, run: &mut Run<'_>, report: &mut Report<Planted>) -> Result<(), Halt> {
-        let detail = &mut report.detail;
-        let has_model = run.options().models.for_role(writer::ROLE).is_ok() || run.is_estimate();
-        let asks_model =
-            run.step("asks-model", || Ok(has_model || !self.options.kinds.is_empty()))?;
-        if !asks_model {
-            detail
-                .notes
-                .push("No model is named, so only mechanical kinds were planted.".to_owned());
-        }
-        let (mut beds, mut asks) = (Vec::new(), Vec::new());
+    /// Reads the specs and, if a model is asked, puts its defects in them.
+    fn add_model_defects(
+        &self,
+        run: &mut Run<'_>,
+        asks_model: bool,
+    ) -> Result<Vec<MutatedSpec>, Halt> {
+        let (mut specs, mut asks) = (Vec::new(), Vec::new());
         for (target, number) in self.targets.iter().zip(1..) {
             target.admit(&self.options.config)?;
-            let bed = Bed::new(run.step(&format!("spec{number}"), || target.read())?);
-            let order = self.order(target);
-            if asks_model && !order.is_empty() {
-                asks.push(writer::ask(number, target, bed.clone(), order, self.options.seed)?);
+            let spec = MutatedSpec::new(run.step(&format!("spec{number}"), || target.read())?);
+            let kinds = self.kinds_for_model(target);
+            if asks_model && !kinds.is_empty() {
+                asks.push(by_model::ask(number, target, spec.clone(), kinds, self.options.seed)?);
             }
-            beds.push(bed);
-        }
-        if run.is_estimate() && asks.is_empty() {
-            return Err(Halt::Estimated(Vec::new(), 0));
+            specs.push(spec);
         }
         run.stage("planting");
         let written: Vec<_> = run.ask(&asks, OnFailure::Halt)?.into_iter().flatten().collect();
         if run.is_estimate() {
             return Err(Halt::Estimated(Vec::new(), written.len() as u64));
-        } else if !written.is_empty() {
-            beds = written;
         }
+        Ok(if written.is_empty() { specs } else { written })
+    }
 
-        let mut is_short = false;
-        for ((target, mut bed), number) in self.targets.iter().zip(beds).zip(1..) {
+    fn write_cases(
+        &self,
+        run: &mut Run<'_>,
+        specs: Vec<MutatedSpec>,
+        results: &mut PlantResults,
+    ) -> Result<(), Failure> {
+        for ((target, mut mutated), number) in self.targets.iter().zip(specs).zip(1..) {
             let config = Config::load(&target.root, &self.options.config)?;
-            self.fill_up(&mut bed, target, &config)?;
-            if bed.len() < self.options.defects {
-                is_short = true;
-                let (spec, wanted) = (target.shown(&target.path), self.options.defects);
-                detail
-                    .notes
-                    .push(format!("`{spec}` had a place for {} of {wanted} defects.", bed.len()));
+            self.add_mechanical_defects(&mut mutated, target, &config)?;
+            let (count, wanted) = (mutated.defect_count(), self.options.defects);
+            if count < wanted {
+                let spec = target.shown(&target.path);
+                results
+                    .shortfalls
+                    .push(format!("`{spec}` had a place for {count} of {wanted} defects."));
             }
-            if bed.len() > 0 {
+            if count > 0 {
                 let folder = self.folder_for(target);
                 run.effect(&format!("case{number}"), &folder, |_| {
-                    self.write(target, &bed, &config)
+                    self.write(target, &mutated, &config)
                 })?;
-                detail
+                results
                     .cases
-                    .push(NewCase { folder: paths::shown(&folder), defects: bed.defects() });
+                    .push(NewCase { folder: paths::shown(&folder), defects: mutated.defects() });
             }
         }
-        report.set_status(if is_short { Status::Incomplete } else { Status::Planted });
         Ok(())
     }
 }

@@ -11,22 +11,20 @@ use specrev_project::load::{Disk, Target};
 use specrev_project::{Failure, files};
 
 /// A project that notes which of its paths are looked at.
-struct Watched {
+struct RecordingProject {
     disk: Disk,
-    /// Each with whether its text was read.
+    /// Each path, with whether its text was read.
     seen: Mutex<BTreeSet<(String, bool)>>,
 }
 
-impl Watched {
+impl RecordingProject {
     fn note(&self, path: &str, was_read: bool) {
-        self.seen
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert((path.to_owned(), was_read));
+        let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
+        seen.insert((path.to_owned(), was_read));
     }
 }
 
-impl Project for Watched {
+impl Project for RecordingProject {
     fn exists(&self, path: &str) -> bool {
         self.note(path, false);
         self.disk.exists(path)
@@ -54,17 +52,17 @@ impl Project for Watched {
 /// Copies the files that the offline pass reads. Those it only looks for, such as the code that a
 /// spec links to, become empty files.
 pub(super) fn copy(target: &Target, config: &Config, to: &Path) -> Result<(), Failure> {
-    let watched = Watched { disk: Disk::new(&target.root), seen: Mutex::default() };
+    let project = RecordingProject { disk: Disk::new(&target.root), seen: Mutex::default() };
     for file in &target.files {
-        Dialect::detect(file, &watched);
+        Dialect::detect(file, &project);
     }
-    specrev_core::check(&target.load(config)?, &watched, &config.settings());
+    specrev_core::check(&target.load(config)?, &project, &config.settings());
     for file in target.principles.iter().chain(config.review.readings.values()) {
-        watched.note(file, true);
+        project.note(file, true);
     }
-    watched.note(config::FILE, true);
+    project.note(config::FILE, true);
 
-    let Watched { disk, seen } = watched;
+    let RecordingProject { disk, seen } = project;
     for (file, was_read) in seen.into_inner().unwrap_or_else(PoisonError::into_inner) {
         let Some(file) = path::resolve("", &file) else { continue };
         let (from, copy) = (target.root.join(&file), to.join(&file));
@@ -72,9 +70,7 @@ pub(super) fn copy(target: &Target, config: &Config, to: &Path) -> Result<(), Fa
             continue;
         } else if from.is_dir() {
             fs::create_dir_all(&copy).map_err(|error| Failure::io("create", &copy, &error))?;
-        } else if let Some(source) =
-            was_read.then(|| files::read(&target.root, &file).ok()).flatten()
-        {
+        } else if was_read && let Ok(source) = files::read(&target.root, &file) {
             files::write(&copy, source.text().as_bytes())?;
         } else if disk.exists(&file) || !was_read && disk.has_file_ending(&file) {
             files::write(&copy, b"")?;

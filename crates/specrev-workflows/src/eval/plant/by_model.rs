@@ -10,12 +10,12 @@ use specrev_project::load::Target;
 use specrev_run::Ask;
 use specrev_run::prompt::{self, Prompt, enclose_files, one_line};
 
-use super::bed::{Bed, Seed};
+use super::mutated::{MutatedSpec, PlannedDefect};
 use crate::judge::{Evidence, locate};
 
 pub(super) const ROLE: &str = "planter";
 
-/// Each is explained in the prompt.
+/// Each kind is explained in the prompt.
 pub(super) fn kinds() -> impl Iterator<Item = &'static str> {
     ["contradiction", "number-conflict", "omission", "term-drift", "vague", "wrong-order"]
         .into_iter()
@@ -43,48 +43,50 @@ struct Edit {
     new: String,
 }
 
-/// Its answer is the bed with the defects in it. One that cannot be placed goes back to the model.
+/// The answer is the spec with the defects in it. A defect that cannot be placed goes back to
+/// the model.
 pub(super) fn ask<'a>(
     number: usize,
     target: &'a Target,
-    bed: Bed,
-    order: Vec<&'static str>,
+    mutated: MutatedSpec,
+    kinds: Vec<&'static str>,
     seed: u64,
-) -> Result<Ask<'a, Bed>, Failure> {
-    let facts = json!({"kinds": order, "focus": target.named, "seed": seed});
+) -> Result<Ask<'a, MutatedSpec>, Failure> {
+    let facts = json!({"kinds": kinds, "focus": target.named, "seed": seed});
     let task = prompt::render(include_str!("../../../prompts/eval/plant.md"), &facts)?;
     let system = include_str!("../../../prompts/eval/plant-system.md");
-    let prompt = Prompt::new(system, &enclose_files("spec", bed.sources()), &task);
+    let prompt = Prompt::new(system, &enclose_files("spec", mutated.sources()), &task);
     Ok(Ask::json(format!("spec{number}-plant"), ROLE, prompt).and_then(move |answer: Plantings| {
-        let mut bed = bed.clone();
-        for (planting, number) in answer.defects.iter().take(order.len()).zip(1..) {
-            let sown = seed_of(planting, &order, target, &bed).and_then(|seed| bed.sow(&seed));
-            sown.map_err(|complaint| format!("defect {number}: {complaint}"))?;
+        let mut mutated = mutated.clone();
+        for (planting, number) in answer.defects.iter().take(kinds.len()).zip(1..) {
+            let applied =
+                plan(planting, &kinds, target, &mutated).and_then(|defect| mutated.apply(&defect));
+            applied.map_err(|complaint| format!("defect {number}: {complaint}"))?;
         }
-        Ok(bed)
+        Ok(mutated)
     }))
 }
 
-fn seed_of(
+fn plan(
     planting: &Planting,
-    order: &[&'static str],
+    kinds: &[&'static str],
     target: &Target,
-    bed: &Bed,
-) -> Result<Seed, String> {
-    let kind = order.iter().find(|kind| **kind == planting.kind.trim());
+    mutated: &MutatedSpec,
+) -> Result<PlannedDefect, String> {
+    let kind = kinds.iter().find(|kind| **kind == planting.kind.trim());
     let kind = kind.ok_or(format!("the kind `{}` was not asked for", planting.kind))?;
     let place = |Edit { file, old, new }: &Edit| {
-        let editable = bed.sources().iter().filter(|source| target.is_in_focus(source.path()));
+        let editable = mutated.sources().iter().filter(|source| target.is_in_focus(source.path()));
         let placed =
             edit::replace(editable, file, old, new).map_err(|refusal| refusal.to_string())?;
         Ok((placed.source.path().to_owned(), placed.splice))
     };
     let edits = planting.edits.iter().map(place).collect::<Result<_, String>>()?;
-    let witnesses = locate(&Matcher::new(bed.sources()), &planting.evidence);
+    let witnesses = locate(&Matcher::new(mutated.sources()), &planting.evidence);
     if witnesses.len() < planting.evidence.len() {
         return Err("a quotation in `evidence` is not in the spec".to_owned());
     }
-    Ok(Seed {
+    Ok(PlannedDefect {
         kind,
         is_mechanical: false,
         note: one_line(&planting.note),

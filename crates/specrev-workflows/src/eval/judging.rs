@@ -13,14 +13,15 @@ use specrev_run::prompt::{Prompt, enclose, enclose_files};
 use specrev_run::{Ask, Ending, Halt, Run, Site, Workflow};
 
 use super::attempt::Attempt;
-use super::case::{Case, Defect};
-use super::kind;
+use super::by_rule;
+use super::case::Defect;
 use crate::judge::{Claim, Evidence, ShownClaim, locate, render};
 
 pub(super) const ROLE: &str = "judge";
 /// Lines shown on each side of a labelled place.
 const CONTEXT: usize = 3;
 
+/// How findings are matched to defects. Stored in the journal.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
@@ -39,22 +40,22 @@ pub enum Fate {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Judging {
-    method: Method,
-    /// The case's.
-    folder: PathBuf,
-    defects: Vec<Defect>,
-    attempt: Attempt,
+    pub method: Method,
+    /// The folder of the case.
+    pub folder: PathBuf,
+    pub defects: Vec<Defect>,
+    pub attempt: Attempt,
 }
 
 #[derive(Debug, Default, Serialize)]
-pub(super) struct Verdict {
+pub(super) struct CaseVerdict {
     /// One for each defect, in their order.
-    pub rulings: Vec<Ruled>,
-    pub added: Vec<Added>,
+    pub rulings: Vec<DefectMatches>,
+    pub added: Vec<AddedDefect>,
 }
 
 #[derive(Debug, Default, Serialize)]
-pub(super) struct Ruled {
+pub(super) struct DefectMatches {
     /// Indices into the findings, and past their end into those set aside.
     pub matches: Vec<usize>,
     pub reason: String,
@@ -63,7 +64,7 @@ pub(super) struct Ruled {
 
 /// A defect that a revision brought in.
 #[derive(Debug, Clone, Serialize)]
-pub struct Added {
+pub struct AddedDefect {
     pub problem: String,
     /// In the revised text.
     pub places: Vec<Location>,
@@ -99,17 +100,16 @@ struct NewDefect {
 }
 
 impl Judging {
-    pub(super) fn new(method: Method, case: &Case, defects: Vec<Defect>, attempt: Attempt) -> Self {
-        Self { method, folder: case.folder.clone(), defects, attempt }
-    }
-
     fn claims(&self) -> impl Iterator<Item = &Claim> {
         self.attempt.findings.iter().chain(&self.attempt.set_aside)
     }
 
-    fn by_rule_and_place(&self, defect: &Defect) -> Ruled {
-        let hits = self.claims().enumerate().filter(|(_, claim)| kind::reports(claim, defect));
-        Ruled { matches: hits.map(|(index, _)| index).collect(), ..Ruled::default() }
+    fn by_rule_and_place(&self, defect: &Defect) -> DefectMatches {
+        let hits = self.claims().enumerate().filter(|(_, claim)| by_rule::reports(claim, defect));
+        DefectMatches {
+            matches: hits.map(|(index, _)| index).collect(),
+            ..DefectMatches::default()
+        }
     }
 
     fn shown(&self, defect: &Defect, number: usize) -> Result<Value, Failure> {
@@ -121,9 +121,8 @@ impl Judging {
             let name = format!("{file}, around lines {first} to {last}");
             passages += &enclose("spec", &name, &source.text()[start..end]);
         }
-        Ok(
-            json!({"id": format!("d{number}"), "kind": defect.kind, "note": defect.note, "passages": passages}),
-        )
+        let Defect { kind, note, .. } = defect;
+        Ok(json!({"id": format!("d{number}"), "kind": kind, "note": note, "passages": passages}))
     }
 
     fn prompt(&self) -> Result<Prompt, Failure> {
@@ -145,7 +144,7 @@ impl Judging {
     }
 
     /// A defect that is passed over, or a finding that does not exist, goes back to the judge.
-    fn read(&self, rulings: &[Ruling]) -> Result<Vec<Ruled>, String> {
+    fn matches(&self, rulings: &[Ruling]) -> Result<Vec<DefectMatches>, String> {
         let ruled = |number: usize| {
             let id = format!("d{number}");
             let ruling =
@@ -162,46 +161,43 @@ impl Judging {
             let mut matches = ruling.findings.iter().map(index).collect::<Result<Vec<_>, _>>()?;
             matches.sort_unstable();
             matches.dedup();
-            Ok(Ruled { matches, reason: ruling.reason.clone(), fate: ruling.fate })
+            Ok(DefectMatches { matches, reason: ruling.reason.clone(), fate: ruling.fate })
         };
         (1..=self.defects.len()).map(ruled).collect()
     }
 
-    fn by_model(&self, run: &mut Run<'_>) -> Result<Verdict, Halt> {
+    fn by_model(&self, run: &mut Run<'_>) -> Result<CaseVerdict, Halt> {
         run.stage("judging");
         let Some(revision) = &self.attempt.revision else {
             let ask =
                 Ask::json("matches", ROLE, self.prompt()?).without_fields("defects", ["fate"]);
             let rulings =
-                run.ask_one(ask.and_then(|answer: Rulings| self.read(&answer.defects)))?;
-            return Ok(Verdict { rulings, added: Vec::new() });
+                run.ask_one(ask.and_then(|answer: Rulings| self.matches(&answer.defects)))?;
+            return Ok(CaseVerdict { rulings, added: Vec::new() });
         };
-        run.ask_one(Ask::json("matches", ROLE, self.prompt()?).and_then(
-            |answer: RevisionRulings| {
-                let mut rulings = self.read(&answer.defects)?;
-                let matcher = Matcher::new(&revision.sources);
-                let placed = |new: NewDefect| Added {
-                    problem: new.problem,
-                    places: locate(&matcher, &new.evidence),
-                };
-                let mut added: Vec<Added> = answer.added.into_iter().map(placed).collect();
-                // The program knows these things better than the judge.
-                for ruled in &mut rulings {
-                    if ruled.fate == Some(Fate::Fixed) && revision.diff.is_empty() {
-                        ruled.fate = Some(Fate::Left);
-                    }
-                }
-                added.retain(|_| !revision.diff.is_empty());
-                Ok(Verdict { rulings, added })
-            },
-        ))
+        let ask = Ask::json("matches", ROLE, self.prompt()?)
+            .and_then(|answer: RevisionRulings| Ok((self.matches(&answer.defects)?, answer.added)));
+        let (mut rulings, added) = run.ask_one(ask)?;
+        // Whatever the judge says, a revision that changed nothing has fixed and added nothing.
+        if revision.diff.is_empty() {
+            for ruling in rulings.iter_mut().filter(|ruling| ruling.fate == Some(Fate::Fixed)) {
+                ruling.fate = Some(Fate::Left);
+            }
+            return Ok(CaseVerdict { rulings, added: Vec::new() });
+        }
+        let matcher = Matcher::new(&revision.sources);
+        let placed = |new: NewDefect| AddedDefect {
+            problem: new.problem,
+            places: locate(&matcher, &new.evidence),
+        };
+        Ok(CaseVerdict { rulings, added: added.into_iter().map(placed).collect() })
     }
 }
 
 impl Workflow for Judging {
     const COMMAND: &'static str = ROLE;
     const REUSES_ANSWERS: bool = true;
-    type Detail = Verdict;
+    type Detail = CaseVerdict;
 
     fn site(&mut self) -> Site<'_> {
         Site { root: &mut self.folder, subject: ROLE }
@@ -215,28 +211,17 @@ impl Workflow for Judging {
         0
     }
 
-    fn drive(&self, run: &mut Run<'_>) -> Ending<Verdict> {
-        let mut report = Report::new(Self::COMMAND, Status::Error, Verdict::default());
-        match self.fill(run, &mut report) {
-            Ok(()) => Ok(report),
-            Err(halt) => Err(halt.with(report)),
-        }
-    }
-}
-
-impl Judging {
-    fn fill(&self, run: &mut Run<'_>, report: &mut Report<Verdict>) -> Result<(), Halt> {
+    fn drive(&self, run: &mut Run<'_>) -> Ending<CaseVerdict> {
         let has_changes = self.attempt.revision.as_ref().is_some_and(|new| !new.diff.is_empty());
         let has_pairs = !self.defects.is_empty() && self.claims().next().is_some();
-        report.detail = if self.method == Method::Model && (has_pairs || has_changes) {
+        let verdict = if self.method == Method::Model && (has_pairs || has_changes) {
             self.by_model(run)?
         } else {
             let rulings = self.defects.iter().map(|defect| self.by_rule_and_place(defect));
-            Verdict { rulings: rulings.collect(), added: Vec::new() }
+            CaseVerdict { rulings: rulings.collect(), added: Vec::new() }
         };
-        report.set_status(Status::Measured);
-        Ok(())
+        Ok(Report::new(Self::COMMAND, Status::Measured, verdict))
     }
 }
 
-impl HasPaths for Verdict {}
+impl HasPaths for CaseVerdict {}

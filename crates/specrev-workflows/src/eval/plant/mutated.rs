@@ -7,21 +7,21 @@ use crate::eval::case::Defect;
 
 /// A defect that is yet to be planted. Its spans are in the text as it stands.
 #[derive(Debug, Clone)]
-pub(super) struct Seed {
+pub(super) struct PlannedDefect {
     pub kind: &'static str,
     pub is_mechanical: bool,
     pub note: String,
-    /// Each with its file.
+    /// Each edit, with the path of its file.
     pub edits: Vec<(String, Splice)>,
     /// Text that stays as it is and shows the defect, such as the other side of a conflict.
     pub witnesses: Vec<(String, Span)>,
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Bed {
+pub(super) struct MutatedSpec {
     sources: Vec<Source>,
-    /// Each seed with its places now, the edited ones first.
-    sown: Vec<(Seed, Vec<Place>)>,
+    /// Each defect with its places in the current text: first its edits, then its witnesses.
+    applied: Vec<(PlannedDefect, Vec<Place>)>,
 }
 
 #[derive(Debug, Clone)]
@@ -30,23 +30,23 @@ struct Place {
     span: Span,
 }
 
-impl Bed {
+impl MutatedSpec {
     pub(super) fn new(sources: Vec<Source>) -> Self {
-        Self { sources, sown: Vec::new() }
+        Self { sources, applied: Vec::new() }
     }
 
     pub(super) fn sources(&self) -> &[Source] {
         &self.sources
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.sown.len()
+    pub(super) fn defect_count(&self) -> usize {
+        self.applied.len()
     }
 
-    /// All of it or nothing. No edit may touch a line that another defect rests on.
-    pub(super) fn sow(&mut self, seed: &Seed) -> Result<(), String> {
-        let edited = seed.edits.iter().map(|(file, splice)| (file, &splice.span));
-        let spans = edited.chain(seed.witnesses.iter().map(|(file, span)| (file, span)));
+    /// Applies all of its edits or none. No edit may touch a line that another defect rests on.
+    pub(super) fn apply(&mut self, defect: &PlannedDefect) -> Result<(), String> {
+        let edited = defect.edits.iter().map(|(file, splice)| (file, &splice.span));
+        let spans = edited.chain(defect.witnesses.iter().map(|(file, span)| (file, span)));
         let place = |(file, span): (&String, &Span)| {
             let source = self.sources.iter().position(|source| source.path() == file);
             Ok(Place {
@@ -55,8 +55,8 @@ impl Bed {
             })
         };
         let places = spans.map(place).collect::<Result<Vec<_>, String>>()?;
-        let edits = &places[..seed.edits.len()];
-        let taken = || self.sown.iter().flat_map(|(_, places)| places);
+        let edits = &places[..defect.edits.len()];
+        let taken = || self.applied.iter().flat_map(|(_, places)| places);
         if edits.is_empty() {
             return Err("it has no edit".to_owned());
         } else if edits.iter().any(|edit| taken().any(|other| self.share_a_line(edit, other))) {
@@ -73,21 +73,21 @@ impl Bed {
             return Err("two of its edits overlap".to_owned());
         }
 
-        let mut next = self.clone();
-        next.sown.push((seed.clone(), places));
-        for (index, (_, splice)) in seed.edits.iter().enumerate() {
-            let Place { source, span } = next.sown[self.len()].1[index].clone();
+        let (mut next, newest) = (self.clone(), self.applied.len());
+        next.applied.push((defect.clone(), places));
+        for (index, (_, splice)) in defect.edits.iter().enumerate() {
+            let Place { source, span } = next.applied[newest].1[index].clone();
             let old = &next.sources[source];
             let splice = Splice { span: span.clone(), text: splice.text.clone() };
             let new = splice.apply(old).map_err(|refusal| refusal.to_string())?;
             let new_end = span.end + new.text().len() - old.text().len();
             let moved =
                 |at: usize| if at >= span.end { at - span.end + new_end } else { at.min(new_end) };
-            let all = next.sown.iter_mut().flat_map(|(_, places)| places);
+            let all = next.applied.iter_mut().flat_map(|(_, places)| places);
             for place in all.filter(|place| place.source == source) {
                 place.span = moved(place.span.start)..moved(place.span.end);
             }
-            next.sown[self.len()].1[index].span = span.start..new_end;
+            next.applied[newest].1[index].span = span.start..new_end;
             next.sources[source] = new;
         }
         *self = next;
@@ -95,19 +95,19 @@ impl Bed {
     }
 
     pub(super) fn defects(&self) -> Vec<Defect> {
-        let label = |(seed, places): &(Seed, Vec<Place>)| {
+        let label = |(defect, places): &(PlannedDefect, Vec<Place>)| {
             let mut places = places.iter().map(|place| self.lines(place));
             let (file, first, last) = places.next()?;
             Some(Defect {
                 file,
                 lines: (first, last),
                 also: places.collect(),
-                kind: seed.kind.to_owned(),
-                mechanical: seed.is_mechanical,
-                note: seed.note.clone(),
+                kind: defect.kind.to_owned(),
+                mechanical: defect.is_mechanical,
+                note: defect.note.clone(),
             })
         };
-        self.sown.iter().filter_map(label).collect()
+        self.applied.iter().filter_map(label).collect()
     }
 
     fn lines(&self, place: &Place) -> (String, usize, usize) {

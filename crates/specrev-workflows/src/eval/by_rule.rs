@@ -3,7 +3,7 @@
 use super::case::Defect;
 use crate::judge::Claim;
 
-/// The rules that report each kind of defect. A kind that is a rule's name needs no line.
+/// The rules that report each kind of defect. A kind that is itself a rule's name is not listed.
 const RULES: &[(&str, &[&str])] = &[
     ("broken-link", &["broken-anchor", "missing-file"]),
     ("contradiction", &["opposite-rules", "number-conflict"]),
@@ -17,11 +17,11 @@ const RULES: &[(&str, &[&str])] = &[
 ];
 
 pub(super) fn reports(claim: &Claim, defect: &Defect) -> bool {
-    let is_kin =
+    let is_listed =
         |(kind, rules): &(&str, &[&str])| *kind == defect.kind && rules.contains(&&*claim.rule);
-    let is_there = |(file, first, last): (&str, usize, usize)| {
+    let is_reported = |(file, first, last): (&str, usize, usize)| {
         let mut places = claim.places.iter();
         places.any(|place| place.file == file && place.line <= last && first <= place.end_line)
     };
-    (claim.rule == defect.kind || RULES.iter().any(is_kin)) && defect.places().any(is_there)
+    (claim.rule == defect.kind || RULES.iter().any(is_listed)) && defect.places().any(is_reported)
 }
