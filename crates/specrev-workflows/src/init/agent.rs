@@ -39,7 +39,8 @@ impl Agent {
         }
     }
 
-    /// What the agent replaces with the words typed after a command. The others see the message.
+    /// The placeholder that the agent replaces with the words typed after a command. An agent
+    /// without one reads them in the user's message.
     pub(super) fn arguments(self) -> Option<&'static str> {
         match self {
             Self::Claude => Some("$ARGUMENTS"),
@@ -48,7 +49,7 @@ impl Agent {
         }
     }
 
-    pub(super) fn first_step(self) -> &'static str {
+    pub(super) fn next_step(self) -> &'static str {
         match self {
             Self::Claude => {
                 "Restart Claude Code, approve the `specrev` server, and type `/spec-review`."
@@ -74,20 +75,17 @@ impl Agent {
                 (".gemini/settings.json", json!({"command": "specrev", "args": ["mcp"]}))
             }
             Self::Codex => {
-                // Its usual time limit is shorter than many test suites.
+                // Codex's default time limit is shorter than many test suites.
                 let body = "command = \"specrev\"\nargs = [\"mcp\"]\ntool_timeout_sec = 1800\n";
-                return settings::add_toml_table(
-                    plan,
-                    ".codex/config.toml",
-                    ["mcp_servers", SERVER],
-                    body,
-                );
+                let keys = ["mcp_servers", SERVER];
+                return settings::add_toml_table(plan, ".codex/config.toml", keys, body);
             }
         };
         settings::edit_json(plan, file, &["mcpServers"], |servers| {
             if servers.get(SERVER).is_none() {
                 servers.append(SERVER, entry);
             }
+            Ok(())
         })
     }
 }

@@ -14,21 +14,17 @@ const NEVER_FAILING: &str = "specrev critique --drift --hook || true";
 /// Returns what the user should know.
 pub(super) fn add(plan: &mut Plan<'_>, is_shared: bool) -> Result<String, Failure> {
     let file = if is_shared { ".claude/settings.json" } else { ".claude/settings.local.json" };
-    let mut is_list = true;
     settings::edit_json(plan, file, &["hooks"], |hooks| {
-        match hooks.array_value_or_create("Stop") {
-            Some(on_stop) if on_stop.to_string().contains(COMMAND) => {}
-            Some(on_stop) => {
-                on_stop.append(json!({"hooks": [{"type": "command", "command": NEVER_FAILING}]}));
-            }
-            None => is_list = false,
+        let on_stop = hooks.array_value_or_create("Stop");
+        let on_stop =
+            on_stop.ok_or_else(|| settings::cannot_merge(file, "`Stop` is not a list"))?;
+        if !on_stop.to_string().contains(COMMAND) {
+            on_stop.append(json!({"hooks": [{"type": "command", "command": NEVER_FAILING}]}));
         }
+        Ok(())
     })?;
-    if !is_list {
-        return Err(settings::cannot_merge(file, "`Stop` is not a list"));
-    }
-    let whose = if is_shared { "Commit" } else { "Do not commit" };
+    let advice = if is_shared { "Commit" } else { "Do not commit" };
     Ok(format!(
-        "Claude Code will say, once in a session, when a critique is due. {whose} `{file}`."
+        "Claude Code will say, once in a session, when a critique is due. {advice} `{file}`."
     ))
 }

@@ -17,7 +17,7 @@ use specrev_project::{Failure, Report, Status, load};
 
 pub use self::agent::Agent;
 use self::plan::Plan;
-pub use self::plan::{Action, Change};
+pub use self::plan::{Action, FileChange};
 pub use self::project::Detected;
 
 #[derive(Debug, Clone, Default)]
@@ -35,7 +35,7 @@ pub struct Options {
 #[derive(Debug, Clone, Serialize)]
 pub struct Detail {
     pub dialects: Vec<Detected>,
-    pub files: Vec<Change>,
+    pub files: Vec<FileChange>,
     pub dry_run: bool,
     /// What is left for the user to do.
     pub next: Vec<String>,
@@ -51,7 +51,7 @@ pub fn run(cwd: &Path, options: &Options) -> Result<Report<Detail>, Failure> {
     for agent in Agent::ALL.into_iter().filter(|agent| options.agents.contains(agent)) {
         skills::add(&mut plan, agent, options.force)?;
         agent.add_server(&mut plan)?;
-        next.push(agent.first_step().to_owned());
+        next.push(agent.next_step().to_owned());
     }
     if options.drift_hook {
         next.push(hook::add(&mut plan, options.shared)?);

@@ -19,7 +19,7 @@ pub enum Action {
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Change {
+pub struct FileChange {
     pub file: String,
     pub action: Action,
     #[serde(skip_serializing_if = "String::is_empty")]
@@ -28,19 +28,19 @@ pub struct Change {
 
 pub(super) struct Plan<'a> {
     root: &'a Path,
-    entries: Vec<Entry>,
+    files: Vec<PlannedFile>,
 }
 
-struct Entry {
+struct PlannedFile {
     path: PathBuf,
     before: Option<String>,
-    /// `None` if the file is someone's work, to be kept.
+    /// `None` if someone has edited the file, so that it must be kept.
     after: Option<String>,
 }
 
 impl<'a> Plan<'a> {
     pub(super) fn new(root: &'a Path) -> Self {
-        Self { root, entries: Vec::new() }
+        Self { root, files: Vec::new() }
     }
 
     pub(super) fn root(&self) -> &'a Path {
@@ -54,20 +54,22 @@ impl<'a> Plan<'a> {
         change: impl FnOnce(Option<&str>) -> Result<Option<String>, Failure>,
     ) -> Result<(), Failure> {
         let path = self.root.join(file);
-        if let Some(entry) = self.entries.iter_mut().find(|entry| entry.path == path) {
-            let text = entry.after.as_deref().or(entry.before.as_deref());
-            entry.after = change(text)?.or(entry.after.take());
+        if let Some(planned) = self.files.iter_mut().find(|planned| planned.path == path) {
+            let text = planned.after.as_deref().or(planned.before.as_deref());
+            if let Some(after) = change(text)? {
+                planned.after = Some(after);
+            }
             return Ok(());
         }
-        self.stay_inside(&path)?;
-        let before = path.exists().then(|| files::read_text(&path)).transpose()?;
+        self.require_inside_project(&path)?;
+        let before = if path.exists() { Some(files::read_text(&path)?) } else { None };
         let after = change(before.as_deref())?;
-        self.entries.push(Entry { path, before, after });
+        self.files.push(PlannedFile { path, before, after });
         Ok(())
     }
 
     /// A cloned project's links must not choose a file elsewhere to be written.
-    fn stay_inside(&self, path: &Path) -> Result<(), Failure> {
+    fn require_inside_project(&self, path: &Path) -> Result<(), Failure> {
         let nearest = path.ancestors().find(|part| fs::symlink_metadata(part).is_ok());
         let nearest = nearest.unwrap_or(self.root);
         let (problem, help) = match fs::canonicalize(nearest) {
@@ -84,7 +86,7 @@ impl<'a> Plan<'a> {
 
     pub(super) fn write(&self) -> Result<(), Failure> {
         let mut rewrites = Vec::new();
-        for Entry { path, before, after } in &self.entries {
+        for PlannedFile { path, before, after } in &self.files {
             match (before, after) {
                 (None, Some(after)) => files::write(path, after.as_bytes())?,
                 (Some(before), Some(after)) => rewrites.push(Rewrite { path, before, after }),
@@ -94,8 +96,8 @@ impl<'a> Plan<'a> {
         files::rewrite_all(&rewrites)
     }
 
-    pub(super) fn into_changes(self) -> Vec<Change> {
-        let describe = |Entry { path, before, after }: Entry| {
+    pub(super) fn into_changes(self) -> Vec<FileChange> {
+        let describe = |PlannedFile { path, before, after }: PlannedFile| {
             let action = match (&before, &after) {
                 (_, None) => Action::Keep,
                 (None, _) => Action::Create,
@@ -104,8 +106,8 @@ impl<'a> Plan<'a> {
             };
             let (file, before) = (paths::shown(&path), before.unwrap_or_default());
             let diff = after.map(|after| diff::unified(&file, &before, &after));
-            Change { file, action, diff: diff.unwrap_or_default() }
+            FileChange { file, action, diff: diff.unwrap_or_default() }
         };
-        self.entries.into_iter().map(describe).collect()
+        self.files.into_iter().map(describe).collect()
     }
 }

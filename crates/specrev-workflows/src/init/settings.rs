@@ -18,7 +18,7 @@ pub(super) fn edit_json(
     plan: &mut Plan<'_>,
     file: &str,
     keys: &[&str],
-    change: impl FnOnce(&CstObject),
+    change: impl FnOnce(&CstObject) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     plan.edit(file, |text| {
         let text = text.filter(|text| !text.trim().is_empty()).unwrap_or("{}\n");
@@ -32,7 +32,7 @@ pub(super) fn edit_json(
                 .object_value_or_create(key)
                 .ok_or_else(|| cannot_merge(file, format!("`{key}` is not an object")))?;
         }
-        change(&object);
+        change(&object)?;
         Ok(Some(root.to_string()))
     })
 }

@@ -10,7 +10,8 @@ use super::plan::Plan;
 
 const FRAME: &str = include_str!("../../templates/skills/frame.md");
 
-/// Ends with a hash of all that stands before it, which tells our own text from an edited one.
+/// The last line of a skill. A hash of the text above follows it, which shows whether that text
+/// has been edited.
 const STAMP: &str = "Written by `specrev init`, which leaves this file alone once it is edited.";
 
 struct Skill {
@@ -74,7 +75,7 @@ pub(super) fn add(plan: &mut Plan<'_>, agent: Agent, force: bool) -> Result<(), 
             // Git may have changed the line endings.
             Ok(match old.map(|old| (old, old.replace("\r\n", "\n"))) {
                 Some((old, plain)) if plain == text => Some(old.to_owned()),
-                Some((_, plain)) if !force && !is_as_written(&plain, agent) => None,
+                Some((_, plain)) if !force && !is_unedited(&plain, agent) => None,
                 _ => Some(text),
             })
         })?;
@@ -101,7 +102,7 @@ fn stamped(text: &str, agent: Agent) -> String {
     }
 }
 
-fn is_as_written(text: &str, agent: Agent) -> bool {
+fn is_unedited(text: &str, agent: Agent) -> bool {
     text.trim_end().rfind('\n').is_some_and(|last| stamped(&text[..=last], agent) == text)
 }
 
@@ -113,9 +114,9 @@ mod tests {
     fn an_older_versions_skill_is_told_from_an_edited_one() {
         for agent in Agent::ALL {
             let older = stamped("Other words.\n\n", agent);
-            assert!(is_as_written(&older, agent));
-            assert!(!is_as_written(&older.replace("Other", "My"), agent));
-            assert!(!is_as_written(&format!("{older}More.\n"), agent));
+            assert!(is_unedited(&older, agent));
+            assert!(!is_unedited(&older.replace("Other", "My"), agent));
+            assert!(!is_unedited(&format!("{older}More.\n"), agent));
         }
     }
 }

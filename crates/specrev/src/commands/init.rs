@@ -2,7 +2,7 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use specrev_project::{Failure, Report};
-use specrev_workflows::init::{self, Action, Agent, Change, Detail, Detected, Options};
+use specrev_workflows::init::{self, Action, Agent, Detail, Detected, FileChange, Options};
 
 use crate::options::Global;
 use crate::render::{self, Block, Outline, counted};
@@ -43,7 +43,7 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
 impl Outline for Report<Detail> {
     fn outline(&self, verbose: bool) -> Vec<Block<'_>> {
         let Detail { dialects, files, dry_run, next } = &self.detail;
-        let is_shown = |change: &&Change| {
+        let is_shown = |change: &&FileChange| {
             !change.diff.is_empty() && (verbose || *dry_run || change.action == Action::Update)
         };
         let mut blocks: Vec<_> =
@@ -54,14 +54,16 @@ impl Outline for Report<Detail> {
                 format!("{dialect}, {} in `{folder}`", counted(*specs, "specs")),
             )
         }));
-        blocks.extend(files.iter().map(|Change { file, action, .. }| match (action, dry_run) {
-            (Action::Create, true) => Block::Field("Would create", file.clone()),
-            (Action::Create, false) => Block::Field("Created", file.clone()),
-            (Action::Update, true) => Block::Field("Would update", file.clone()),
-            (Action::Update, false) => Block::Field("Updated", file.clone()),
-            (Action::Unchanged, _) => Block::Field("Unchanged", file.clone()),
-            (Action::Keep, _) => {
-                Block::Field("Kept", format!("{file} (edited; `--force` replaces it)"))
+        blocks.extend(files.iter().map(|FileChange { file, action, .. }| {
+            match (action, dry_run) {
+                (Action::Create, true) => Block::Field("Would create", file.clone()),
+                (Action::Create, false) => Block::Field("Created", file.clone()),
+                (Action::Update, true) => Block::Field("Would update", file.clone()),
+                (Action::Update, false) => Block::Field("Updated", file.clone()),
+                (Action::Unchanged, _) => Block::Field("Unchanged", file.clone()),
+                (Action::Keep, _) => {
+                    Block::Field("Kept", format!("{file} (edited; `--force` replaces it)"))
+                }
             }
         }));
         blocks.push(Block::Paragraph(match (dry_run, &next[..]) {
