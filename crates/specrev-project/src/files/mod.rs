@@ -61,12 +61,6 @@ pub fn is_private(path: &Path) -> bool {
     path.iter().any(|part| part == STATE_FOLDER)
 }
 
-/// The link, if any, through which a write to this file of the project would land elsewhere.
-pub fn link_on_the_way<'a>(root: &Path, file: &'a str) -> Option<&'a str> {
-    specrev_core::path::ancestors(file)
-        .find(|part| !part.is_empty() && root.join(part).is_symlink())
-}
-
 /// A folder outside the project that is removed when dropped.
 pub fn scratch_folder() -> Result<tempfile::TempDir, Failure> {
     let mut builder = tempfile::Builder::new();

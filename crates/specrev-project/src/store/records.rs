@@ -64,7 +64,17 @@ impl RecordFolder {
     /// Saves an edit in the file's own encoding, unless the file no longer holds `before`, which is
     /// `None` if it was not there.
     pub fn update(&self, name: &str, before: Option<&str>, after: &str) -> Result<(), Failure> {
-        update(&self.writable(name)?, before, after)
+        let path = &self.writable(name)?;
+        // Unlike a write, which replaces a link, an edit would land in the file that it leads to.
+        if path.is_symlink() {
+            return Err(is_a_link(path));
+        }
+        if before.is_none() && !path.exists() {
+            return write(path, after);
+        }
+        let before = before.unwrap_or_default();
+        let after = &outbound::mask_additions(before, after);
+        files::rewrite_all(&[Rewrite { path, before, after }])
     }
 
     /// Moves a file that cannot be used out of the way.
@@ -79,26 +89,21 @@ impl RecordFolder {
         if path::is_within(&file, state::FOLDER) {
             State::open(&self.root)?;
         }
-        let Some(link) = files::link_on_the_way(&self.root, &file) else {
-            return Ok(self.root.join(file));
-        };
-        let link = paths::shown(&self.root.join(link));
-        let message = format!("`{link}` is a link, so nothing is written there");
-        Err(Failure::new(Status::Error, message, "replace it with a plain folder"))
+        let mut folders = path::ancestors(&file).filter(|folder| !folder.is_empty());
+        match folders.find(|folder| self.root.join(folder).is_symlink()) {
+            Some(link) => Err(is_a_link(&self.root.join(link))),
+            None => Ok(self.root.join(&file)),
+        }
     }
+}
+
+fn is_a_link(path: &Path) -> Failure {
+    let message = format!("`{}` is a link, so nothing is written there", paths::shown(path));
+    Failure::new(Status::Error, message, "replace the link with what it leads to")
 }
 
 pub fn write(path: &Path, text: &str) -> Result<(), Failure> {
     files::write(path, outbound::mask_additions(&shared_text(path), text).as_bytes())
-}
-
-/// As [`write`], for a text file that others edit too. `before` is `None` if it was not there.
-pub fn update(path: &Path, before: Option<&str>, after: &str) -> Result<(), Failure> {
-    if before.is_none() && !path.exists() {
-        return write(path, after);
-    }
-    let before = before.unwrap_or_default();
-    files::rewrite_all(&[Rewrite { path, before, after: &outbound::mask_additions(before, after) }])
 }
 
 /// As [`write`].
@@ -112,4 +117,24 @@ pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(), Fail
 /// What other tools, or people, may have put in a record.
 fn shared_text(path: &Path) -> String {
     if files::is_private(path) { String::new() } else { files::read_text(path).unwrap_or_default() }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_write_lands_in_a_file_that_a_link_leads_to() {
+        let project = tempfile::tempdir().unwrap();
+        let (root, spec) = (project.path(), project.path().join("spec.md"));
+        fs::write(&spec, "old").unwrap();
+        std::os::unix::fs::symlink(&spec, root.join("log.md")).unwrap();
+        std::os::unix::fs::symlink(root, root.join("records")).unwrap();
+
+        let folder = RecordFolder::new(root, "");
+        assert!(folder.update("log.md", Some("old"), "new").is_err());
+        assert!(folder.write("records/spec.md", "new").is_err());
+        folder.write("log.md", "new").unwrap();
+        assert_eq!(fs::read_to_string(&spec).unwrap(), "old");
+    }
 }

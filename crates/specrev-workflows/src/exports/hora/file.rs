@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use specrev_project::store::records::RecordFolder;
-use specrev_project::{Failure, Status, files, outbound, paths};
+use specrev_project::{Failure, files, outbound};
 
 /// The file as it was before the review. Stored in journals.
 #[derive(Debug, Serialize, Deserialize)]
@@ -30,14 +30,6 @@ impl RecordFile {
 
     /// Does nothing if the file already holds `after`, and fails if someone else has changed it.
     pub(super) fn replace(&self, root: &Path, after: &str) -> Result<(), Failure> {
-        // A cloned project must not steer the write to the spec, or out of the tree.
-        let path = root.join(&self.file);
-        let mut on_the_way = path.ancestors().take_while(|above| *above != root);
-        if let Some(link) = on_the_way.find(|above| above.is_symlink()) {
-            let message = format!("cannot record the review: `{}` is a link", paths::shown(link));
-            let help = "replace the link with what it leads to, or pass `--no-write`";
-            return Err(Failure::new(Status::Error, message, help));
-        }
         RecordFolder::new(root, "").update(&self.file, self.text.as_deref(), after)
     }
 }
