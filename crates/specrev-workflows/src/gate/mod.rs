@@ -64,13 +64,14 @@ impl Gate {
     ) -> Result<Self, Failure> {
         let handoff = handoff.map(Handoff::read).transpose()?;
         let named = spec.or(handoff.as_ref().map(Handoff::requirements));
-        let target = match load::resolve(named, dialect) {
-            Err(failure) if named.is_none() && failure.message.starts_with("there is no spec") => {
-                let (root, folder) = load::locate(Path::new("."))?;
-                let file = specrev_core::path::join(&folder, NEW_SPEC);
-                load::target_of(&Disk::new(&root), &file, Some(Dialect::PLAIN))
-            }
-            found => found?,
+        let target = if named.is_some() {
+            load::resolve(named, dialect)?
+        } else if let Some(found) = load::resolve_if_any(None, dialect)? {
+            found
+        } else {
+            let (root, folder) = load::locate(Path::new("."))?;
+            let file = specrev_core::path::join(&folder, NEW_SPEC);
+            load::target_of(&Disk::new(&root), &file, Some(Dialect::PLAIN))
         };
         Ok(Self { target: Target { named: None, ..target }, options, handoff })
     }
