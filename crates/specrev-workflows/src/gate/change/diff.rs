@@ -1,12 +1,9 @@
 //! What the reviewers are shown of one changed file, or why they are not.
 
-use std::time::Duration;
-
-use similar::TextDiff;
 use specrev_core::{encoding, path};
 use specrev_project::files::MAX_FILE_BYTES;
 use specrev_project::outbound::{self, Withheld};
-use specrev_project::snapshot::{File, Mode};
+use specrev_project::snapshot::{File, Mode, diff};
 
 /// Reviewers cannot open files, so a hunk brings its surroundings.
 const CONTEXT_LINES: usize = 40;
@@ -105,8 +102,12 @@ pub(super) fn show(path: &str, before: Option<&File>, after: Option<&File>) -> F
     let (old, new) = (old.map(|old| old.text), new.map(|new| new.text));
     // A hunk may mention an address that is marked elsewhere in the file.
     old.iter().chain(&new).for_each(|text| outbound::note_private_addresses(text));
-    let diff =
-        note + &hunks(old.as_deref().unwrap_or_default(), new.as_deref().unwrap_or_default());
+    let diff = note
+        + &diff::hunks(
+            old.as_deref().unwrap_or_default(),
+            new.as_deref().unwrap_or_default(),
+            CONTEXT_LINES,
+        );
     FileChange::Diff { diff, old, new }
 }
 
@@ -138,11 +139,4 @@ impl Version {
 
 fn is_lock_file(path: &str) -> bool {
     [".lock", "-lock.json", "-lock.yaml", "go.sum"].iter().any(|ending| path.ends_with(ending))
-}
-
-/// The diff is made here and not by git, so that no git attribute or driver can hide a file's text.
-fn hunks(old: &str, new: &str) -> String {
-    let mut config = TextDiff::configure();
-    let lines = config.timeout(Duration::from_secs(2)).diff_lines(old, new);
-    lines.unified_diff().context_radius(CONTEXT_LINES).to_string()
 }
