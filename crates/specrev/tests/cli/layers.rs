@@ -34,7 +34,7 @@ fn imports(source: &Path) -> BTreeMap<String, BTreeSet<String>> {
         files_below(source).iter().filter(|file| file.extension().is_some_and(|it| it == "rs"))
     {
         let text = fs::read_to_string(file).unwrap();
-        let is_for_tests = ["tests.rs", "testing.rs"].iter().any(|name| file.ends_with(name));
+        let is_for_tests = file.ends_with("tests.rs") || top(file) == "testing";
         let code =
             if is_for_tests { "" } else { text.split("#[cfg(test)]\nmod tests {").next().unwrap() };
         let code: String =

@@ -8,6 +8,7 @@ mod gate;
 mod generate;
 mod hora;
 mod init;
+mod layers;
 mod lsp;
 mod mcp;
 mod models;

@@ -2,12 +2,11 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
 use crate::gate::{REVIEWERS, sound};
-use crate::sandbox::{Outcome, Sandbox};
+use crate::sandbox::{Outcome, Sandbox, files_below};
 use crate::script::Script;
 use crate::shed::*;
 use crate::trace::{self, BOTH_PASS, TESTS, set_results};
@@ -24,11 +23,6 @@ fn token(place: &str) -> String {
 fn private_key() -> String {
     let kind = ["OPENSSH", "PRIVATE KEY"].join(" ");
     format!("-----BEGIN {kind}-----\n{}\n-----END {kind}-----\n", MARK.repeat(8))
-}
-
-fn files_below(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    entries.flat_map(|path| if path.is_dir() { files_below(&path) } else { vec![path] }).collect()
 }
 
 #[track_caller]
