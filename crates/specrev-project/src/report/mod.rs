@@ -76,21 +76,8 @@ impl<Detail> Report<Detail> {
         }
     }
 
-    /// The same report with other detail.
-    pub fn map<Other>(self, change: impl FnOnce(Detail) -> Other) -> Report<Other> {
-        self.extend(change, ())
-    }
-
     /// The same report, as that of a run.
     pub fn with_run<Run>(self, run: Run) -> Report<Detail, Run> {
-        self.extend(|detail| detail, run)
-    }
-
-    fn extend<Other, Run>(
-        self,
-        change: impl FnOnce(Detail) -> Other,
-        run: Run,
-    ) -> Report<Other, Run> {
         Report {
             version: self.version,
             command: self.command,
@@ -98,7 +85,7 @@ impl<Detail> Report<Detail> {
             specs: self.specs,
             findings: self.findings,
             run,
-            detail: change(self.detail),
+            detail: self.detail,
             error: self.error,
             help: self.help,
             exit_code: self.exit_code,

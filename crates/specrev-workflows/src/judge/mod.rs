@@ -30,10 +30,10 @@ pub(crate) use self::test_sources::with_sources;
 
 /// What a template about findings may `{% include %}`.
 const SHARED: &[(&str, &str)] = &[
-    ("bar", include_str!("../../prompts/reading/bar.md")),
-    ("categories", include_str!("../../prompts/reading/categories.md")),
-    ("finding", include_str!("../../prompts/reading/finding.md")),
-    ("form", include_str!("../../prompts/reading/form.md")),
+    ("bar", include_str!("../../prompts/judge/bar.md")),
+    ("categories", include_str!("../../prompts/judge/categories.md")),
+    ("finding", include_str!("../../prompts/judge/finding.md")),
+    ("form", include_str!("../../prompts/judge/form.md")),
 ];
 
 pub(crate) fn render(template: &str, facts: &impl serde::Serialize) -> Result<String, Failure> {

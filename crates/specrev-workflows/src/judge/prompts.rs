@@ -14,7 +14,7 @@ use specrev_run::{Ask, Halt, OnFailure, Run};
 use super::excerpt::Passages;
 use super::{Briefing, Room, ShownClaim, parts, render};
 
-const SYSTEM: &str = include_str!("../../prompts/reading/system.md");
+const SYSTEM: &str = include_str!("../../prompts/judge/system.md");
 /// A model cannot weigh and answer for more findings than this in one request.
 const MOST_CLAIMS_AT_ONCE: usize = 60;
 
@@ -142,6 +142,6 @@ impl Briefing {
             "more_offline": self.survey.findings.len() - offline.len(),
             "offline": offline,
         });
-        render(include_str!("../../prompts/reading/briefing.md"), &facts)
+        render(include_str!("../../prompts/judge/briefing.md"), &facts)
     }
 }

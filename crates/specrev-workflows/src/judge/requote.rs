@@ -7,7 +7,7 @@ use specrev_run::{Halt, Run};
 
 use super::{Briefing, Claim, Evidence, ShownClaim, ask_about, locate};
 
-const TASK: &str = include_str!("../../prompts/reading/requote.md");
+const TASK: &str = include_str!("../../prompts/judge/requote.md");
 
 #[derive(Debug, Deserialize, JsonSchema)]
 struct Requotes {

@@ -20,7 +20,7 @@ use self::change::SpecChange;
 pub use self::history::Since;
 pub(crate) use self::history::{last, reported};
 use self::readings::Readings;
-pub use self::readings::{BUILT_IN_READINGS, ReadingOutcome, ReadingStatus};
+pub use self::readings::{ReadingOutcome, ReadingStatus, built_in_readings};
 pub use self::report::{Detail, SetAside};
 use crate::exports::hora::{self, FinishedReview, StageSeven};
 pub use crate::exports::hora::{Question, StageReport};

@@ -18,7 +18,7 @@ use super::{Options, ReviewInput};
 use crate::judge::{Claim, REVIEWER, ReviewerAnswer, Room, render};
 
 /// Each reading's name and prompt. To add a reading, write its prompt and add a line here.
-pub const BUILT_IN_READINGS: &[(&str, &str)] = &[
+const BUILT_IN_READINGS: &[(&str, &str)] = &[
     ("walk", include_str!("../../prompts/review/readings/walk.md")),
     ("observable", include_str!("../../prompts/review/readings/observable.md")),
     ("scope", include_str!("../../prompts/review/readings/scope.md")),
@@ -26,6 +26,11 @@ pub const BUILT_IN_READINGS: &[(&str, &str)] = &[
     ("outsider", include_str!("../../prompts/review/readings/outsider.md")),
     ("gaps", include_str!("../../prompts/review/readings/gaps.md")),
 ];
+
+/// The names of the built-in readings, for help texts.
+pub fn built_in_readings() -> String {
+    BUILT_IN_READINGS.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ")
+}
 
 /// The ID of the one call for all readings, and the rule of a finding in it that names no reading.
 const QUICK: &str = "quick";

@@ -41,9 +41,7 @@ pub(super) struct ReadingArgs {
 }
 
 fn readings_help() -> String {
-    let names =
-        review::BUILT_IN_READINGS.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
-    format!("Run only these readings: {names}, or the team's own")
+    format!("Run only these readings: {}, or the team's own", review::built_in_readings())
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {

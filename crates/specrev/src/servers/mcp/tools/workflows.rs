@@ -23,7 +23,7 @@ use crate::render::to_json;
 pub(super) struct Review {
     #[serde(flatten)]
     spec: SpecInput,
-    /// Run only these: walk, observable, scope, contradiction, outsider, gaps, or the team's own.
+    #[schemars(description = format!("Run only these: {}, or the team's own.", review::built_in_readings()))]
     #[serde(default)]
     readings: Vec<String>,
     /// Give each reading a request of its own, and have a skeptic test the findings: seven
