@@ -145,7 +145,8 @@ fn the_tutorial_runs_as_shown() {
 #[test]
 fn every_link_and_anchor_resolves() {
     // Each page is named, because a search skips files such as `README.md` and `agents.md`.
-    let mut pages = vec![repository().join("README.md"), repository().join("CHANGELOG.md")];
+    let at_root = ["README.md", "CHANGELOG.md", "ARCHITECTURE.md", "CONTRIBUTING.md"];
+    let mut pages = Vec::from(at_root.map(|name| repository().join(name)));
     let mut pending = vec![repository().join("docs")];
     while let Some(path) = pending.pop() {
         if path.is_dir() {
