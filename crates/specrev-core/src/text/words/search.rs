@@ -27,7 +27,7 @@ const SEARCHED_TOGETHER: [List; 14] = [
 ];
 
 /// A DFA is three times as fast as an NFA but slow to build, and most of its size would come from
-/// the phrases with letters beyond ASCII. So those get an NFA, which most documents never need.
+/// the phrases with letters beyond ASCII. So those get an NFA, which most lines never need.
 static ASCII: LazyLock<Searcher> =
     LazyLock::new(|| Searcher::new(AhoCorasickKind::DFA, |phrase| !has_foreign_letter(phrase)));
 static FOREIGN: LazyLock<Searcher> =
@@ -79,8 +79,13 @@ pub(crate) struct Matches(Vec<(List, Range<usize>)>);
 impl Matches {
     pub(crate) fn in_text(text: &str) -> Self {
         let mut all: Vec<_> = ASCII.find(text).collect();
-        if has_foreign_letter(text) {
-            all.extend(FOREIGN.find(text));
+        let mut start = 0;
+        for line in text.split_inclusive('\n') {
+            if has_foreign_letter(line) {
+                let moved = |range: Range<usize>| start + range.start..start + range.end;
+                all.extend(FOREIGN.find(line).map(|(list, range)| (list, moved(range))));
+            }
+            start += line.len();
         }
         Self(all)
     }
