@@ -163,7 +163,7 @@ pub(crate) fn sentence_at(text: &str, range: Range<usize>) -> Range<usize> {
             matches!(bytes.get(at + 1), Some(b' ' | b'\n' | b'\t'))
                 && !ends_with_any(&text[..at], &short_forms)
         }
-        _ => bytes[at..].starts_with("。".as_bytes()),
+        byte => !byte.is_ascii() && bytes[at..].starts_with("。".as_bytes()),
     };
     let from = text.floor_char_boundary(range.start.saturating_sub(REACH));
     let before = (from..range.start).rfind(ends_at);

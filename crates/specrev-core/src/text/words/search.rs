@@ -79,6 +79,9 @@ pub(crate) struct Matches(Vec<(List, Range<usize>)>);
 impl Matches {
     pub(crate) fn in_text(text: &str) -> Self {
         let mut all: Vec<_> = ASCII.find(text).collect();
+        if !has_foreign_letter(text) {
+            return Self(all);
+        }
         let mut start = 0;
         for line in text.split_inclusive('\n') {
             if has_foreign_letter(line) {
