@@ -150,6 +150,19 @@ def gate(specrev: str, folder: Path, count: int, options: list[str]) -> Figures:
     }
 
 
+def leads(specrev: str, folder: Path, count: int) -> Figures:
+    """Times an estimate, which looks up 200 names and 200 paths in files of 4 kB each."""
+    steps = "".join(f"- Move `fee_{n}` out of `src/area0/fee{n}.py`.\n" for n in range(200))
+    write(folder / "spec.md", f"# Fees\n\n{steps}")
+    body = "    total = total + late_days(loan) * rate\n" * 95
+    for n in range(count):
+        code = f"def fee_{n}(loan):\n{body}    return fee_{n // 10}(loan)\n"
+        write(folder / f"src/area{n // 200}/fee{n}.py", code)
+    commit(folder)
+    command = [specrev, "review", "spec.md", "--estimate", "--quiet", "--model", "command:false"]
+    return {"s": once(command, folder).wall}
+
+
 def trace(specrev: str, folder: Path, megabytes: int) -> Figures:
     write(folder / "spec.md", CRITERIA)
     commit(folder)
@@ -188,6 +201,7 @@ SCENARIOS = [
         partial(repeated, unit="- Fee: TBD <!-- specrev: ignore rule-{n} -->\n"),
     ),
     Scenario("check: fixes in a file", 1000, fixes),
+    Scenario("review: files of code", 2000, leads),
     Scenario("gate: new files", 500, partial(gate, options=[])),
     Scenario(
         "gate: new files, 32k context", 500, partial(gate, options=["--context-tokens", "32000"])

@@ -50,6 +50,7 @@ ANSWERS: dict[str, Any] = {
             finding("Who is a member?", "Only members"),
         ],
     },
+    "r1-sweep": {"accounts": [], "findings": []},
     "r1-author": {
         "decisions": [
             decision("f1", "apply", {"file": "spec.md", "old": "a fee", "new": "1 euro a day"}),

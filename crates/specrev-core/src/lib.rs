@@ -18,12 +18,13 @@ mod text;
 pub use dialects::hora::stage::{Hora, Stage};
 pub use dialects::product_tree;
 pub use lint::{
-    ALL_RULES, Checked, Finding, Fix, Milestone, Rule, Settings, Severity, assign_ids, fingerprints,
+    ALL_RULES, Checked, Finding, Fix, Milestone, Rule, Search, Settings, Severity, assign_ids,
+    fingerprints,
 };
 pub use registry::{check, check_against};
 pub use spec::{
-    Changed, Covered, Dialect, Fact, IdFamilies, Item, ItemKind, Memo, Mention, Project, Shift,
-    Since, Spec, Unit, UnitKind, shifted_ids,
+    Changed, Checkpoint, Covered, Dialect, Fact, IdFamilies, Item, ItemKind, Memo, Mention,
+    Project, Shift, Since, Spec, Unit, UnitKind, shifted_ids,
 };
 pub use syntax::{Document, Heading, Suppression, TooDeep, passage};
 pub use text::{Location, Source, Span, encoding, hash, mask, path, quote};

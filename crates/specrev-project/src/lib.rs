@@ -4,6 +4,7 @@
 //! This crate serves the `specrev` program; its items are not a stable API.
 
 pub mod check;
+pub mod codebase;
 pub mod config;
 pub mod editor;
 pub mod files;

@@ -1,8 +1,12 @@
 //! Renders prompt templates. Text from a spec is only ever a value, never a template.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
+use regex::Regex;
 use serde::Serialize;
 use specrev_core::{Source, hash};
 use specrev_project::{Failure, Status, outbound};
@@ -76,7 +80,17 @@ pub fn enclose(kind: &str, name: &str, text: &str) -> String {
 }
 
 pub fn enclose_files<'a>(kind: &str, files: impl IntoIterator<Item = &'a Source>) -> String {
-    files.into_iter().map(|file| enclose(kind, file.path(), file.text())).collect()
+    files.into_iter().map(|file| enclose(kind, file.path(), &without_images(file.text()))).collect()
+}
+
+/// A document without the bytes of its embedded pictures, which a model cannot see in any case.
+pub fn without_images(text: &str) -> Cow<'_, str> {
+    static IMAGE: LazyLock<Regex> = LazyLock::new(|| {
+        specrev_project::pattern(
+            r"(data:image/[a-z.+-]+;base64,)[A-Za-z0-9+/=]{100}[A-Za-z0-9+/=]*",
+        )
+    });
+    IMAGE.replace_all(text, "${1}…")
 }
 
 /// Any text as one line, with no control character left in it.

@@ -16,4 +16,5 @@ pub mod review;
 pub mod revise;
 pub mod suggest;
 
-pub use judge::Claim;
+pub use judge::sweep::{SLIP, SweepReport};
+pub use judge::{Access, Claim, CodeReport, CodeStatus, Extent, WhatWasRead};

@@ -77,6 +77,30 @@ pub struct Finding {
     /// Set in place of `owner` when only a person can settle it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub question: Option<String>,
+    /// The files outside the spec, such as code, that `related` quotes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cited_files: Vec<String>,
+    /// What the program ran to confirm that something is absent from the code.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub searches: Vec<Search>,
+}
+
+/// A search that found nothing. It is stored in reports, so its field names must not change.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Search {
+    pub pattern: String,
+    /// Empty for the whole project.
+    pub path: String,
+    /// How many files were searched.
+    pub files: usize,
+}
+
+impl std::fmt::Display for Search {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { pattern, path, files } = self;
+        let place = if path.is_empty() { "the project".to_owned() } else { format!("`{path}`") };
+        write!(f, "no match for `{pattern}` in {place} (files searched: {files})")
+    }
 }
 
 impl Finding {
@@ -97,6 +121,8 @@ impl Finding {
             problem: None,
             owner: None,
             question: None,
+            cited_files: Vec::new(),
+            searches: Vec::new(),
         }
     }
 

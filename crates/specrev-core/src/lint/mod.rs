@@ -12,7 +12,7 @@ mod settings;
 pub(crate) use self::check::check;
 pub use self::check::{Checked, Fix};
 pub(crate) use self::context::{Context, DraftFinding};
-pub use self::finding::{Finding, Milestone, Severity, assign_ids};
+pub use self::finding::{Finding, Milestone, Search, Severity, assign_ids};
 pub use self::fingerprint::fingerprints;
 pub use self::rule::Rule;
 pub use self::settings::{ALL_RULES, Settings};

@@ -20,6 +20,8 @@ pub(crate) struct Grammar {
     pub main_files: &'static [&'static str],
     /// Files or folders of project-wide principles, looked for in every folder above the spec.
     pub principles: &'static [&'static str],
+    /// Other files and folders that bear on one spec, and that a reviewer is shown with it.
+    pub neighbours: fn(&Spec, &dyn Project) -> Vec<String>,
     /// Folders whose name starts with a dot, and which a search for specs must enter all the same.
     pub hidden_folders: &'static [&'static str],
     /// Whether a file that no dialect claims belongs to this dialect's tooling, and is no spec.
@@ -50,6 +52,7 @@ impl Grammar {
         is_folder: false,
         main_files: &[],
         principles: &[],
+        neighbours: |_, _| Vec::new(),
         hidden_folders: &[],
         is_by_product: |_| false,
         is_active: |_, _| false,

@@ -1,5 +1,6 @@
 //! The one model that every dialect is read into.
 
+mod checklist;
 mod coverage;
 pub(crate) mod dependency;
 mod dialect;
@@ -16,6 +17,7 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 
+pub use self::checklist::Checkpoint;
 pub use self::coverage::Covered;
 use self::dependency::Dependency;
 pub use self::dialect::Dialect;
@@ -85,6 +87,11 @@ impl Spec {
 
     pub fn dialect(&self) -> Dialect {
         self.dialect
+    }
+
+    /// The files and folders that a reviewer should read beside it. Some may not exist.
+    pub fn neighbours(&self, project: &dyn Project) -> Vec<String> {
+        (self.dialect.grammar().neighbours)(self, project)
     }
 
     pub fn documents(&self) -> &[Document] {

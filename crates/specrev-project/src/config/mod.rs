@@ -6,6 +6,7 @@ mod trace;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use specrev_core::{ALL_RULES, Dialect, ItemKind, Rule, Settings, Severity};
@@ -104,6 +105,20 @@ pub struct ReviewTable {
     pub fail_on: Option<Severity>,
     /// Markdown files by name: guidance for a built-in reading, or a reading of the team's own.
     pub readings: BTreeMap<String, String>,
+    /// Whether `review`, `revise` and `critique` show the model the code. The default is true.
+    pub code: Option<bool>,
+    /// The code and neighbouring documents that they never show it, written as in `.gitignore`.
+    pub exclude: Vec<String>,
+    /// Whether a second reader goes through the spec line by line. The default is true.
+    pub sweep: Option<bool>,
+}
+
+/// Compiles patterns that are written as in `.gitignore`.
+pub(crate) fn patterns(lines: &[String]) -> Result<Gitignore, Failure> {
+    let mut builder = GitignoreBuilder::new("");
+    let added = lines.iter().try_for_each(|line| builder.add_line(None, line).map(drop));
+    let help = "write `include` and `exclude` patterns as in `.gitignore`";
+    added.and_then(|()| builder.build()).map_err(|error| Failure::new(Status::Error, error, help))
 }
 
 /// A string in the file, and a list of the rules in its schema.

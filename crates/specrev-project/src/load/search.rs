@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::gitignore::Gitignore;
 use specrev_core::{Dialect, path};
 
 use super::listing::EntryKind;
 use super::resolve::assign;
 use super::walk::{Walk, map_each};
 use super::{Chosen, Disk, Target};
-use crate::config::Config;
+use crate::config::{self, Config};
 use crate::paths::shown;
 use crate::{Failure, Status};
 
@@ -59,14 +59,7 @@ pub struct Filter {
 impl Filter {
     pub fn new(config: &Config) -> Result<Self, Failure> {
         let build = |patterns: &[String]| {
-            let mut builder = GitignoreBuilder::new("");
-            let added =
-                patterns.iter().try_for_each(|pattern| builder.add_line(None, pattern).map(drop));
-            let built = added.and_then(|()| builder.build());
-            let help = "write `include` and `exclude` patterns as in `.gitignore`";
-            built
-                .map(|set| (!set.is_empty()).then_some(set))
-                .map_err(|error| Failure::new(Status::Error, error, help))
+            config::patterns(patterns).map(|set| (!set.is_empty()).then_some(set))
         };
         Ok(Self { include: build(&config.check.include)?, exclude: build(&config.check.exclude)? })
     }

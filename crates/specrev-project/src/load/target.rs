@@ -65,6 +65,20 @@ impl Target {
         shown(&self.root.join(path))
     }
 
+    /// The project's own path for a file or folder that the user named.
+    pub fn project_path(&self, named: &std::path::Path) -> Result<String, Failure> {
+        let real = named.canonicalize().map_err(|error| Failure::io("read", named, &error))?;
+        let Ok(within) = real.strip_prefix(&self.root) else {
+            let message = format!("`{}` is outside the spec's project", named.display());
+            return Err(Failure::new(
+                Status::PreconditionFailed,
+                message,
+                "copy it into the project",
+            ));
+        };
+        Ok(crate::paths::with_slashes(within))
+    }
+
     /// What the user is told was taken, and why if they did not name it.
     pub fn introduced(&self) -> String {
         format!("{}{}", shown(&self.absolute()), self.chosen.aside())

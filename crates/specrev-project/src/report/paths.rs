@@ -29,6 +29,7 @@ impl<T: HasPaths> HasPaths for Option<T> {
 impl HasPaths for Finding {
     fn visit_paths(&mut self, visit: Visit<'_>) {
         self.locations_mut().for_each(|location| visit(&mut location.file));
+        self.cited_files.iter_mut().for_each(visit);
     }
 }
 

@@ -103,6 +103,11 @@ impl File {
         self.folder.join(os_name(&self.name))
     }
 
+    /// False for a file of a commit, and for one that a sparse checkout leaves out.
+    pub(crate) fn is_on_disk(&self) -> bool {
+        !self.is_stored
+    }
+
     /// Up to `most` bytes of it. A link is its target's name, as it is to git, and is not followed.
     pub fn read(&self, most: u64) -> io::Result<Vec<u8>> {
         let id = self.id.as_deref().unwrap_or_default();

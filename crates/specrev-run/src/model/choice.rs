@@ -9,6 +9,7 @@ use specrev_project::{Failure, Status};
 /// The roles that may be given a model of their own. A workflow with a new role adds it here.
 pub(super) const ROLES: &[&str] = &[
     "reviewer",
+    "proofreader",
     "skeptic",
     "author",
     "quoter",
@@ -85,8 +86,8 @@ impl Models {
         if let Some(model) = self.by_role.get(role).or(self.default.as_ref()) {
             return Ok(model);
         }
-        // These two roles only assist the reviewer, so they can share its model.
-        if matches!(role, "skeptic" | "quoter")
+        // These roles only assist the reviewer, so they can share its model.
+        if matches!(role, "proofreader" | "skeptic" | "quoter")
             && let Some(reviewer) = self.by_role.get("reviewer")
         {
             return Ok(reviewer);

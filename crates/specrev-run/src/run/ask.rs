@@ -1,6 +1,8 @@
 //! Asking a model: from the journal, from an earlier run, or afresh, with one retry.
 
 use std::collections::HashMap;
+use std::ops::ControlFlow;
+use std::rc::Rc;
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -14,14 +16,51 @@ use crate::journal::{Event, Origin, RecordedRequest};
 use crate::model::{Effort, Model, Reply, Request, Stop, answer, schema};
 use crate::prompt::{self, Prompt};
 
-type Reader<'a, T> = Box<dyn Fn(&str) -> Result<T, String> + 'a>;
+type Reader<'a, T> = Rc<dyn Fn(&str) -> Result<T, String> + 'a>;
 
 /// A request, and how to read its answer. An error from the reader goes back to the model.
 pub struct Ask<'a, T> {
     request: Request,
     shared_prefix: usize,
     effort: Option<Effort>,
+    is_optional: bool,
     read: Reader<'a, T>,
+}
+
+impl<T> Clone for Ask<'_, T> {
+    fn clone(&self) -> Self {
+        Self { request: self.request.clone(), read: self.read.clone(), ..*self }
+    }
+}
+
+impl<T> Ask<'_, T> {
+    pub fn id(&self) -> &str {
+        &self.request.id
+    }
+
+    pub fn prompt(&self) -> &str {
+        &self.request.prompt
+    }
+
+    pub fn tokens(&self) -> u64 {
+        self.request.tokens()
+    }
+
+    pub fn is_optional(&self) -> bool {
+        self.is_optional
+    }
+
+    /// Its failure never halts the run, and its answer does not keep the run from halting.
+    pub fn optional(self) -> Self {
+        Self { is_optional: true, ..self }
+    }
+
+    /// A further request, whose ID and prompt start as this one's do.
+    pub fn followed_by(mut self, id_ending: &str, text: &str) -> Self {
+        self.request.id += id_ending;
+        self.request.prompt = format!("{}\n{}", self.request.prompt, outbound::mask(text));
+        self
+    }
 }
 
 impl<'a, T: 'a> Ask<'a, T> {
@@ -52,24 +91,46 @@ impl<'a, T: 'a> Ask<'a, T> {
         let (system, text) = (outbound::mask(&system), outbound::mask(&text));
         let (id, role) = (id.into(), role.to_owned());
         let request = Request { id, role, system, prompt: text, schema: Value::Null };
-        Self { request, shared_prefix, effort: None, read: Box::new(read) }
+        Self { request, shared_prefix, effort: None, is_optional: false, read: Rc::new(read) }
     }
 
     /// Adds what the schema cannot say: a further check, or a conversion that may fail.
     pub fn and_then<U>(self, next: impl Fn(T) -> Result<U, String> + 'a) -> Ask<'a, U> {
-        let Self { request, shared_prefix, effort, read } = self;
-        Ask { request, shared_prefix, effort, read: Box::new(move |text| next(read(text)?)) }
+        let read = self.read.clone();
+        self.read_by(move |text| next(read(text)?))
+    }
+
+    /// Adds the fields of `Other` to the schema. An answer to which `applies` is read as that.
+    pub fn unless<Other: DeserializeOwned + JsonSchema + 'a>(
+        mut self,
+        applies: fn(&Other) -> bool,
+    ) -> Ask<'a, ControlFlow<T, Other>> {
+        let (other, own) = (schema::of::<Other>(), &mut self.request.schema);
+        let properties = |schema: &Value| schema["properties"].as_object().cloned();
+        let mut all = properties(&other).unwrap_or_default();
+        all.extend(properties(own).unwrap_or_default());
+        own["required"] = all.keys().cloned().collect();
+        own["properties"] = all.into();
+        let read = self.read.clone();
+        self.read_by(move |text| match answer::parse(text, &other)? {
+            answer if applies(&answer) => Ok(ControlFlow::Continue(answer)),
+            _ => read(text).map(ControlFlow::Break),
+        })
+    }
+
+    fn read_by<U>(self, read: impl Fn(&str) -> Result<U, String> + 'a) -> Ask<'a, U> {
+        let Self { request, shared_prefix, effort, is_optional, .. } = self;
+        Ask { request, shared_prefix, effort, is_optional, read: Rc::new(read) }
     }
 
     /// Lets the answer stand amid prose, as a model that searches says what it is doing.
     pub fn after_remarks(self) -> Self {
-        let Self { request, shared_prefix, effort, read } = self;
-        let read = move |text: &str| {
+        let read = self.read.clone();
+        self.read_by(move |text| {
             let object =
                 text.find('{').zip(text.rfind('}')).and_then(|(start, end)| text.get(start..=end));
-            read(text).or_else(|complaint| object.map_or(Err(complaint), &read))
-        };
-        Self { request, shared_prefix, effort, read: Box::new(read) }
+            read(text).or_else(|complaint| object.map_or(Err(complaint), &*read))
+        })
     }
 
     /// Leaves fields that this request has no use for out of the schema of a list's items.
@@ -143,10 +204,12 @@ impl Run<'_> {
         on_failure: OnFailure,
     ) -> Result<Vec<Result<T, Failure>>, Halt> {
         let outcomes = self.settle(asks)?;
-        let mut failures = outcomes.iter().filter_map(|outcome| outcome.as_ref().err());
+        let needed =
+            || asks.iter().zip(&outcomes).filter(|(ask, _)| !ask.is_optional).map(|it| it.1);
+        let mut failures = needed().filter_map(|outcome| outcome.as_ref().err());
         let fatal = match on_failure {
             OnFailure::Halt => failures.next(),
-            OnFailure::HaltIfAllFail if outcomes.iter().all(Result::is_err) => failures.next(),
+            OnFailure::HaltIfAllFail if needed().all(Result::is_err) => failures.next(),
             OnFailure::HaltUnlessMalformed => {
                 failures.find(|failure| failure.status != Status::Malformed)
             }

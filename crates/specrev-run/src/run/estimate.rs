@@ -27,7 +27,21 @@ pub struct Range<T> {
     pub most: T,
 }
 
+/// What the first batch's own answers may ask for.
+#[derive(Default)]
+pub(super) struct FollowUps {
+    calls: u64,
+    /// Beyond what the first requests hold.
+    tokens: u64,
+}
+
 impl Run<'_> {
+    /// Tells an estimate that the next requests may lead to so many more, with so much more text.
+    pub fn expect_follow_ups(&mut self, calls: u64, tokens: u64) {
+        self.follow_ups.calls += calls;
+        self.follow_ups.tokens += tokens;
+    }
+
     pub(super) fn estimate(
         &self,
         workflow: &impl Workflow,
@@ -35,7 +49,9 @@ impl Run<'_> {
         reused: u64,
     ) -> Estimate {
         let least = first.len() as u64;
-        let further = if least == 0 { 0 } else { workflow.most_calls_after(least + reused) };
+        let FollowUps { calls: follow_ups, tokens: more_text } = self.follow_ups;
+        let further = follow_ups + workflow.most_calls_after(least + reused + follow_ups);
+        let further = if least == 0 { 0 } else { further };
         let most = least.saturating_add(further);
         let calls = Range { least, most: most.min(self.options().budget.calls).max(least) };
         let measured: u64 = first.iter().map(Request::tokens).sum();
@@ -44,7 +60,10 @@ impl Run<'_> {
             cached: 0,
             output: OUTPUT_TOKENS_PER_CALL.saturating_mul(calls),
         };
-        let (least, most) = (tokens(calls.least), tokens(calls.most));
+        let (least, mut most) = (tokens(calls.least), tokens(calls.most));
+        if calls.most > calls.least {
+            most.input = most.input.saturating_add(more_text);
+        }
         let model =
             first.first().and_then(|first| self.options().models.for_role(&first.role).ok());
         let prices = model.and_then(|model| model.prices);

@@ -108,6 +108,7 @@ pub struct Run<'a> {
     scope: String,
     paused: nested::Paused,
     withheld: BTreeSet<Withheld>,
+    follow_ups: estimate::FollowUps,
     stage: String,
     clock: Clock,
 }
@@ -136,6 +137,7 @@ impl<'a> Run<'a> {
             scope: String::new(),
             paused: nested::Paused::default(),
             withheld: BTreeSet::new(),
+            follow_ups: estimate::FollowUps::default(),
             stage: String::new(),
         }
     }

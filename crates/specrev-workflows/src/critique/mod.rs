@@ -56,6 +56,8 @@ pub struct Options {
     pub inherit: Option<Inherit>,
     pub no_rollup: bool,
     pub interactive: bool,
+    /// Whether the tech lens reads the code.
+    pub reads_code: bool,
 }
 
 impl Options {

@@ -1,5 +1,7 @@
 //! All that is read and decided before a model is called.
 
+use std::cell::RefCell;
+
 use serde::{Deserialize, Serialize};
 use specrev_project::Failure;
 use specrev_project::config::Config;
@@ -13,6 +15,7 @@ use super::memory::{CritiqueStore, MemoryReader, Preferences, Recalled};
 use super::spec::{CritiquedSpec, Scope};
 use super::voice::{Voice, consent};
 use super::{Critique, Options};
+use crate::judge::Code;
 
 /// What is read before the scope is known. Stored in the journal.
 #[derive(Serialize, Deserialize)]
@@ -33,6 +36,8 @@ pub(super) struct CritiquePlan<'a> {
     pub reuse: ReuseDecision,
     pub inherited: Vec<Inherited>,
     pub rollup: Vec<ChildSummary>,
+    /// The tech lens's way to the code.
+    pub code: RefCell<Code>,
     /// What the user should know of the files that were read, and of the level.
     pub notes: Vec<String>,
 }
@@ -44,20 +49,33 @@ impl<'a> CritiquePlan<'a> {
         Choices { scope, lenses, level, lang }: Choices<'a>,
         store: CritiqueStore,
         recalled: Recalled,
+        code: Code,
         is_fresh: bool,
     ) -> Self {
         let voice = preferences.voice(level.unwrap_or(preferences.level), lang);
         let reuse = if is_fresh {
             ReuseDecision::default()
         } else {
-            reuse::decide(&scope, &recalled, &lenses, &voice)
+            reuse::decide(&scope, &recalled, &lenses, &voice, &code.survey.hash)
         };
         let depth = options.inherit.unwrap_or(preferences.inherit);
         let inherited = related::inherited(&scope, &recalled, depth);
         let rolls_up = preferences.rollup && !options.no_rollup;
         let rollup = if rolls_up { related::rollup(&scope, &recalled) } else { Vec::new() };
-        let notes = Vec::new();
-        Self { options, scope, lenses, voice, store, recalled, reuse, inherited, rollup, notes }
+        let (code, notes) = (RefCell::new(code), Vec::new());
+        Self {
+            options,
+            scope,
+            lenses,
+            voice,
+            store,
+            recalled,
+            reuse,
+            inherited,
+            rollup,
+            code,
+            notes,
+        }
     }
 }
 
@@ -98,8 +116,14 @@ impl Critique {
         let notes = [&notes[..], &recalled.notes, &level_notes].concat();
         let is_fresh = run.options().fresh
             || self.options.refreshes_web() && choices.lenses.contains(&Lens::Market);
+        let mut code = Code::off();
+        if self.options.reads_code && choices.lenses.contains(&Lens::Tech) {
+            let (root, role) = (&self.target.root, super::findings::LENS_ROLE);
+            let table = Config::load(root, &self.options.config)?.review;
+            code = Code::survey(run, role, root, &table, &spec.sources)?;
+        }
         let plan =
-            CritiquePlan::new(&self.options, preferences, choices, store, recalled, is_fresh);
+            CritiquePlan::new(&self.options, preferences, choices, store, recalled, code, is_fresh);
         Ok(CritiquePlan { notes, ..plan })
     }
 }

@@ -15,6 +15,7 @@ use super::plan::{CritiquePlan, Loaded};
 use super::publish::decisions::Offer;
 use super::spec::CritiquedSpec;
 use super::voice::Lang;
+use crate::judge::CodeReport;
 
 const NOTHING_YET: &str = "There is nothing to critique here yet. Write down what you mean to \
     build, in `docs/product/` or any Markdown file, and run this again.";
@@ -34,6 +35,8 @@ pub struct Detail {
     pub lenses: Vec<LensOutcome>,
     /// `None` if the market lens did not run.
     pub web: Option<WebUse>,
+    /// What the tech lens was shown of the code in this run.
+    pub code: CodeReport,
     pub dropped: Vec<Dropped>,
     pub inherited_context: Vec<Inherited>,
     pub descendant_rollup: Vec<ChildSummary>,
@@ -43,6 +46,7 @@ pub struct Detail {
 
 impl HasPaths for Detail {
     fn visit_paths(&mut self, visit: Visit<'_>) {
+        self.code.visit_paths(visit);
         self.report.iter_mut().for_each(visit);
     }
 }
@@ -81,6 +85,7 @@ pub(super) fn build(plan: CritiquePlan<'_>, results: Results, has_failed: bool) 
         reuse: plan.reuse.extent,
         changed_ids: plan.reuse.changed_ids,
         web: log.web,
+        code: plan.code.borrow().report(),
         dropped: log.dropped,
         inherited_context: plan.inherited,
         descendant_rollup: plan.rollup,

@@ -10,11 +10,13 @@ use specrev_project::config::{Config, ConfigChoice};
 use specrev_project::load::Target;
 use specrev_project::snapshot::diff;
 use specrev_project::{Failure, Report, Status, check};
+use specrev_run::model::Model;
 use specrev_run::{Halt, Nested, Run, Workflow};
 
 use super::bare::Bare;
 use super::case::Case;
-use crate::judge::{Claim, REVIEWER};
+use super::copy::CaseCopy;
+use crate::judge::{Claim, Extent, REVIEWER};
 use crate::review::{self, ReadingStatus, Review};
 use crate::revise::{self, LoopKind, Revise};
 
@@ -46,6 +48,9 @@ pub(super) struct Attempt {
     pub unverified: usize,
     pub notes: Vec<String>,
     pub revision: Option<Revision>,
+    /// The spec, if the judge is to say what the first findings are worth.
+    #[serde(default)]
+    pub spec: Vec<Source>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -95,33 +100,58 @@ impl Subject {
         run: &mut Run<'_>,
         case: &Case,
         config: &ConfigChoice,
+        extent: &Extent,
     ) -> Result<Option<Attempt>, Halt> {
-        let (_copy, target) = match case.copy() {
-            Ok(copied) => copied,
+        let is_host = run.options().models.for_role(REVIEWER).is_ok_and(Model::is_host);
+        let opened = CaseCopy::of(run, case, is_host && extent.code && *self != Self::Check)
+            .and_then(|copy| Ok((case.target_in(copy.path())?, copy)));
+        let (target, copy) = match opened {
+            Ok(opened) => opened,
             Err(failure) => return Ok(Some(Attempt::failed(failure))),
         };
-        let (key, config) = (case.key(), config.clone());
+        let is_rated = extent.context.is_some() && matches!(self, Self::Review { .. } | Self::Bare);
+        let spec = if is_rated { target.read().unwrap_or_default() } else { Vec::new() };
+        let attempt = self.run_on(run, &case.key(), target, config.clone(), extent.clone())?;
+        if attempt.is_some() {
+            copy.remove();
+        }
+        Ok(attempt.map(|attempt| Attempt { spec, ..attempt }))
+    }
+
+    fn run_on(
+        &self,
+        run: &mut Run<'_>,
+        key: &str,
+        target: Target,
+        config: ConfigChoice,
+        extent: Extent,
+    ) -> Result<Option<Attempt>, Halt> {
         Ok(match self.clone() {
             Self::Check => Some(from_check(&target, &config).unwrap_or_else(Attempt::failed)),
             Self::Review { thorough, readings } => {
-                let options = review::Options { config, thorough, readings, ..Default::default() };
-                run_nested(run, &key, &Review { target, options })?.map(from_review)
+                let options =
+                    review::Options { config, thorough, readings, extent, ..Default::default() };
+                run_nested(run, key, &Review { target, options })?.map(from_review)
             }
-            Self::Bare => run_nested(run, &key, &Bare { target })?.map(|report| {
-                let findings = report.detail.claims.clone();
-                let unverified = findings.iter().filter(|claim| claim.places.is_empty()).count();
-                Attempt { findings, unverified, ..Attempt::of(&report) }
-            }),
+            Self::Bare => {
+                run_nested(run, key, &Bare { target, reads_code: extent.code })?.map(|report| {
+                    let findings = report.detail.claims.clone();
+                    let unverified =
+                        findings.iter().filter(|claim| claim.places.is_empty()).count();
+                    Attempt { findings, unverified, ..Attempt::of(&report) }
+                })
+            }
             Self::Revise { kind, max_rounds } => {
                 let options = revise::Options {
                     config,
                     kind,
                     max_rounds,
                     dry_run: true,
+                    extent,
                     ..Default::default()
                 };
                 let revise = Revise { target, options };
-                let report = run_nested(run, &key, &revise)?;
+                let report = run_nested(run, key, &revise)?;
                 report.map(|report| {
                     from_revise(&revise.target, report).unwrap_or_else(Attempt::failed)
                 })
@@ -133,7 +163,16 @@ impl Subject {
 impl Attempt {
     fn new(status: Status) -> Self {
         let (findings, set_aside, notes) = Default::default();
-        Self { status, error: None, findings, set_aside, unverified: 0, notes, revision: None }
+        Self {
+            status,
+            error: None,
+            findings,
+            set_aside,
+            unverified: 0,
+            notes,
+            revision: None,
+            spec: Vec::new(),
+        }
     }
 
     fn of<Detail>(report: &Report<Detail>) -> Self {

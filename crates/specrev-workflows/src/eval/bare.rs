@@ -4,18 +4,20 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use specrev_core::Source;
 use specrev_core::quote::Matcher;
-use specrev_project::config::ConfigChoice;
+use specrev_project::config::{Config, ConfigChoice};
 use specrev_project::load::Target;
 use specrev_project::paths::HasPaths;
 use specrev_project::{Report, Status};
 use specrev_run::prompt::{self, Prompt, enclose_files};
 use specrev_run::{Ending, OnFailure, Run, Site, Workflow};
 
-use crate::judge::{Claim, ReviewerAnswer};
+use crate::judge::{Claim, Code, REVIEWER, ReviewerAnswer};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Bare {
     pub target: Target,
+    /// Whether a host may use the repository, as an agent would that is told to review the spec.
+    pub reads_code: bool,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -45,8 +47,15 @@ impl Workflow for Bare {
         self.target.admit(&ConfigChoice::Isolated)?;
         let sources: Vec<Source> = run.step("spec", || self.target.read())?;
         let focus = self.target.named.as_ref().filter(|_| sources.len() > 1);
-        let task =
-            prompt::render(include_str!("../../prompts/eval/bare.md"), &json!({"focus": focus}))?;
+        let mut host = None;
+        if self.reads_code {
+            let table = Config::load(&self.target.root, &ConfigChoice::Project)?.review;
+            host = Code::survey(run, REVIEWER, &self.target.root, &table, &sources)?.whereabouts();
+        }
+        let task = prompt::render(
+            include_str!("../../prompts/eval/bare.md"),
+            &json!({"focus": focus, "host": host}),
+        )?;
         let system = include_str!("../../prompts/eval/bare-system.md");
         let prompt = Prompt::new(system, &enclose_files("spec", &sources), &task);
         run.stage("reading");

@@ -46,6 +46,9 @@ pub struct Defect {
     /// Whether a program could find it.
     #[serde(default)]
     pub mechanical: bool,
+    /// Whether a reader must see the code to find it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub needs_code: bool,
     pub note: String,
 }
 
@@ -87,8 +90,8 @@ impl Case {
         Ok(labels)
     }
 
-    /// The spec, in a project of its own that has neither the labels nor the case's name.
-    pub(super) fn copy(&self) -> Result<(TempDir, Target), Failure> {
+    /// Makes a project of its own for the spec, which has neither the labels nor the case's name.
+    pub(super) fn copy(&self) -> Result<TempDir, Failure> {
         let target = self.labels()?.target;
         if !self.folder.join(&target).exists() {
             let message = format!("its target `{target}` does not exist");
@@ -101,8 +104,12 @@ impl Case {
         if !marker.exists() {
             fs::write(&marker, "").map_err(|error| Failure::io("write", &marker, &error))?;
         }
-        let target = load::resolve(Some(&copy.path().join(target)), None)?;
-        Ok((copy, target))
+        Ok(copy)
+    }
+
+    /// The spec in a [copy](Self::copy).
+    pub(super) fn target_in(&self, copy: &Path) -> Result<Target, Failure> {
+        load::resolve(Some(&copy.join(self.labels()?.target)), None)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Decides which findings are the labelled defects, and what a revision left and added.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
@@ -7,15 +8,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use specrev_core::Location;
 use specrev_core::quote::Matcher;
+use specrev_project::config::{Config, ConfigChoice};
 use specrev_project::paths::HasPaths;
 use specrev_project::{Failure, Report, Status, files};
 use specrev_run::prompt::{Prompt, enclose, enclose_files};
-use specrev_run::{Ask, Ending, Halt, Run, Site, Workflow};
+use specrev_run::{Ask, Ending, Halt, OnFailure, Run, Site, Workflow};
 
 use super::attempt::Attempt;
 use super::by_rule;
 use super::case::Defect;
-use crate::judge::{Claim, Evidence, ShownClaim, locate, render};
+use crate::judge::{Claim, Code, Evidence, Inquiry, Room, ShownClaim, locate, render};
 
 pub(super) const ROLE: &str = "judge";
 /// Lines shown on each side of a labelled place.
@@ -38,6 +40,19 @@ pub enum Fate {
     Left,
 }
 
+/// What one of the first findings is worth to the spec's author.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(description = "")]
+pub enum Worth {
+    Useful,
+    Moot,
+    False,
+}
+
+/// How many of the first findings are rated.
+const RATED: usize = 5;
+
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Judging {
     pub method: Method,
@@ -52,6 +67,8 @@ pub(super) struct CaseVerdict {
     /// One for each defect, in their order.
     pub rulings: Vec<DefectMatches>,
     pub added: Vec<AddedDefect>,
+    /// By the finding's index, with the judge's reason.
+    pub worth: BTreeMap<usize, (Worth, String)>,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -73,6 +90,21 @@ pub struct AddedDefect {
 #[derive(Debug, Deserialize, JsonSchema)]
 struct Rulings {
     defects: Vec<Ruling>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+struct RatedRulings {
+    defects: Vec<Ruling>,
+    #[serde(default)]
+    ratings: Vec<Rating>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+struct Rating {
+    finding: String,
+    #[serde(default)]
+    reason: String,
+    worth: Worth,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -125,7 +157,8 @@ impl Judging {
         Ok(json!({"id": format!("d{number}"), "kind": kind, "note": note, "passages": passages}))
     }
 
-    fn prompt(&self) -> Result<Prompt, Failure> {
+    /// `rating` is the further task of rating the first findings, if there is one.
+    fn prompt(&self, rating: &str) -> Result<Prompt, Failure> {
         let defects =
             self.defects.iter().zip(1..).map(|(defect, number)| self.shown(defect, number));
         let findings: Vec<ShownClaim<'_>> =
@@ -140,7 +173,7 @@ impl Judging {
         let defects = defects.collect::<Result<Vec<_>, _>>()?;
         let facts = json!({"defects": defects, "findings": findings, "revision": revision});
         let task = render(include_str!("../../prompts/eval/judge.md"), &facts)?;
-        Ok(Prompt::new(include_str!("../../prompts/eval/judge-system.md"), "", &task))
+        Ok(Prompt::new(include_str!("../../prompts/eval/judge-system.md"), "", &(task + rating)))
     }
 
     /// A defect that is passed over, or a finding that does not exist, goes back to the judge.
@@ -166,16 +199,51 @@ impl Judging {
         (1..=self.defects.len()).map(ruled).collect()
     }
 
+    /// Also asks what the first findings are worth, with the spec and the code in view.
+    fn with_ratings(&self, run: &mut Run<'_>) -> Result<CaseVerdict, Halt> {
+        let (spec, count) = (&self.attempt.spec, self.attempt.findings.len().min(RATED));
+        let table = Config::load(&self.folder, &ConfigChoice::Project)?.review;
+        let mut code = Code::survey(run, ROLE, &self.folder, &table, spec)?;
+        let room = Room::of(run, ROLE)?;
+        let facts = json!({"spec": enclose_files("spec", spec), "count": count});
+        let mut rating = render(include_str!("../../prompts/eval/rating.md"), &facts)?;
+        let tokens = self.prompt(&rating)?.tokens();
+        let may_look = code.has_room(room, tokens);
+        if may_look {
+            rating += &code.instructions(true, "")?;
+        } else if room.left_beside(tokens) == 0 {
+            rating.clear();
+        }
+        let ask = Ask::json("matches", ROLE, self.prompt(&rating)?)
+            .without_fields("defects", ["fate"])
+            .and_then(|answer: RatedRulings| {
+                let rated = |Rating { finding, reason, worth }| {
+                    let index = ShownClaim::index_of(&finding).filter(|&index| index < count)?;
+                    Some((index, (worth, reason)))
+                };
+                let worth = answer.ratings.into_iter().filter_map(rated).collect();
+                Ok(CaseVerdict {
+                    rulings: self.matches(&answer.defects)?,
+                    added: Vec::new(),
+                    worth,
+                })
+            });
+        Ok(code.ask(run, room, vec![Inquiry { ask, may_look }], OnFailure::Halt)?.swap_remove(0)?)
+    }
+
     fn by_model(&self, run: &mut Run<'_>) -> Result<CaseVerdict, Halt> {
         run.stage("judging");
+        if !self.attempt.spec.is_empty() {
+            return self.with_ratings(run);
+        }
         let Some(revision) = &self.attempt.revision else {
             let ask =
-                Ask::json("matches", ROLE, self.prompt()?).without_fields("defects", ["fate"]);
+                Ask::json("matches", ROLE, self.prompt("")?).without_fields("defects", ["fate"]);
             let rulings =
                 run.ask_one(ask.and_then(|answer: Rulings| self.matches(&answer.defects)))?;
-            return Ok(CaseVerdict { rulings, added: Vec::new() });
+            return Ok(CaseVerdict { rulings, ..CaseVerdict::default() });
         };
-        let ask = Ask::json("matches", ROLE, self.prompt()?)
+        let ask = Ask::json("matches", ROLE, self.prompt("")?)
             .and_then(|answer: RevisionRulings| Ok((self.matches(&answer.defects)?, answer.added)));
         let (mut rulings, added) = run.ask_one(ask)?;
         // Whatever the judge says, a revision that changed nothing has fixed and added nothing.
@@ -183,14 +251,18 @@ impl Judging {
             for ruling in rulings.iter_mut().filter(|ruling| ruling.fate == Some(Fate::Fixed)) {
                 ruling.fate = Some(Fate::Left);
             }
-            return Ok(CaseVerdict { rulings, added: Vec::new() });
+            return Ok(CaseVerdict { rulings, ..CaseVerdict::default() });
         }
         let matcher = Matcher::new(&revision.sources);
         let placed = |new: NewDefect| AddedDefect {
             problem: new.problem,
             places: locate(&matcher, &new.evidence),
         };
-        Ok(CaseVerdict { rulings, added: added.into_iter().map(placed).collect() })
+        Ok(CaseVerdict {
+            rulings,
+            added: added.into_iter().map(placed).collect(),
+            worth: BTreeMap::new(),
+        })
     }
 }
 
@@ -218,7 +290,7 @@ impl Workflow for Judging {
             self.by_model(run)?
         } else {
             let rulings = self.defects.iter().map(|defect| self.by_rule_and_place(defect));
-            CaseVerdict { rulings: rulings.collect(), added: Vec::new() }
+            CaseVerdict { rulings: rulings.collect(), ..CaseVerdict::default() }
         };
         Ok(Report::new(Self::COMMAND, Status::Measured, verdict))
     }

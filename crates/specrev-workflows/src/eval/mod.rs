@@ -7,6 +7,7 @@ mod attempt;
 mod bare;
 mod by_rule;
 mod case;
+mod copy;
 mod judging;
 mod plant;
 mod score;
@@ -23,9 +24,11 @@ use self::attempt::Attempt;
 pub use self::attempt::Subject;
 use self::case::Case;
 use self::judging::{CaseVerdict, Judging};
-pub use self::judging::{Fate, Method};
+pub use self::judging::{Fate, Method, Worth};
 pub use self::plant::{Plant, PlantOptions, Planted};
 pub use self::score::{Detail, Figures, Results, ScoredCase};
+
+use crate::judge::Extent;
 
 /// The judge's requests are nested under this, so that they are counted apart.
 const JUDGING: &str = "judge";
@@ -39,6 +42,8 @@ pub struct Eval {
     keys: Vec<String>,
     subject: Subject,
     config: ConfigChoice,
+    #[serde(default)]
+    extent: Extent,
 }
 
 impl Eval {
@@ -48,6 +53,7 @@ impl Eval {
         names: &[String],
         subject: Subject,
         config: ConfigChoice,
+        extent: Extent,
         cwd: &Path,
     ) -> Result<Self, Failure> {
         let given = folder.canonicalize().map_err(|error| Failure::io("read", folder, &error))?;
@@ -59,7 +65,14 @@ impl Eval {
         }
         // Invalid labels should fail the run before any call is paid for.
         cases.iter().try_for_each(|case| case.labels().map(drop))?;
-        Ok(Self { root, folder, keys: cases.iter().map(Case::key).collect(), subject, config })
+        Ok(Self {
+            root,
+            folder,
+            keys: cases.iter().map(Case::key).collect(),
+            subject,
+            config,
+            extent,
+        })
     }
 
     /// The usual budget for each case.
@@ -86,7 +99,7 @@ impl Eval {
             if is_slow {
                 run.announce(&format!("Case {number} of {}", cases.len()));
             }
-            match self.subject.attempt(run, case, &self.config)? {
+            match self.subject.attempt(run, case, &self.config, &self.extent)? {
                 // A failure is not recorded, so that `resume` tries the case again.
                 Some(failed @ Attempt { error: Some(_), .. }) => attempts.push(failed),
                 Some(attempt) => attempts.push(run.step(&key, || Ok(attempt))?),

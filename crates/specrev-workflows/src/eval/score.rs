@@ -9,7 +9,7 @@ use specrev_run::model::{Models, Usage};
 
 use super::attempt::{Attempt, Subject};
 use super::case::{Case, Defect};
-use super::judging::{self, AddedDefect, CaseVerdict, DefectMatches, Fate, Judging, Method};
+use super::judging::{self, AddedDefect, CaseVerdict, DefectMatches, Fate, Judging, Method, Worth};
 use crate::judge::{Claim, REVIEWER};
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -54,6 +54,11 @@ pub struct ScoredCase {
 pub struct NumberedClaim {
     /// From 1, as in the judge's `f1`.
     pub number: usize,
+    /// For the first five, with the reason that the judge gave.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worth: Option<Worth>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worth_reason: Option<String>,
     #[serde(flatten)]
     pub claim: Claim,
 }
@@ -86,6 +91,14 @@ pub struct Figures {
     pub found: usize,
     pub found_in_5: usize,
     pub found_in_10: usize,
+    /// Of the defects, those that only a reader of the code can find, and how many of them were found.
+    pub needing_code: usize,
+    pub found_needing_code: usize,
+    /// Of the first five findings, how many the judge rated so.
+    pub useful: usize,
+    pub moot: usize,
+    #[serde(rename = "false")]
+    pub untrue: usize,
     /// Shares of the defects, from 0 to 1. `None` where there are no defects.
     pub recall: Option<f64>,
     pub recall_in_5: Option<f64>,
@@ -142,10 +155,11 @@ impl ScoredCase {
         case: &Case,
         subject: &Subject,
         Judging { defects: labels, attempt, .. }: Judging,
-        CaseVerdict { mut rulings, added }: CaseVerdict,
+        CaseVerdict { mut rulings, added, worth }: CaseVerdict,
         (usage, judge_usage): (Usage, Usage),
     ) -> Self {
-        let Attempt { status, error, findings, set_aside, unverified, notes, revision } = attempt;
+        let Attempt { status, error, findings, set_aside, unverified, notes, revision, .. } =
+            attempt;
         let is_revise = matches!(subject, Subject::Revise { .. });
         rulings.resize_with(labels.len(), DefectMatches::default);
         let score = |(label, ruling): (Defect, DefectMatches)| {
@@ -160,7 +174,14 @@ impl ScoredCase {
             defects.iter().filter_map(|defect| defect.rank).filter(|&rank| rank <= most).count()
         };
         let with_fate = |fate| defects.iter().filter(|defect| defect.fate == Some(fate)).count();
+        let needing_code = || defects.iter().filter(|defect| defect.label.needs_code);
+        let rated = |wanted| worth.values().filter(|(given, _)| *given == wanted).count();
         let figures = Figures {
+            needing_code: needing_code().count(),
+            found_needing_code: needing_code().filter(|defect| defect.rank.is_some()).count(),
+            useful: rated(Worth::Useful),
+            moot: rated(Worth::Moot),
+            untrue: rated(Worth::False),
             specs: 1,
             defects: defects.len(),
             found: within(usize::MAX),
@@ -182,7 +203,11 @@ impl ScoredCase {
             ..Figures::default()
         };
         let numbered = |claims: Vec<Claim>, first: usize| {
-            (first..).zip(claims).map(|(number, claim)| NumberedClaim { number, claim }).collect()
+            let numbered = |(number, claim): (usize, _)| {
+                let (worth, worth_reason) = worth.get(&(number - 1)).cloned().unzip();
+                NumberedClaim { number, worth, worth_reason, claim }
+            };
+            (first..).zip(claims).map(numbered).collect()
         };
         Self {
             name: case.name.clone(),
@@ -208,6 +233,11 @@ impl Figures {
             total.found += figures.found;
             total.found_in_5 += figures.found_in_5;
             total.found_in_10 += figures.found_in_10;
+            total.needing_code += figures.needing_code;
+            total.found_needing_code += figures.found_needing_code;
+            total.useful += figures.useful;
+            total.moot += figures.moot;
+            total.untrue += figures.untrue;
             total.findings += figures.findings;
             total.medium_or_worse += figures.medium_or_worse;
             total.unverified += figures.unverified;

@@ -11,6 +11,9 @@ use specrev_project::outbound::{FileReader, Withheld};
 use specrev_project::{Failure, Report, SpecSummary, Status, check};
 use specrev_run::prompt::one_line;
 
+use super::CodeSurvey;
+use super::neighbours::is_unfilled;
+
 /// What the offline pass found in one state of a spec.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct OfflinePass {
@@ -66,6 +69,11 @@ pub(crate) struct Briefing {
     /// The principles that are left out.
     #[serde(default)]
     pub withheld: Vec<Withheld>,
+    /// These two are stored by steps of their own.
+    #[serde(skip)]
+    pub(super) neighbours: Vec<Source>,
+    #[serde(skip)]
+    pub(super) code: CodeSurvey,
 }
 
 impl Briefing {
@@ -78,10 +86,14 @@ impl Briefing {
             return Err(Failure::new(Status::ResolveFailed, message, help));
         }
         let mut reader = FileReader::new(&target.root);
+        let mut principles = target.read_principles(&mut reader)?;
+        principles.retain(|file| !is_unfilled(file));
         Ok(Self {
             survey: OfflinePass::of(target, &sources, config)?,
             sources,
-            principles: target.read_principles(&mut reader)?,
+            principles,
+            neighbours: Vec::new(),
+            code: CodeSurvey::default(),
             focus: target.named.clone(),
             withheld: reader.withheld,
         })
@@ -112,6 +124,7 @@ impl Briefing {
     /// Puts what the offline pass read into a report.
     pub(crate) fn describe<Detail>(&self, report: &mut Report<Detail>) {
         report.specs = vec![self.survey.summary.clone()];
-        report.sources = self.sources.iter().chain(&self.principles).cloned().collect();
+        report.sources =
+            self.sources.iter().chain(&self.principles).chain(&self.neighbours).cloned().collect();
     }
 }

@@ -1,5 +1,7 @@
 //! What a model says is wrong, with the places where the program found its quotations.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -8,7 +10,7 @@ use specrev_core::{Finding, Location, Severity};
 use specrev_run::model::estimate_tokens;
 use specrev_run::prompt::one_line;
 
-use super::Remark;
+use super::{CodeEvidence, Remark};
 
 /// A remark's further fields, by name. Only the export that asked for them knows their type.
 pub(crate) type Extras = serde_json::Map<String, serde_json::Value>;
@@ -40,6 +42,8 @@ pub struct Claim {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) from_change: bool,
     #[serde(flatten)]
+    pub(crate) outside: CodeEvidence,
+    #[serde(flatten)]
     pub(crate) extras: Extras,
 }
 
@@ -54,6 +58,8 @@ pub(crate) struct ShownClaim<'a> {
     question: &'a str,
     pub(super) places: &'a [Location],
     notes: &'a [String],
+    #[serde(flatten)]
+    outside: &'a CodeEvidence,
 }
 
 impl Claim {
@@ -69,8 +75,14 @@ impl Claim {
             places: locate(matcher, &remark.evidence),
             rebuts: one_line(&remark.rebuts),
             from_change: remark.from_change,
+            outside: CodeEvidence::default(),
             extras: json!(remark.extras).as_object().cloned().unwrap_or_default(),
         }
+    }
+
+    /// How the code contradicts it, if it does.
+    pub fn doubt(&self) -> Option<&str> {
+        self.outside.doubt.as_deref()
     }
 
     /// Whether it is medium or worse.
@@ -80,10 +92,14 @@ impl Claim {
 
     pub(crate) fn to_finding(&self) -> Option<Finding> {
         let (place, related) = self.places.split_first()?;
+        let CodeEvidence { cited, searches, .. } = &self.outside;
+        let cited_files: BTreeSet<String> = cited.iter().map(|it| it.file.clone()).collect();
         let given = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
         Some(Finding {
             help: self.help.clone(),
-            related: related.to_vec(),
+            related: [related, cited].concat(),
+            cited_files: cited_files.into_iter().collect(),
+            searches: searches.clone(),
             problem: given(&self.problem),
             question: given(&self.question),
             ..Finding::new(&self.rule, self.severity, place.clone(), &self.message)
@@ -95,6 +111,9 @@ impl Claim {
     pub(crate) fn absorb(&mut self, duplicate: Self) {
         self.severity = self.severity.max(duplicate.severity);
         self.from_change |= duplicate.from_change;
+        if self.outside == CodeEvidence::default() {
+            self.outside = duplicate.outside;
+        }
         if self.places.len() == 1 {
             let is_new = |place: &Location| !overlap(&self.places[0], place);
             self.places.extend(duplicate.places.into_iter().filter(is_new).collect::<Vec<_>>());
@@ -122,12 +141,15 @@ impl Claim {
             question: &self.question,
             places: &self.places,
             notes: &[],
+            outside: &self.outside,
         }
     }
 }
 
 impl From<&Finding> for Claim {
     fn from(finding: &Finding) -> Self {
+        let is_cited = |place: &Location| finding.cited_files.contains(&place.file);
+        let (cited, places) = finding.locations().cloned().partition(is_cited);
         Self {
             rule: finding.rule.clone(),
             severity: finding.severity,
@@ -135,7 +157,8 @@ impl From<&Finding> for Claim {
             problem: finding.problem.clone().unwrap_or_default(),
             help: finding.help.clone(),
             question: finding.question.clone().unwrap_or_default(),
-            places: finding.locations().cloned().collect(),
+            places,
+            outside: CodeEvidence { cited, searches: finding.searches.clone(), doubt: None },
             rebuts: String::new(),
             from_change: false,
             extras: Extras::new(),

@@ -38,7 +38,7 @@ impl Dismissal {
         Self {
             reason: reason.to_owned(),
             message: one_line(&finding.message),
-            quotes: finding.locations().map(quoted).collect(),
+            quotes: Claim::from(finding).places.iter().map(quoted).collect(),
             severity: Some(finding.severity),
             fingerprint: offline.find(|(_, known)| known.id == finding.id).map(|(print, _)| print),
         }

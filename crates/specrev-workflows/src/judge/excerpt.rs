@@ -7,7 +7,7 @@ use std::ops::Range;
 use specrev_core::passage::{self, terms};
 use specrev_core::{Document, Source, Span};
 use specrev_run::model::estimate_tokens;
-use specrev_run::prompt::enclose;
+use specrev_run::prompt::{enclose, without_images};
 
 use super::{ShownClaim, parts};
 
@@ -49,8 +49,13 @@ impl<'a> Passages<'a> {
                 if is_heading {
                     heading = Some(all.len());
                 }
-                for span in pieces(source.text(), span, room / 8) {
-                    let text = &source.text()[span.clone()];
+                // A picture takes no room, so a passage is cut only if it is long without one.
+                let is_short =
+                    estimate_tokens(&without_images(&source.text()[span.clone()])) <= room / 8;
+                for span in
+                    if is_short { vec![span] } else { pieces(source.text(), span, room / 8) }
+                {
+                    let text = &without_images(&source.text()[span.clone()]);
                     let tokens = estimate_tokens(text) + GAP_TOKENS;
                     all.push(Passage { file, span, tokens, terms: terms(text), heading });
                 }
@@ -115,7 +120,7 @@ impl<'a> Passages<'a> {
                 text.push_str(&source.text()[span]);
             }
             text.push_str(if shown_to < source.text().len() { GAP } else { "" });
-            enclose("spec", source.path(), &text)
+            enclose("spec", source.path(), &without_images(&text))
         };
         chosen.chunk_by(same_file).map(of_file).collect()
     }

@@ -3,6 +3,7 @@
 
 use specrev_core::passage::terms;
 
+use super::sweep::SLIP;
 use super::{Claim, overlap};
 
 impl Claim {
@@ -18,7 +19,10 @@ impl Claim {
         let have_same_sides =
             other.places.len() >= 2 && shared >= other.places.len() && shared == self.places.len();
         let are_worded_alike = || titles() >= 0.5 || similarity(&whole(self), &whole(other)) >= 0.4;
-        have_same_sides || shared > 0 && are_worded_alike()
+        // Two readers of one text often find one defect, and word it as differently as their tasks.
+        let is_second_sight = (self.rule == SLIP) != (other.rule == SLIP)
+            && (shared >= 2 || similarity(&whole(self), &whole(other)) >= 0.25);
+        have_same_sides || shared > 0 && (is_second_sight || are_worded_alike())
     }
 
     /// Whether this is the `earlier` defect and says what its title said. Two defects in one passage
@@ -63,6 +67,13 @@ mod tests {
         assert!(!timeout.is_same_defect(&claim("No timeout for export jobs", &[2])));
         assert!(!timeout.is_same_defect(&claim("Nobody is told when the export job fails", &[1])));
         assert!(claim("Two limits", &[1, 3]).is_same_defect(&claim("Sizes conflict", &[3, 1])));
+    }
+
+    #[test]
+    fn a_slip_that_shares_two_places_with_a_design_finding_is_that_finding() {
+        let (design, other) = (claim("Two limits", &[1, 2, 3]), claim("Sizes conflict", &[1, 3]));
+        assert!(!design.is_same_defect(&other));
+        assert!(design.is_same_defect(&Claim { rule: SLIP.to_owned(), ..other }));
     }
 
     #[test]

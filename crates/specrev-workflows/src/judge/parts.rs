@@ -21,9 +21,21 @@ impl Room {
         Ok(Self { limit: run.prompt_limit(role)? })
     }
 
+    /// Whether the model's context is so small that every instruction crowds out the spec.
+    pub(crate) fn is_tight(self) -> bool {
+        self.limit.is_some_and(|limit| limit < 4_500)
+    }
+
     /// Whether a task could include this and still leave most of the room to the spec.
     pub(crate) fn can_spare(self, text: &str) -> bool {
         self.limit.is_none_or(|limit| estimate_tokens(text) <= limit / 6)
+    }
+
+    /// The tokens that a prompt of this size could grow by.
+    pub(crate) fn left_beside(self, prompt_tokens: u64) -> u64 {
+        /// For the schema, the notes around what is added, and a retry's note.
+        const OVERHEAD: u64 = 900;
+        self.limit.unwrap_or(u64::MAX).saturating_sub(prompt_tokens + OVERHEAD)
     }
 
     /// The tokens left for the spec beside a task. With no known limit, a spec is sent whole.

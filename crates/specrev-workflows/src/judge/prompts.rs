@@ -48,8 +48,9 @@ impl Briefing {
             let note = |number| format!("This is part {number} of {count}, with the statements from other parts that bear on it most.");
             (1..=count).map(note).zip(parts).collect()
         })?;
+        let system = self.system()?;
         let prompts =
-            |task: &String| texts.iter().map(|text| Prompt::new(SYSTEM, text, task)).collect();
+            |task: &String| texts.iter().map(|text| Prompt::new(&system, text, task)).collect();
         Ok(tasks.iter().map(prompts).collect())
     }
 
@@ -75,9 +76,31 @@ impl Briefing {
                 vec![(note.to_owned(), passages.about(claims, room))]
             })?;
             let id = if batches.len() == 1 { id.to_owned() } else { format!("{id}-{number}") };
-            Ok((id, Prompt::new(SYSTEM, &texts[0], &task), batch.clone()))
+            Ok((id, Prompt::new(&self.system()?, &texts[0], &task), batch.clone()))
         };
         batches.iter().zip(1..).map(request).collect()
+    }
+
+    /// The principles and neighbouring documents that a prompt holds, and those that did not fit.
+    pub(crate) fn documents_in(&self, prompt: &str) -> (Vec<String>, Option<String>) {
+        let principles = self.principles.iter().map(|file| ("principles", file));
+        let all = principles.chain(self.neighbours.iter().map(|file| ("context", file)));
+        let (mut sent, mut left_out) = (Vec::new(), Vec::new());
+        for (kind, file) in all {
+            let is_sent = prompt.contains(&enclose_files(kind, [file]));
+            if is_sent { &mut sent } else { &mut left_out }.push(file.path().to_owned());
+        }
+        let note =
+            format!("Left out, as they do not fit the model's context: {}.", left_out.join(", "));
+        (sent, (!left_out.is_empty()).then_some(note))
+    }
+
+    pub(crate) fn has_code(&self) -> bool {
+        self.code.is_read()
+    }
+
+    fn system(&self) -> Result<String, Failure> {
+        render(SYSTEM, &json!({"has_code": self.has_code()}))
     }
 
     /// The whole briefing if it fits `room`. Otherwise a text for each excerpt that `choose` makes
@@ -130,6 +153,12 @@ impl Briefing {
             offline.pop();
         }
         let principles = enclose_files("principles", &self.principles);
+        let mut neighbours = String::new();
+        for text in self.neighbours.iter().map(|file| enclose_files("context", [file])) {
+            if fits(&(neighbours.clone() + &text), 4) {
+                neighbours += &text;
+            }
+        }
         let focus = if self.sources.len() > 1 { self.focus.as_ref() } else { None };
         let facts = json!({
             "spec": spec,
@@ -138,6 +167,8 @@ impl Briefing {
             "focus": focus,
             "inherited": self.survey.inherited.iter().map(Source::path).collect::<Vec<_>>(),
             "principles": fits(&principles, 5).then_some(principles),
+            "neighbours": neighbours,
+            "leads": self.code.shown(room / 8)?,
             "index": fits(&self.survey.index.concat(), 16).then_some(&self.survey.index),
             "more_offline": self.survey.findings.len() - offline.len(),
             "offline": offline,

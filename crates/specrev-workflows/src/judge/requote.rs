@@ -30,7 +30,7 @@ pub(crate) fn ground(
     briefing: &Briefing,
     claims: &mut [Claim],
 ) -> Result<(), Halt> {
-    let numbered = claims.iter().zip(1..).filter(|(claim, _)| claim.places.is_empty());
+    let numbered = claims.iter().zip(1..).filter(|(claim, _)| may_requote(claim));
     let unplaced: Vec<ShownClaim<'_>> =
         numbered.map(|(claim, number)| claim.shown(number)).collect();
     if unplaced.is_empty() {
@@ -42,10 +42,15 @@ pub(crate) fn ground(
     let matcher = Matcher::new(briefing.quotable());
     for Requote { finding, evidence } in answers.flat_map(|answer| answer.quotes) {
         if let Some(claim) = ShownClaim::index_of(&finding).and_then(|index| claims.get_mut(index))
-            && claim.places.is_empty()
+            && may_requote(claim)
         {
             claim.places = locate(&matcher, &evidence);
         }
     }
     Ok(())
+}
+
+/// No words of the spec can save a claim that the code contradicts.
+fn may_requote(claim: &Claim) -> bool {
+    claim.places.is_empty() && claim.doubt().is_none()
 }

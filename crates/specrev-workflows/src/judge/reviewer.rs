@@ -8,17 +8,25 @@ use specrev_core::Severity;
 use specrev_run::Ask;
 use specrev_run::prompt::Prompt;
 
-use super::Evidence;
+use super::sweep::SweepReport;
+use super::{Absence, Evidence};
 
 pub(crate) const REVIEWER: &str = "reviewer";
 
 /// Fields that only some requests explain, and that the others leave out of the schema.
-const OPTIONAL_FIELDS: [&str; 2] = ["reading", "from_change"];
+const OPTIONAL_FIELDS: [&str; 3] = ["reading", "from_change", "absent"];
+
+pub(super) fn unused_fields<'a>(used: &'a [&str]) -> impl Iterator<Item = &'a str> {
+    OPTIONAL_FIELDS.into_iter().filter(|field| !used.contains(field))
+}
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 pub(crate) struct ReviewerAnswer<Extra = ()> {
     pub findings: Vec<Remark<Extra>>,
     pub verdict: Verdict,
+    // Set if this is the sweep's answer.
+    #[serde(skip)]
+    pub sweep: Option<SweepReport>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -33,6 +41,8 @@ pub(crate) enum Verdict {
 pub(crate) struct Remark<Extra = ()> {
     #[serde(default)]
     pub evidence: Vec<Evidence>,
+    #[serde(default)]
+    pub absent: Vec<Absence>,
     pub title: String,
     #[serde(default)]
     pub problem: String,
@@ -60,8 +70,8 @@ impl<Extra: DeserializeOwned + JsonSchema + 'static> ReviewerAnswer<Extra> {
         fields: &[&str],
     ) -> Vec<Ask<'a, Self>> {
         let ask = |(id, prompt)| {
-            let unused = OPTIONAL_FIELDS.into_iter().filter(|field| !fields.contains(field));
-            let ask = Ask::json(id, REVIEWER, prompt).without_fields("findings", unused);
+            let ask =
+                Ask::json(id, REVIEWER, prompt).without_fields("findings", unused_fields(fields));
             ask.and_then(Self::checked)
         };
         with_ids(id, prompts).map(ask).collect()

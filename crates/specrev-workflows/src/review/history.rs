@@ -102,7 +102,7 @@ fn is_fixed(
         comments.any(|one| one.rules.contains(&old.rule) && one.covers.contains(&place.span.start))
     };
     let is_rule_on = Rule::named(&old.rule).is_some_and(|rule| settings.is_enabled(rule));
-    carried.places.len() < old.locations().count()
+    carried.places.len() < Claim::from(old).places.len()
         || is_rule_on && !carried.places.iter().any(is_suppressed)
 }
 

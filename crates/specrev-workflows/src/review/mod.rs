@@ -19,13 +19,14 @@ use specrev_run::{Ending, Halt, Run, Site, Workflow};
 use self::change::SpecChange;
 pub use self::history::Since;
 pub(crate) use self::history::{last, reported};
-use self::readings::Readings;
+use self::readings::{Answers, Readings};
 pub use self::readings::{ReadingOutcome, ReadingStatus, built_in_readings};
 pub use self::report::{Detail, SetAside};
 use crate::exports::hora::{self, FinishedReview, StageSeven};
 pub use crate::exports::hora::{Question, StageReport};
 use crate::judge::dismissal::Dismissals;
-use crate::judge::{self, Briefing, Claim, Extras, REVIEWER};
+use crate::judge::sweep::{SLIP, Sweep, SweepReport};
+use crate::judge::{self, Briefing, Claim, Code, Extent, Extras, REVIEWER};
 
 /// Stored in the journal, with its options.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -46,6 +47,13 @@ pub struct Options {
     pub fail_on: Option<Severity>,
     /// Leaves a Hora version's stage 7 table and question log alone.
     pub no_write: bool,
+    pub extent: Extent,
+}
+
+impl Options {
+    fn wants(&self, reading: &str) -> bool {
+        self.readings.is_empty() || self.readings.iter().any(|name| name == reading)
+    }
 }
 
 impl Workflow for Review {
@@ -67,9 +75,10 @@ impl Workflow for Review {
     }
 
     fn drive(&self, run: &mut Run<'_>) -> Ending<Detail> {
-        let input = &ReviewInput::read(self, run)?;
+        let (input, code) = ReviewInput::read(self, run)?;
+        let input = &input;
         let (findings, detail) = (input.offline_findings(), Detail::default());
-        let mut results = Results { input, findings, extras: HashMap::new(), detail };
+        let mut results = Results { input, code, findings, extras: HashMap::new(), detail };
         match results.gather(run) {
             Ok(()) => Ok(results.into_report()),
             Err(halt) => Err(halt.with(results.into_report())),
@@ -84,26 +93,35 @@ struct ReviewInput<'a> {
     config: Config,
     briefing: Briefing,
     readings: Readings,
+    sweep: Option<Sweep>,
     change: Option<SpecChange>,
     hora: Option<StageSeven<'a>>,
 }
 
 impl<'a> ReviewInput<'a> {
-    fn read(Review { target, options }: &'a Review, run: &mut Run<'_>) -> Result<Self, Failure> {
+    fn read(
+        Review { target, options }: &'a Review,
+        run: &mut Run<'_>,
+    ) -> Result<(Self, Code), Failure> {
         run.announce(&format!("Reviewing {}", target.introduced()));
         let config = Config::load(&target.root, &options.config)?;
         target.admit(&options.config)?;
-        let briefing = run.step("spec", || Briefing::read(target, &config))?;
+        let mut briefing = run.step("spec", || Briefing::read(target, &config))?;
         run.withhold(&briefing.withheld);
-        let all = run.step("readings", || readings::all(&target.root, &config.review))?;
-        let readings = Readings::choose(all, options)?;
+        let mut extent = options.extent.clone();
+        extent.code &= options.wants(readings::CODE);
+        extent.sweep &= options.wants(SLIP);
+        let (code, sweep) = extent.prepare(run, target, &config, &mut briefing)?;
+        let has_code = briefing.has_code();
+        let all = run.step("readings", || readings::all(&target.root, &config.review, has_code))?;
+        let readings = Readings::choose(all, options, sweep.is_some())?;
         let mut change = None;
         if let Some(base) = &options.base {
             change =
                 Some(run.step("change", || SpecChange::since(base, target, &briefing, &config))?);
         }
         let hora = StageSeven::of(target, &briefing, &config)?;
-        Ok(Self { target, options, config, briefing, readings, change, hora })
+        Ok((Self { target, options, config, briefing, readings, sweep, change, hora }, code))
     }
 
     fn offline_findings(&self) -> Vec<Finding> {
@@ -118,6 +136,7 @@ impl<'a> ReviewInput<'a> {
 /// What a review has found so far. A run that halts reports this much.
 struct Results<'a> {
     input: &'a ReviewInput<'a>,
+    code: Code,
     findings: Vec<Finding>,
     /// What the reviewer added to each finding for an export, by the finding's ID.
     extras: HashMap<String, Extras>,
@@ -165,13 +184,20 @@ impl Results<'_> {
     /// Returns the claims that count, each with a place in the spec.
     fn ask_models(&mut self, run: &mut Run<'_>) -> Result<Vec<Claim>, Halt> {
         let input = self.input;
-        let prompts = readings::prompts(run, input)?;
-        self.detail.parts = prompts.first().map_or(1, Vec::len);
-        let (mut claims, outcomes) = match input.hora {
-            Some(_) => readings::ask::<hora::Routing>(run, input, prompts)?,
-            None => readings::ask::<()>(run, input, prompts)?,
+        let prompts = readings::prompts(run, input, &self.code)?;
+        self.detail.parts = prompts.of_calls.first().map_or(1, Vec::len);
+        if let Some(first) = prompts.of_calls.iter().flatten().next() {
+            let (sent, note) = input.briefing.documents_in(&first.text);
+            self.detail.read.documents = sent;
+            self.detail.notes.extend(note);
+        }
+        let Answers { mut claims, outcomes, sweep } = match input.hora {
+            Some(_) => readings::ask::<hora::Routing>(run, input, &mut self.code, prompts)?,
+            None => readings::ask::<()>(run, input, &mut self.code, prompts)?,
         };
         self.detail.readings = outcomes;
+        self.detail.notes.extend(sweep.as_ref().and_then(SweepReport::note));
+        self.detail.read.sweep = sweep;
         judge::ground(run, "quote", &input.briefing, &mut claims)?;
 
         let sifted = ranking::sift(claims, input);
@@ -202,7 +228,7 @@ impl Results<'_> {
     }
 
     fn export(&self, run: &mut Run<'_>) -> Result<Option<StageReport>, Failure> {
-        let Self { input, findings, extras, detail } = self;
+        let Self { input, findings, extras, detail, .. } = self;
         let Some(hora) = &input.hora else { return Ok(None) };
         let missed = detail.readings.iter().filter(|reading| !reading.ran());
         let review = FinishedReview {
@@ -220,7 +246,8 @@ impl Results<'_> {
     }
 
     fn into_report(self) -> Report<Detail> {
-        let Self { input, findings, detail, .. } = self;
+        let Self { input, code, findings, mut detail, .. } = self;
+        detail.read.code = code.report();
         let fail_on = input.options.fail_on.or(input.config.review.fail_on);
         let (status, exit_code) = detail.status(&findings, fail_on.unwrap_or(Severity::Medium));
         let mut report = Report::new(Review::COMMAND, status, detail);

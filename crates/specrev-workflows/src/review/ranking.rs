@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 use specrev_core::{Finding, Severity, assign_ids};
 
 use super::{ReviewInput, SetAside};
+use crate::judge::sweep::SLIP;
 use crate::judge::{Claim, Extras};
 
 #[derive(Default)]
@@ -73,10 +74,15 @@ pub(super) fn to_findings(claims: &[Claim], refuted: &mut [SetAside]) -> Vec<Fin
 
 /// Sorts by severity. Within one, offline findings lead, as they are proved, and a model's keep the
 /// order given. A rule's later findings follow all that is `medium`, so that twenty broken links do
-/// not bury the rest.
+/// not bury the rest. So do slips, of which the low ones come last of all.
 pub(super) fn rank(mut offline: Vec<Finding>, by_model: Vec<Finding>) -> Vec<Finding> {
     offline.sort_by_key(|finding| Reverse(finding.severity));
-    let mut ranked: Vec<_> = by_model.into_iter().map(|it| (it.severity, 1, it)).collect();
+    let placed = |finding: Finding| match finding.severity {
+        severity if finding.rule != SLIP => (severity, 1, finding),
+        severity if severity >= Severity::Medium => (Severity::Medium, 3, finding),
+        _ => (Severity::Info, 3, finding),
+    };
+    let mut ranked: Vec<_> = by_model.into_iter().map(placed).collect();
     let mut rules = HashSet::new();
     for finding in offline {
         let is_first_of_rule = rules.insert(finding.rule.clone());

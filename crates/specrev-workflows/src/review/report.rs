@@ -6,13 +6,16 @@ use specrev_project::Status;
 use specrev_project::paths::{HasPaths, Visit};
 
 use super::{ReadingOutcome, ReadingStatus, Since, StageReport};
-use crate::judge::Claim;
+use crate::judge::sweep::SLIP;
+use crate::judge::{Claim, WhatWasRead};
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Detail {
     pub readings: Vec<ReadingOutcome>,
     /// How many parts the spec was read in. More than one if it was too long for the model.
     pub parts: usize,
+    #[serde(flatten)]
+    pub read: WhatWasRead,
     pub unverified: Vec<Claim>,
     pub refuted: Vec<SetAside>,
     pub dismissed: Vec<SetAside>,
@@ -40,6 +43,7 @@ impl Detail {
     pub(super) fn has_checked(&self, rule: &str) -> bool {
         match self.readings.iter().find(|reading| reading.name == rule) {
             Some(reading) => reading.ran(),
+            None if [super::readings::CODE, SLIP].contains(&rule) => false,
             None => Rule::named(rule).is_some() || self.readings.iter().all(ReadingOutcome::ran),
         }
     }
@@ -62,6 +66,7 @@ impl Detail {
 
 impl HasPaths for Detail {
     fn visit_paths(&mut self, visit: Visit<'_>) {
+        self.read.visit_paths(visit);
         for aside in self.refuted.iter_mut().chain(&mut self.dismissed) {
             aside.finding.visit_paths(visit);
             aside.refuted_by.iter_mut().for_each(|place| visit(&mut place.file));

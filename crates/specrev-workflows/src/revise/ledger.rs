@@ -19,6 +19,9 @@ pub struct Ledger {
     pub stale: Vec<LedgerEntry>,
     pub unverified: Vec<Claim>,
     pub notes: Vec<String>,
+    /// The sweep failed, so the run cannot end clean.
+    #[serde(skip)]
+    pub(super) has_failed_reading: bool,
     pub questions: Vec<QuestionEntry>,
 
     pub passes: Vec<PassCounts>,

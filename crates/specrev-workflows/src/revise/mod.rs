@@ -23,7 +23,7 @@ use specrev_run::{Ending, Halt, Run, Site, Workflow};
 use self::draft::Draft;
 pub use self::ledger::{Ledger, LedgerEntry, QuestionEntry, QuestionStatus};
 use self::save::SaveSummary;
-use crate::judge::{Briefing, REVIEWER};
+use crate::judge::{Briefing, Extent, REVIEWER, WhatWasRead};
 
 /// The inputs of a run, which its journal stores under these field names.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -45,6 +45,7 @@ pub struct Options {
     pub section: Option<String>,
     /// The text of a team's own prompt for the reviewer.
     pub reviewer_prompt: Option<String>,
+    pub extent: Extent,
 }
 
 #[derive(
@@ -94,10 +95,13 @@ pub struct Detail {
     pub ledger: Ledger,
     #[serde(flatten)]
     pub saved: SaveSummary,
+    #[serde(flatten)]
+    pub read: WhatWasRead,
 }
 
 impl HasPaths for Detail {
     fn visit_paths(&mut self, visit: Visit<'_>) {
+        self.read.visit_paths(visit);
         self.ledger.entries_mut().flat_map(|entry| &mut entry.file).for_each(visit);
     }
 }
@@ -109,6 +113,7 @@ struct Results {
     findings: Vec<Finding>,
     ledger: Ledger,
     saved: SaveSummary,
+    read: WhatWasRead,
 }
 
 impl Workflow for Revise {
@@ -137,16 +142,22 @@ impl Workflow for Revise {
                 findings: findings.to_vec(),
                 ledger: Ledger::new(options.kind),
                 saved: SaveSummary::default(),
+                read: WhatWasRead::default(),
             };
             Halt::from(failure).with(self.report(Status::Error, results))
         };
-        let (config, briefing) = self.read(run).map_err(|failure| unrevised(failure, None, &[]))?;
+        let (config, mut briefing) =
+            self.read(run).map_err(|failure| unrevised(failure, None, &[]))?;
         run.require_models(&[REVIEWER, author::ROLE])
             .map_err(|failure| unrevised(failure, Some(&briefing), &briefing.survey.findings))?;
+        let (code, sweep) = options
+            .extent
+            .prepare(run, target, &config, &mut briefing)
+            .map_err(|failure| unrevised(failure, Some(&briefing), &[]))?;
         let draft = Draft::new(run, self, config, briefing.clone())
             .map_err(|failure| unrevised(failure, Some(&briefing), &[]))?;
 
-        match rounds::run(run, draft) {
+        match rounds::run(run, draft, code, sweep) {
             (Ok(status), results) => Ok(self.report(status, results)),
             (Err(halt), results) => Err(halt.with(self.report(Status::Error, results))),
         }
@@ -165,9 +176,9 @@ impl Revise {
     }
 
     fn report(&self, status: Status, results: Results) -> Report<Detail> {
-        let Results { briefing, findings, ledger, saved } = results;
+        let Results { briefing, findings, ledger, saved, read } = results;
         let spec = self.target.absolute().display().to_string();
-        let mut report = Report::new(Self::COMMAND, status, Detail { spec, ledger, saved });
+        let mut report = Report::new(Self::COMMAND, status, Detail { spec, ledger, saved, read });
         report.findings = findings;
         if let Some(briefing) = briefing {
             briefing.describe(&mut report);

@@ -103,6 +103,7 @@ pub(crate) fn parse(text: &str, sources: &[Source]) -> Result<ReviewerAnswer, St
         fields.iter().any(|field| !field.trim().is_empty())
     };
     let remark = |(heading, [place, problem, fix]): (FindingHeading<'_>, [String; 3])| Remark {
+        absent: Vec::new(),
         evidence: evidence(place.trim(), sources),
         title: heading.title.to_owned(),
         problem,
@@ -119,6 +120,7 @@ pub(crate) fn parse(text: &str, sources: &[Source]) -> Result<ReviewerAnswer, St
         from_change: false,
     };
     ReviewerAnswer {
+        sweep: None,
         findings: found.into_iter().filter(says_something).map(remark).collect(),
         verdict,
     }

@@ -38,6 +38,9 @@ pub(crate) struct Args {
     /// Do not count the blockers of children that have been critiqued
     #[arg(long)]
     no_rollup: bool,
+    /// Do not show the tech lens any of the project's code
+    #[arg(long)]
+    no_code: bool,
     #[command(flatten)]
     start: StartArgs,
     #[command(flatten)]
@@ -142,6 +145,7 @@ impl Args {
             inherit: if self.no_inherit { Some(Inherit::Off) } else { self.inherit },
             no_rollup: self.no_rollup,
             interactive: self.interactive,
+            reads_code: !self.no_code,
         }
     }
 }
@@ -221,6 +225,9 @@ impl Body for Detail {
             .iter()
             .map(|it| format!("{}: {}", it.id, render::counted(it.blockers, "blockers")));
         blocks.extend(list("From children, and not counted", children));
+        if detail.code.access.is_some() {
+            blocks.push(super::reading::code(&detail.code));
+        }
         if verbose {
             let dropped = detail.dropped.iter().map(|it| {
                 format!("{} [{}] {}\n{}", it.evidence, it.lens.name(), it.reason, it.critique)

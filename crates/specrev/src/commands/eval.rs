@@ -8,6 +8,7 @@ use specrev_workflows::eval::{
     Detail, Eval, Fate, Figures, Method, Plant, PlantOptions, Planted, Results, ScoredCase, Subject,
 };
 
+use super::reading::ExtentArgs;
 use super::review::{ReadingArgs, list};
 use super::revise::Loop;
 use crate::options::Global;
@@ -82,6 +83,8 @@ struct Cases {
     #[arg(long = "case", value_name = "NAME", value_delimiter = ',')]
     names: Vec<String>,
     #[command(flatten)]
+    extent: ExtentArgs,
+    #[command(flatten)]
     start: StartArgs,
 }
 
@@ -97,9 +100,16 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
             (Subject::Revise { kind: kind.into(), max_rounds }, cases, max_growth)
         }
     };
-    let Cases { cases, names, start } = cases;
+    let Cases { cases, names, extent, start } = cases;
     let cwd = running::current_folder()?;
-    let eval = Eval::new(&cases, &names, subject, global.config_choice(), &cwd)?;
+    let eval = Eval::new(
+        &cases,
+        &names,
+        subject,
+        global.config_choice(),
+        extent.extent(Vec::new()),
+        &cwd,
+    )?;
     start.start_within(Budget { growth_percent, ..eval.budget() }, eval, global)
 }
 
@@ -250,6 +260,15 @@ fn summary(results: &Results) -> Vec<Block<'static>> {
         ),
         Block::Field("Unverified quotations", total.unverified.to_string()),
     ];
+    let Figures { needing_code, found_needing_code, useful, moot, untrue, .. } = total;
+    if *needing_code > 0 {
+        let found = format!("{found_needing_code} of {needing_code}");
+        blocks.insert(2, Block::Field("Of those that need the code", found));
+    }
+    if useful + moot + untrue > 0 {
+        let worth = format!("{useful} useful, {moot} moot, {untrue} false");
+        blocks.push(Block::Field("The first 5 findings", worth));
+    }
     if let Some(revise) = &total.revise {
         let endings = total.statuses.iter().map(|(status, count)| format!("{count} {status}"));
         blocks.extend([

@@ -9,6 +9,7 @@ mod gate;
 mod generate;
 mod init;
 mod mcp;
+mod reading;
 mod resume;
 mod review;
 mod revise;

@@ -3,11 +3,12 @@
 use specrev_core::{Finding, Severity};
 use specrev_project::{Failure, load};
 use specrev_run::RunReport;
-use specrev_workflows::Claim;
 use specrev_workflows::review::{
     self, Detail, Options, ReadingStatus, Review, SetAside, Since, StageReport,
 };
+use specrev_workflows::{Claim, SLIP};
 
+use super::reading::{ContextArgs, what_was_read};
 use crate::options::{Global, SpecArgs};
 use crate::render::{self, Block, counted};
 use crate::running::{Body, StartArgs};
@@ -18,6 +19,8 @@ pub(crate) struct Args {
     spec: SpecArgs,
     #[command(flatten)]
     readings: ReadingArgs,
+    #[command(flatten)]
+    context: ContextArgs,
     /// Report only what has been touched or broken since this commit
     #[arg(long, value_name = "REF")]
     base: Option<String>,
@@ -45,21 +48,32 @@ fn readings_help() -> String {
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
-    let Args { spec, readings, base, fail_on, no_write, start } = args;
+    let Args { spec, readings, context, base, fail_on, no_write, start } = args;
     let ReadingArgs { readings, thorough } = readings;
     let target = match &base {
         Some(base) if spec.spec.is_none() => load::resolve_changed(base, spec.dialect)?,
         _ => spec.resolve()?,
     };
-    let options =
-        Options { config: global.config_choice(), readings, thorough, base, fail_on, no_write };
+    let (config, extent) = (global.config_choice(), context.extent(&target)?);
+    let options = Options { config, extent, readings, thorough, base, fail_on, no_write };
     start.start(Review { target, options }, None, global)
 }
 
 impl Body for Detail {
     fn body(report: &RunReport<Self>, verbose: bool) -> Vec<Block<'_>> {
         let detail = &report.detail;
-        let mut blocks = vec![Block::Findings(&report.findings)];
+        let is_folded =
+            |it: &&Finding| !verbose && it.rule == SLIP && it.severity < Severity::Medium;
+        let folded = report.findings.iter().rev().take_while(is_folded).count();
+        let (shown, folded) = report.findings.split_at(report.findings.len() - folded);
+        let mut blocks = vec![Block::Findings(shown)];
+        if !folded.is_empty() {
+            let count = counted(folded.len(), "small slips");
+            blocks.push(Block::Folded(
+                folded,
+                format!("The summary also lists {count}. `-v` shows each in full."),
+            ));
+        }
         blocks.extend(unverified(&detail.unverified));
         let is_shown = |aside: &&SetAside| verbose || aside.finding.severity == Severity::Critical;
         let refuted = detail.refuted.iter().filter(is_shown);
@@ -91,6 +105,7 @@ impl Body for Detail {
         if !particulars.is_empty() {
             blocks.push(Block::List(particulars));
         }
+        blocks.extend(what_was_read(&detail.read, verbose));
         blocks.extend(readings(detail));
         let label = if report.error.is_some() { "Found offline" } else { "Found" };
         blocks.push(Block::Field(label, tally(report)));
@@ -189,7 +204,12 @@ fn set_aside(aside: &SetAside) -> String {
 
 pub(super) fn unverified(claims: &[Claim]) -> Vec<Block<'static>> {
     let line = |claim: &Claim| format!("[{}] {}\n{}", claim.severity, claim.message, claim.problem);
-    list("Unverified: what these quote is not in the spec", claims.iter().map(line))
+    let misquoted = claims.iter().filter(|claim| claim.doubt().is_none()).map(line);
+    let doubted =
+        claims.iter().filter_map(|it| Some(format!("{}\nBut {}.", line(it), it.doubt()?)));
+    let mut blocks = list("Unverified: what these quote is not in the spec", misquoted);
+    blocks.extend(list("Unverified: the code does not bear these out", doubted));
+    blocks
 }
 
 /// A heading and its items, or nothing if there are none.

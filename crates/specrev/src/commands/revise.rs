@@ -9,6 +9,7 @@ use specrev_workflows::revise::{
     Detail, Ledger, LedgerEntry, LoopKind, Options, QuestionEntry, QuestionStatus, Revise,
 };
 
+use super::reading::{ContextArgs, what_was_read};
 use super::review::{list, unverified};
 use crate::options::{Global, SpecArgs};
 use crate::render::Block;
@@ -39,6 +40,8 @@ pub(crate) struct Args {
     /// The team's own prompt for the reviewer
     #[arg(long, value_name = "FILE")]
     reviewer_prompt: Option<PathBuf>,
+    #[command(flatten)]
+    context: ContextArgs,
     #[command(flatten)]
     start: StartArgs,
     /// How much longer the spec may become, in percent [default: 200, or 20 kB if that is more]
@@ -72,6 +75,7 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
         max_rounds: args.max_rounds,
         dry_run: args.dry_run,
         commit: (args.commit || args.no_commit).then_some(args.commit),
+        extent: args.context.extent(&target)?,
         section: args.section,
         reviewer_prompt: args.reviewer_prompt.as_deref().map(files::read_text).transpose()?,
     };
@@ -79,8 +83,8 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
 }
 
 impl Body for Detail {
-    fn body(report: &RunReport<Self>, _: bool) -> Vec<Block<'_>> {
-        let Self { ledger, saved, .. } = &report.detail;
+    fn body(report: &RunReport<Self>, verbose: bool) -> Vec<Block<'_>> {
+        let Self { ledger, saved, read, .. } = &report.detail;
         let mut blocks = Vec::new();
         blocks.extend(saved.diff.as_deref().filter(|diff| !diff.is_empty()).map(Block::Diff));
         blocks.extend(match ledger.kind {
@@ -105,6 +109,9 @@ impl Body for Detail {
             blocks.extend(list("Commits", commits));
         }
         blocks.push(Block::Paragraph(String::new()));
+        if ledger.rounds > 0 {
+            blocks.extend(what_was_read(read, verbose));
+        }
         if !ledger.applied.is_empty() {
             blocks.push(Block::Field("Length", format!("{:+}%", saved.growth_percent)));
         }

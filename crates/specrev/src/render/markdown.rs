@@ -42,7 +42,8 @@ fn finding(finding: &Finding) -> String {
             parts.push(fenced("text", &place.quote));
         }
     }
-    parts.extend(super::notes(finding).map(|(name, text)| format!("**{name}:** {}", inline(text))));
+    parts
+        .extend(super::notes(finding).map(|(name, text)| format!("**{name}:** {}", inline(&text))));
     parts.join("\n\n")
 }
 
@@ -59,7 +60,9 @@ pub(super) fn render(title: &str, outline: &[Block<'_>]) -> String {
         Block::Field(label, value) => format!("**{label}:** {}", inline(value)),
         Block::List(items) => joined(items.iter().map(|item| format!("- {}", inline(item))), "\n"),
         Block::Table { header, rows } => table(header, rows),
-        Block::Findings(findings) => joined(findings.iter().map(finding), "\n\n"),
+        Block::Findings(findings) | Block::Folded(findings, _) => {
+            joined(findings.iter().map(finding), "\n\n")
+        }
         Block::Coverage(specs) => table(&summary::COVERAGE_HEADER, &summary::coverage_rows(specs)),
         Block::Diff(diff) => fenced("diff", diff),
         Block::Verbatim(text) => fenced("text", text),

@@ -124,11 +124,14 @@ fn source_of<'a>(place: &Location, sources: &Sources<'a>) -> Option<&'a Source> 
 }
 
 /// What a finding says beyond its message, each with its label.
-fn notes(finding: &Finding) -> impl Iterator<Item = (&'static str, &str)> {
-    let Finding { problem, question, owner, help, .. } = finding;
-    let optional = [("problem", problem), ("question", question), ("owner", owner)].into_iter();
-    let given = optional.filter_map(|(name, text)| Some((name, text.as_deref()?)));
-    given.chain([("help", help.as_str())]).filter(|(_, text)| !text.is_empty())
+fn notes(finding: &Finding) -> impl Iterator<Item = (&'static str, String)> {
+    let Finding { problem, question, owner, help, searches, .. } = finding;
+    let searched = searches.iter().map(|search| ("searched", search.to_string()));
+    let optional = [("question", question), ("owner", owner)].into_iter();
+    let given = optional.filter_map(|(name, text)| Some((name, text.clone()?)));
+    let all =
+        problem.clone().map(|text| ("problem", text)).into_iter().chain(searched).chain(given);
+    all.chain([("help", help.clone())]).filter(|(_, text)| !text.is_empty())
 }
 
 fn summary_first<'a, 'b>(outline: &'a [Block<'b>]) -> impl Iterator<Item = &'a Block<'b>> {

@@ -18,6 +18,8 @@ pub(crate) enum Block<'a> {
     },
     /// Findings with their source lines, from the report's `sources`.
     Findings(&'a [Finding]),
+    /// Lesser findings, and the line that a terminal's full format shows in their place.
+    Folded(&'a [Finding], String),
     /// The outcome in a line or two. A terminal shows it in place, and a page at the top.
     Summary(String),
     Coverage(&'a [Coverage]),

@@ -56,7 +56,8 @@ pub(super) fn render(outline: &[Block<'_>], sources: &Sources<'_>, is_concise: b
                 items.iter().try_for_each(|item| writeln!(out, "- {}", indented(item)))
             }
             Block::Table { header, rows } => write!(out, "{}", table(header, rows)),
-            Block::Findings(findings) => {
+            Block::Folded(_, line) if !is_concise => writeln!(out, "{}", one_line(line)),
+            Block::Findings(findings) | Block::Folded(findings, _) => {
                 let draw = |finding| {
                     if is_concise { concise(finding, sources) } else { full(finding, sources) }
                 };
@@ -143,7 +144,7 @@ fn full(finding: &Finding, sources: &Sources<'_>) -> String {
         };
     }
     for (name, text) in super::notes(finding) {
-        group = group.element(Level::NOTE.with_name(name).message(for_terminal(text)));
+        group = group.element(Level::NOTE.with_name(name).message(for_terminal(&text)));
     }
     // Prose comes in long lines, and the words on either side matter.
     const WIDTH: usize = 200;

@@ -44,7 +44,7 @@ fn tools(peer: &mut Peer) -> Vec<Value> {
 fn the_caller_is_the_model_and_the_spec_stays_out_of_its_context() {
     let shed = Shed::new();
     let peer = &mut connect(&shed.sandbox, &[]);
-    let first = call(peer, "revise", json!({"spec": PATH}), "waiting");
+    let first = call(peer, "revise", json!({"spec": PATH, "no_sweep": true}), "waiting");
     let request = &first["requests"][0];
     assert!(!first.to_string().contains("Deposits") && first.to_string().len() < 1000, "{first}");
     assert!(shed.sandbox.read(request["file"].as_str().unwrap()).contains("Deposits"));
@@ -67,7 +67,7 @@ fn a_model_that_the_user_named_answers_and_its_questions_go_to_the_caller() {
     shed.round(1, &[fee("high")], &[ask("f1", "What is the fee?")]).then_clean();
     shed.model.answer("author", decide(&[apply("f1", "a fee", "two euros")]));
     let peer = &mut connect(&shed.sandbox, &["--model", &shed.model.model]);
-    let asked = call(peer, "revise", json!({"spec": PATH}), "waiting");
+    let asked = call(peer, "revise", json!({"spec": PATH, "no_sweep": true}), "waiting");
     assert_says(&asked["requests"][0]["prompt"], "What is the fee?");
     answer(peer, &asked, "Two euros".into(), "clean");
     assert!(shed.spec().contains("two euros"));
@@ -173,8 +173,10 @@ fn a_cancelled_call_stops_its_model_and_can_be_resumed() {
     shed.then_clean().model.during("r1-reviewer", "echo >../asleep; sleep 600");
     let peer = &mut connect(&shed.sandbox, &["--model", &shed.model.model]);
     let meta = json!({"progressToken": "p"});
-    let id = peer
-        .begin("tools/call", json!({"name": "revise", "arguments": {"spec": PATH}, "_meta": meta}));
+    let id = peer.begin(
+        "tools/call",
+        json!({"name": "revise", "arguments": {"spec": PATH, "no_sweep": true}, "_meta": meta}),
+    );
     let is_asleep = || {
         std::thread::sleep(Duration::from_millis(20));
         shed.sandbox.outside("asleep").exists()
@@ -191,11 +193,12 @@ fn a_cancelled_call_stops_its_model_and_can_be_resumed() {
 fn review_critique_and_gate_hand_their_requests_to_the_caller() {
     let shed = Shed::new();
     let peer = &mut connect(&shed.sandbox, &[]);
-    let review = call(peer, "review", json!({"spec": PATH}), "waiting");
+    let review = call(peer, "review", json!({"spec": PATH, "no_sweep": true}), "waiting");
     let found = answer(peer, &review, issues(&[fee("high")]), "findings");
     assert!(each(&found["findings"], "quote").contains(&"costs a fee each day"));
 
-    let thorough = call(peer, "review", json!({"spec": PATH, "thorough": true}), "waiting");
+    let thorough =
+        call(peer, "review", json!({"spec": PATH, "no_sweep": true, "thorough": true}), "waiting");
     assert_eq!(each(&thorough["requests"], "id").len(), 6);
 
     let lenses = json!({"scope": PATH, "lenses": ["tech", "craft", "tech"]});

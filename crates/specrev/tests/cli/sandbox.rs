@@ -12,6 +12,8 @@ use tempfile::TempDir;
 pub(crate) struct Sandbox {
     _guard: TempDir,
     top: PathBuf,
+    /// Whether reviews have their second reader. Most tests script only the first.
+    pub sweeps: bool,
 }
 
 pub(crate) struct Outcome {
@@ -24,7 +26,8 @@ impl Sandbox {
     /// An empty project outside git. Its PATH holds git and what [`Self::allow`] adds.
     pub(crate) fn new() -> Self {
         let guard = tempfile::tempdir().unwrap();
-        let sandbox = Self { top: guard.path().canonicalize().unwrap(), _guard: guard };
+        let sandbox =
+            Self { top: guard.path().canonicalize().unwrap(), _guard: guard, sweeps: false };
         for folder in ["project", "home", "bin"] {
             fs::create_dir(sandbox.outside(folder)).unwrap();
         }
@@ -110,7 +113,13 @@ impl Sandbox {
     /// The binary, ready to run in the project.
     pub(crate) fn specrev(&self, args: &[&str]) -> Command {
         let mut command = self.command(env!("CARGO_BIN_EXE_specrev"));
-        command.args(args);
+        match args {
+            ["review" | "revise", ..] | ["eval", "review" | "revise", ..] if !self.sweeps => {
+                let (name, rest) = args.split_at(if args[0] == "eval" { 2 } else { 1 });
+                command.args(name).arg("--no-sweep").args(rest)
+            }
+            _ => command.args(args),
+        };
         command
     }
 

@@ -131,6 +131,8 @@ fn the_tutorial_runs_as_shown() {
         "edits": [{"old": "half the price", "new": "the full price"}],
     });
 
+    let accounts = (1..50).map(|at| json!({"entry": format!("e{at}"), "note": "It holds."}));
+
     let mut reader = Reader::new();
     reader
         .model
@@ -138,7 +140,8 @@ fn the_tutorial_runs_as_shown() {
         .answer("r1-reviewer", &findings)
         .answer("r1-author", decide(&[keep_payments, ask_about_refund]))
         .answer("late1-answers", decide(&[refund_in_full]))
-        .answer("reviewer", clean());
+        .answer("reviewer", clean())
+        .answer("proofreader", json!({"findings": [], "accounts": accounts.collect::<Vec<_>>()}));
     reader.follow("docs/tutorial.md");
 }
 

@@ -17,6 +17,7 @@ pub(crate) const GRAMMAR: Grammar = Grammar {
     is_folder: true,
     main_files: &["proposal.md", "design.md", "specs", "tasks.md"],
     principles: &["project.md"],
+    neighbours,
     is_active: |spec, _| path::name(path::parent(spec)) == "changes",
     is_by_product: |file| {
         path::name(path::parent(file)) == "openspec" || file.contains("openspec/schemas/")
@@ -36,6 +37,17 @@ fn claim(file: &str, _: &dyn Project) -> Option<String> {
         };
         Some(path::join(top, &parts[..depth].join("/")))
     })
+}
+
+/// The project's settings, and the main spec of each capability that a change modifies.
+fn neighbours(spec: &Spec, _: &dyn Project) -> Vec<String> {
+    let Some(top) = path::ancestors(spec.path()).find(|folder| path::name(folder) == "openspec")
+    else {
+        return Vec::new();
+    };
+    let capabilities = spec.documents().iter().filter_map(|it| capability(spec.path(), it.path()));
+    let main_specs = capabilities.map(|name| format!("{top}/specs/{name}/spec.md"));
+    std::iter::once(path::join(top, "config.yaml")).chain(main_specs).collect()
 }
 
 /// Whether a spec is a change, open or archived, and not a main spec.

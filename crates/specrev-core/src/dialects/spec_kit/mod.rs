@@ -14,6 +14,7 @@ pub(crate) const GRAMMAR: Grammar = Grammar {
     is_folder: true,
     main_files: &["spec.md", "plan.md", "tasks.md"],
     principles: &[".specify/memory/constitution.md", "memory/constitution.md"],
+    neighbours: |spec, _| vec![path::join(spec.path(), "contracts")],
     is_active,
     ids_have_gaps: true,
     read,

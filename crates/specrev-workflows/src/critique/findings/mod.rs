@@ -44,3 +44,5 @@ pub struct LensOutcome {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
 }
+
+pub(crate) const LENS_ROLE: &str = "lens";

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use specrev_core::Severity;
 
 use super::Lens;
+use crate::judge::{Absence, Evidence};
 
 /// The product tree's words for severity, mildest first.
 #[derive(
@@ -51,6 +52,12 @@ pub(crate) struct LensRemark {
     #[serde(default, skip_serializing)]
     #[schemars(with = "String")]
     pub quote: String,
+    #[serde(default, skip_serializing)]
+    #[schemars(with = "Vec<Evidence>")]
+    pub code: Vec<Evidence>,
+    #[serde(default, skip_serializing)]
+    #[schemars(with = "Vec<Absence>")]
+    pub absent: Vec<Absence>,
     #[serde(default)]
     pub critique: String,
     #[serde(default)]

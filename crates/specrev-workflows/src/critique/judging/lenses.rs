@@ -10,13 +10,14 @@ use specrev_run::{Ask, Halt, OnFailure, Run};
 
 use super::consolidation::check_finding_lines;
 use crate::critique::findings::vetting::vet;
-use crate::critique::findings::{Dropped, Lens, LensOutcome, LensRemark};
+use crate::critique::findings::{Dropped, LENS_ROLE, Lens, LensOutcome, LensRemark};
 use crate::critique::memory::web_cache::WebPage;
 use crate::critique::plan::CritiquePlan;
 use crate::critique::spec::{Artifact, Scope};
 use crate::judge::parts::{self, Piece};
+use crate::judge::{Code, Inquiry, Room};
 
-pub(super) const ROLE: &str = "lens";
+pub(super) const ROLE: &str = LENS_ROLE;
 pub(super) const SYSTEM: &str = include_str!("../../../prompts/critique/system.md");
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -45,16 +46,31 @@ pub(super) fn read(
     let tasks = tasks.collect::<Result<Vec<String>, Failure>>()?;
     let task_tokens = tasks.iter().map(|task| estimate_tokens(task)).max().unwrap_or(0);
     let briefs = briefs(plan, limit, task_tokens)?;
-    let mut asks = Vec::new();
-    for (lens, task) in lenses.iter().zip(&tasks) {
+    let (mut code, room) = (plan.code.borrow_mut(), Room::of(run, ROLE)?);
+    let mut inquiries = Vec::new();
+    for (&lens, task) in lenses.iter().zip(&tasks) {
         for (brief, part) in briefs.iter().zip(1..) {
             let suffix = if briefs.len() > 1 { format!("-{part}") } else { String::new() };
             let id = format!("lens-{}{suffix}", lens.name());
-            asks.push(Ask::<LensAnswer>::json(id, ROLE, Prompt::new(SYSTEM, brief, task)));
+            let mut prompt = Prompt::new(SYSTEM, brief, task);
+            let may_look = lens == Lens::Tech
+                && briefs.len() == 1
+                && code.has_room(room, prompt.tokens() * 5 / 4);
+            let mut unused = vec!["code", "absent"];
+            if may_look {
+                let leads = code.survey.shown(room.left_beside(prompt.tokens()) / 4)?;
+                let facts =
+                    json!({"leads": leads, "access": code.instructions(true, "its `code`")?});
+                prompt.text +=
+                    &prompt::render(include_str!("../../../prompts/critique/code.md"), &facts)?;
+                unused.clear();
+            }
+            let ask = Ask::<LensAnswer>::json(id, ROLE, prompt).without_fields("findings", unused);
+            inquiries.push(Inquiry { ask, may_look });
         }
     }
     run.stage("Reading through each lens");
-    let mut answers = run.ask(&asks, OnFailure::HaltIfAllFail)?.into_iter();
+    let mut answers = code.ask(run, room, inquiries, OnFailure::HaltIfAllFail)?.into_iter();
     let mut reading = LensReading { parts: briefs.len(), ..LensReading::default() };
     for &lens in lenses {
         let (mut remarks, mut error) = (Vec::new(), None);
@@ -64,8 +80,11 @@ pub(super) fn read(
                 Err(failure) => error = Some(failure.message),
             }
         }
+        remarks.iter_mut().for_each(|remark| remark.lens = lens);
+        if lens == Lens::Tech && code.survey.is_read() {
+            remarks = borne_out(run, &mut code, remarks, &mut reading.dropped)?;
+        }
         for mut remark in remarks {
-            remark.lens = lens;
             match vet(&mut remark, scope).and_then(|()| vet_source(&mut remark, scope, pages)) {
                 Ok(()) => reading.remarks.push(remark),
                 Err(reason) => reading.dropped.push(remark.dropped(reason)),
@@ -74,6 +93,35 @@ pub(super) fn read(
         reading.outcomes.push(LensOutcome { lens, error });
     }
     Ok(reading)
+}
+
+/// Drops the remarks that the code contradicts. The others say where in the code their proof is.
+fn borne_out(
+    run: &mut Run<'_>,
+    code: &mut Code,
+    remarks: Vec<LensRemark>,
+    dropped: &mut Vec<Dropped>,
+) -> Result<Vec<LensRemark>, Failure> {
+    let claimed: Vec<_> = remarks.iter().map(|it| (&it.code[..], &it.absent[..])).collect();
+    let checked = code.verify(run, "lens-tech", &claimed)?;
+    let mut kept = Vec::new();
+    for (mut remark, evidence) in remarks.into_iter().zip(checked) {
+        if evidence.doubt.is_some() {
+            dropped.push(remark.dropped("the code does not bear it out"));
+            continue;
+        }
+        let quotations = evidence
+            .cited
+            .iter()
+            .map(|it| format!("{}:{}: {}", it.file, it.line, one_line(&it.quote)));
+        let proofs: Vec<String> =
+            quotations.chain(evidence.searches.iter().map(ToString::to_string)).collect();
+        if !proofs.is_empty() {
+            remark.critique += &format!(" [{}]", proofs.join("; "));
+        }
+        kept.push(remark);
+    }
+    Ok(kept)
 }
 
 fn task(plan: &CritiquePlan<'_>, pages: &[String], lens: Lens) -> Result<String, Failure> {

@@ -61,6 +61,7 @@ impl Judgement {
             lens_findings_hash: digest(&remarks),
             text_hashes: plan.scope.text_hashes(),
             context_hash: String::new(),
+            code_hash: plan.code.borrow().survey.hash.clone(),
             lenses,
             voice: plan.voice.clone(),
             opinion: Opinion::default(),

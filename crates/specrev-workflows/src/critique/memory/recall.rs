@@ -52,6 +52,9 @@ pub(crate) struct CritiqueRecord {
     pub text_hashes: BTreeMap<String, String>,
     /// The digest of the inherited and rolled-up sections.
     pub context_hash: String,
+    /// Of the code that the tech lens could read. Empty if it read none.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub code_hash: String,
     pub lenses: Vec<LensOutcome>,
     pub voice: Voice,
     pub opinion: Opinion,

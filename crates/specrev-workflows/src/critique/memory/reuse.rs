@@ -47,6 +47,7 @@ pub(crate) fn decide(
     recalled: &Recalled,
     lenses: &[Lens],
     voice: &Voice,
+    code_hash: &str,
 ) -> ReuseDecision {
     let decision = |report: &str, changed_ids: Vec<String>, has_same_lenses, has_same_voice| {
         let has_same_findings = changed_ids.is_empty() && has_same_lenses;
@@ -61,8 +62,9 @@ pub(crate) fn decide(
     };
     if let Some(record) = &recalled.record {
         let succeeded = record.lenses.iter().filter(|outcome| outcome.error.is_none());
-        let has_same_lenses =
-            succeeded.map(|outcome| &outcome.lens).eq(lenses) && record.voice.lang == voice.lang;
+        let has_same_lenses = succeeded.map(|outcome| &outcome.lens).eq(lenses) && record.voice.lang == voice.lang
+            // A critique that saw the code still holds for a run that would not look at it.
+            && (code_hash.is_empty() || record.code_hash == code_hash);
         let has_same_voice = record.voice == *voice && record.opinion.is_voiced;
         let changed_ids = changed(&record.text_hashes, &scope.text_hashes());
         decision(&record.report, changed_ids, has_same_lenses, has_same_voice)

@@ -9,6 +9,7 @@ use crate::critique::memory::{CritiqueStore, Recalled, store};
 use crate::critique::plan::{CritiquePlan, Loaded};
 use crate::critique::spec::{ALL, Artifact};
 use crate::critique::{Critique, choose};
+use crate::judge::Code;
 
 /// What `--bundle` prints when there is none.
 pub fn no_bundle(error: &str, scope: Option<&str>) -> Value {
@@ -27,7 +28,15 @@ impl Critique {
         let recalled = Recalled::read(&self.target, &choices.scope, &store);
         let is_fresh = is_fresh || self.options.refreshes_web();
         let CritiquePlan { scope, voice, recalled, reuse, inherited, rollup, .. } =
-            CritiquePlan::new(&self.options, &preferences, choices, store, recalled, is_fresh);
+            CritiquePlan::new(
+                &self.options,
+                &preferences,
+                choices,
+                store,
+                recalled,
+                Code::off(),
+                is_fresh,
+            );
 
         let entry = |artifact: &Artifact, role: &str| {
             let Artifact { id, kind, title, frontmatter, body, criteria, .. } = artifact;

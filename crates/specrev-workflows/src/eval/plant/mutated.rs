@@ -104,6 +104,7 @@ impl MutatedSpec {
                 also: places.collect(),
                 kind: defect.kind.to_owned(),
                 mechanical: defect.is_mechanical,
+                needs_code: false,
                 note: defect.note.clone(),
             })
         };

@@ -6,7 +6,7 @@ use specrev_core::{Finding, Severity, Stage};
 use specrev_run::prompt::one_line;
 
 use super::Question;
-use crate::judge::Extras;
+use crate::judge::{Claim, Extras};
 
 const CONTRADICTION: &str = "contradiction";
 /// Whether a question of this category blocks depends on its finding's severity.
@@ -62,7 +62,9 @@ impl Routing {
             ("hora-feature", _) => (Some("inferred-annotation"), false),
             ("hora-version" | "hora-frozen", _) => (Some("versioning"), true),
             ("hora-listed", _) => (Some(CONTRADICTION), true),
-            (CONTRADICTION, _) if !finding.related.is_empty() => (Some(CONTRADICTION), true),
+            (CONTRADICTION, _) if Claim::from(finding).places.len() > 1 => {
+                (Some(CONTRADICTION), true)
+            }
             (_, Some(&(name, blocks))) => {
                 (Some(name), blocks || finding.severity == Severity::Critical)
             }

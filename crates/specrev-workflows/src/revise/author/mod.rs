@@ -157,6 +157,7 @@ fn requests<'a>(
             "questions": ledger.unanswered(),
             "section": options.section,
             "keeps_everything": options.kind == LoopKind::Passes,
+            "has_code": draft.briefing.has_code(),
             "is_rising": agenda.is_rising,
         });
         render(include_str!("../../../prompts/revise/author.md"), &facts)

@@ -102,9 +102,9 @@ fn decide(round: RoundFacts, last_round: u32) -> Next {
 }
 
 impl Policy for Debate {
-    fn task(&self, ledger: &Ledger, limits: &str) -> Result<String, Failure> {
+    fn task(&self, ledger: &Ledger, limits: &str, asks_for_all: bool) -> Result<String, Failure> {
         let has_disputes = !ledger.disputed.is_empty();
-        let facts = json!({"round": ledger.round, "ledger": self.history(ledger)?, "has_disputes": has_disputes, "limits": limits});
+        let facts = json!({"round": ledger.round, "ledger": self.history(ledger)?, "has_disputes": has_disputes, "limits": limits, "asks_for_all": asks_for_all});
         render(include_str!("../../../prompts/revise/debate-reviewer.md"), &facts)
     }
 

@@ -17,12 +17,13 @@ use super::draft::{Draft, review_note};
 use super::ledger::RoundChanges;
 use super::save::{Workspace, message};
 use super::{Ledger, LoopKind, Results};
-use crate::judge::Claim;
+use crate::judge::sweep::Sweep;
+use crate::judge::{Claim, Code, WhatWasRead};
 
 /// Where the debate and the passes differ, in the order in which a round needs it.
 trait Policy {
     /// What our own prompt asks of the reviewer. `limits` names open questions and `--section`.
-    fn task(&self, ledger: &Ledger, limits: &str) -> Result<String, Failure>;
+    fn task(&self, ledger: &Ledger, limits: &str, asks_for_all: bool) -> Result<String, Failure>;
 
     /// What the reviewer is told of earlier rounds.
     fn history(&self, _: &Ledger) -> Result<String, Failure> {
@@ -63,30 +64,39 @@ struct RevisionState<'a, 'run> {
     draft: Draft<'a>,
     ledger: Ledger,
     workspace: Workspace<'a>,
+    code: Code,
+    /// Taken in the first round. It runs only once, so that the loop still ends.
+    sweep: Option<Sweep>,
+    read: WhatWasRead,
     /// How often the run has looked for answers after a reason to stop, which numbers those steps.
     late_turns: u32,
 }
 
 /// Revises the draft, and returns how the loop ended and what it had done by then.
-pub(super) fn run(run: &mut Run<'_>, draft: Draft<'_>) -> (Result<Status, Halt>, Results) {
+pub(super) fn run(
+    run: &mut Run<'_>,
+    draft: Draft<'_>,
+    code: Code,
+    sweep: Option<Sweep>,
+) -> (Result<Status, Halt>, Results) {
     let kind = draft.revise.options.kind;
     let workspace = Workspace::new(run, draft.revise, draft.sources());
+    let (ledger, read) = (Ledger::new(kind), WhatWasRead::default());
     let mut state =
-        RevisionState { run, draft, ledger: Ledger::new(kind), workspace, late_turns: 0 };
+        RevisionState { run, draft, ledger, workspace, code, sweep, read, late_turns: 0 };
     let ending = match kind {
         LoopKind::Debate => state.revise(debate::Debate::default()),
         LoopKind::Passes => state.revise(passes::Passes::default()),
     };
-    let RevisionState { draft, ledger, workspace, .. } = state;
+    let RevisionState { draft, ledger, workspace, code, read, .. } = state;
+    let read = WhatWasRead { code: code.report(), ..read };
     // A round that was cut short leaves a draft that is not the spec, and so has no findings in it.
     let is_reviewed = draft.sources() == workspace.saved && ledger.rounds > 0;
     let findings = if is_reviewed { draft.findings(&ledger.remaining) } else { Vec::new() };
     let mut briefing = draft.briefing;
     briefing.sources.clone_from(&workspace.saved);
-    (
-        ending,
-        Results { briefing: Some(briefing), findings, ledger, saved: workspace.into_summary() },
-    )
+    let saved = workspace.into_summary();
+    (ending, Results { briefing: Some(briefing), findings, ledger, saved, read })
 }
 
 impl RevisionState<'_, '_> {
@@ -106,7 +116,7 @@ impl RevisionState<'_, '_> {
             ending
         } else if ledger.needs_input() || has_review_notes {
             Status::NeedsInput
-        } else if ledger.unverified.iter().any(Claim::matters) {
+        } else if ledger.has_failed_reading || ledger.unverified.iter().any(Claim::matters) {
             Status::Inconclusive
         } else {
             ending

@@ -48,7 +48,7 @@ fn decide(counts: &PassCounts, open: usize, last_pass: u32) -> Option<Status> {
 }
 
 impl Policy for Passes {
-    fn task(&self, _: &Ledger, limits: &str) -> Result<String, Failure> {
+    fn task(&self, _: &Ledger, limits: &str, _: bool) -> Result<String, Failure> {
         let facts = json!({"limits": limits});
         render(include_str!("../../../prompts/revise/passes-reviewer.md"), &facts)
     }

@@ -22,7 +22,13 @@ const STATUS_CLASSES: [(&str, &str); 4] = [
 pub(super) fn render(title: &str, outline: &[Block<'_>], sources: &Sources<'_>) -> String {
     let findings: Vec<&Finding> = outline
         .iter()
-        .flat_map(|block| if let Block::Findings(findings) = block { *findings } else { &[] })
+        .flat_map(|block| {
+            if let Block::Findings(findings) | Block::Folded(findings, _) = block {
+                *findings
+            } else {
+                &[]
+            }
+        })
         .collect();
     let files = ShownFiles::new(&findings, sources);
     let blocks: Value = super::summary_first(outline).map(|one| block(one, &files)).collect();
@@ -41,7 +47,7 @@ fn block(block: &Block<'_>, files: &ShownFiles<'_>) -> Value {
         Block::List(items) => context! { kind => "list", items => Serde(items) },
         Block::Coverage(specs) => context! { kind => "coverage", specs => Serde(specs) },
         Block::Table { header, rows } => table(header, rows),
-        Block::Findings(findings) => {
+        Block::Findings(findings) | Block::Folded(findings, _) => {
             let mut worst_first: Vec<_> = findings.iter().collect();
             worst_first.sort_by_key(|finding| Reverse(finding.severity));
             let findings: Value = worst_first.iter().map(|one| files.finding(one)).collect();

@@ -35,7 +35,7 @@ fn six_readings_share_a_prefix_and_a_clean_spec_needs_no_skeptic() {
     assert!(
         walk.contains(SPEC.trim_end())
             && walk.contains("IDs: FR-1; FR-2; FR-3")
-            && !walk.contains("have to guess")
+            && !walk.contains("What would the builder have to guess")
     );
     assert_eq!(shed.sandbox.git(&["status", "--porcelain"]), "");
 }

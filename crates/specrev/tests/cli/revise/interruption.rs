@@ -165,8 +165,10 @@ fn a_full_disk_is_a_clear_error_at_any_point() {
             ),
         );
         let mut command = shed.sandbox.command(&limited);
-        let report = Outcome::of(command.args(shed.args("revise", &["--output-format", "json"])))
-            .ended("error", 2);
+        let report = Outcome::of(
+            command.args(shed.args("revise", &["--no-sweep", "--output-format", "json"])),
+        )
+        .ended("error", 2);
         assert_says(&report["error"], "cannot write");
         // An answer that could not be recorded has to be asked for again.
         let lost = shed.sandbox.run_json(&["runs"]).json()["runs"][0]["unanswered"][0]

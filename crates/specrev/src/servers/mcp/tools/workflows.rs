@@ -6,17 +6,38 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 use specrev_core::Dialect;
+use specrev_project::load::Target;
 use specrev_project::{Failure, Status, load};
 use specrev_run::Frontend;
 use specrev_workflows::critique::{self, Lang, Lens};
 use specrev_workflows::revise::{self, LoopKind};
 use specrev_workflows::suggest::Suggest;
-use specrev_workflows::{gate, review};
+use specrev_workflows::{Extent, gate, review};
 
 use super::{Effects, Session, SpecInput, Tool};
 use crate::render::to_json;
 
-/// Test whether a spec's parts agree and suffice. Never changes the spec. May return requests for
+// What `review` and `revise` read beyond the spec.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct ExtentInput {
+    /// Do not read the project's code.
+    no_code: bool,
+    /// Leave out the line-by-line reader.
+    no_sweep: bool,
+    /// Files or folders to send along with the spec.
+    context: Vec<String>,
+}
+
+impl ExtentInput {
+    fn extent(&self, session: &Session, target: &Target) -> Result<Extent, Failure> {
+        let context = self.context.iter().map(|path| target.project_path(&session.resolve(path)?));
+        let context = Some(context.collect::<Result<_, _>>()?);
+        Ok(Extent { code: !self.no_code, sweep: !self.no_sweep, context })
+    }
+}
+
+/// Test whether a spec's parts agree, suffice and fit the code. Never changes the spec. May return requests for
 /// you to answer.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -26,12 +47,14 @@ pub(super) struct Review {
     #[schemars(description = format!("Run only these: {}, or the team's own.", review::built_in_readings()))]
     #[serde(default)]
     readings: Vec<String>,
-    /// Give each reading a request of its own, and have a skeptic test the findings: seven
-    /// requests in place of one.
+    /// Give each reading a request of its own, and have a skeptic test the findings: up to
+    /// eight requests in place of one.
     #[serde(default)]
     thorough: bool,
     /// Report only what has been touched or broken since this commit.
     base: Option<String>,
+    #[serde(flatten)]
+    extent: ExtentInput,
     /// Reuse no answer from an earlier run.
     #[serde(default)]
     fresh: bool,
@@ -42,13 +65,14 @@ impl Tool for Review {
     const EFFECTS: Effects = Effects::Records;
 
     fn run(self, session: &Session, host: &dyn Frontend) -> Result<Value, Failure> {
-        let Self { spec, readings, thorough, base, fresh } = self;
+        let Self { spec, readings, thorough, base, extent, fresh } = self;
         let target = match (&base, session.resolve_optional(spec.spec.as_deref())?) {
             (Some(base), None) => load::resolve_changed(base, spec.dialect)?,
             _ => session.target(&spec)?,
         };
-        let config = session.config.clone();
-        let options = review::Options { config, readings, thorough, base, ..Default::default() };
+        let (config, extent) = (session.config.clone(), extent.extent(session, &target)?);
+        let options =
+            review::Options { config, extent, readings, thorough, base, ..Default::default() };
         let workflow = review::Review { target, options };
         Ok(to_json(session.start(workflow, fresh, host)?))
     }
@@ -75,6 +99,8 @@ pub(super) struct Revise {
     section: Option<String>,
     /// A file in the project that holds the team's own prompt for the reviewer.
     reviewer_prompt: Option<String>,
+    #[serde(flatten)]
+    extent: ExtentInput,
 }
 
 impl Tool for Revise {
@@ -82,17 +108,20 @@ impl Tool for Revise {
     const EFFECTS: Effects = Effects::Edits;
 
     fn run(self, session: &Session, host: &dyn Frontend) -> Result<Value, Failure> {
-        let Self { spec, kind, max_rounds, dry_run, commit, section, reviewer_prompt } = self;
+        let Self { spec, kind, max_rounds, dry_run, commit, section, reviewer_prompt, extent } =
+            self;
+        let target = session.target(&spec)?;
         let options = revise::Options {
             config: session.config.clone(),
             max_rounds: max_rounds.map(NonZeroU32::get),
             reviewer_prompt: session.read(reviewer_prompt.as_deref())?,
+            extent: extent.extent(session, &target)?,
             kind,
             dry_run,
             commit,
             section,
         };
-        let workflow = revise::Revise { target: session.target(&spec)?, options };
+        let workflow = revise::Revise { target, options };
         Ok(to_json(session.start(workflow, false, host)?))
     }
 }
@@ -204,6 +233,8 @@ pub(super) struct Critique {
     lang: Option<Lang>,
     /// Do not search the web.
     no_web: bool,
+    /// Do not read the project's code.
+    no_code: bool,
     /// Reuse nothing from an earlier critique.
     fresh: bool,
 }
@@ -213,7 +244,7 @@ impl Tool for Critique {
     const EFFECTS: Effects = Effects::Records;
 
     fn run(self, session: &Session, host: &dyn Frontend) -> Result<Value, Failure> {
-        let Self { scope, dialect, mut lenses, level, lang, no_web, fresh } = self;
+        let Self { scope, dialect, mut lenses, level, lang, no_web, no_code, fresh } = self;
         if level.is_some_and(|level| !(1..=9).contains(&level)) {
             let help = "choose from 1 to 9";
             return Err(Failure::new(Status::Error, "there is no such level", help));
@@ -225,8 +256,15 @@ impl Tool for Critique {
         lenses.sort();
         lenses.dedup();
         let config = session.config.clone();
-        let options =
-            critique::Options { config, lenses, level, lang, no_web, ..Default::default() };
+        let options = critique::Options {
+            config,
+            lenses,
+            level,
+            lang,
+            no_web,
+            reads_code: !no_code,
+            ..Default::default()
+        };
         Ok(match critique::Critique::of(scope, dialect, options)? {
             Some(workflow) => to_json(session.start(workflow, fresh, host)?),
             None => to_json(critique::nothing()),

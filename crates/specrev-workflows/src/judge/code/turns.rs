@@ -1,0 +1,152 @@
+//! Asks, runs the look-ups in the answers, and asks again with their results.
+
+use std::ops::ControlFlow;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
+use specrev_project::Failure;
+use specrev_run::{Ask, Halt, OnFailure, Run};
+
+use super::look_up::{self, LookUp};
+use super::{Access, Code};
+use crate::judge::{Room, render};
+
+/// How often a reader may look before it must answer.
+pub(super) const MOST_TURNS: u64 = 3;
+const MOST_TOKENS_PER_TURN: u64 = 16_000;
+/// With less room than this for all its results, a reader gets no look-ups.
+pub(super) const LEAST_TOKENS: u64 = 6_000;
+
+/// A request, and whether its answer may be look-ups.
+pub(crate) struct Inquiry<'a, T> {
+    pub ask: Ask<'a, T>,
+    pub may_look: bool,
+}
+
+impl<'a, T> From<Ask<'a, T>> for Inquiry<'a, T> {
+    fn from(ask: Ask<'a, T>) -> Self {
+        Self { ask, may_look: false }
+    }
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+struct Wish {
+    #[serde(default)]
+    look_ups: Vec<LookUp>,
+}
+
+/// What is read of an answer that had to be the last.
+#[derive(Deserialize, JsonSchema)]
+struct LateWish {
+    #[serde(default)]
+    #[schemars(skip)]
+    look_ups: Vec<IgnoredAny>,
+    #[serde(default)]
+    #[schemars(skip)]
+    findings: Vec<IgnoredAny>,
+}
+
+impl Code {
+    /// As [`Run::ask`]. Requests that look things up do so side by side, turn by turn.
+    pub(crate) fn ask<'a, T: 'a>(
+        &mut self,
+        run: &mut Run<'_>,
+        room: Room,
+        inquiries: Vec<Inquiry<'a, T>>,
+        on_failure: OnFailure,
+    ) -> Result<Vec<Result<T, Failure>>, Halt> {
+        self.note_what_is_sent(run, &inquiries);
+        let mut outcomes: Vec<Option<Result<T, Failure>>> =
+            inquiries.iter().map(|_| None).collect();
+        // Each open request's place in the list, and the results that it has had so far.
+        let mut open: Vec<(usize, String)> =
+            (0..inquiries.len()).map(|at| (at, String::new())).collect();
+        for turn in 0..=MOST_TURNS {
+            let asks = open.iter().map(|(at, seen)| request(&inquiries[*at], turn, seen));
+            let asks = asks.collect::<Result<Vec<_>, _>>()?;
+            let has_answer = inquiries.iter().zip(&outcomes).any(|(inquiry, outcome)| {
+                matches!(outcome, Some(Ok(_))) && !inquiry.ask.is_optional()
+            });
+            let is_covered = has_answer && on_failure == OnFailure::HaltIfAllFail;
+            let answers =
+                run.ask(&asks, if is_covered { OnFailure::Continue } else { on_failure })?;
+
+            let mut still_open = Vec::new();
+            for (((at, seen), ask), answer) in open.into_iter().zip(&asks).zip(answers) {
+                match answer {
+                    Err(failure) => outcomes[at] = Some(Err(failure)),
+                    Ok(ControlFlow::Break(answer)) => outcomes[at] = Some(Ok(answer)),
+                    Ok(ControlFlow::Continue(Wish { look_ups })) => {
+                        let share = room.left_beside(ask.tokens()) / (MOST_TURNS - turn);
+                        let tokens = share.min(MOST_TOKENS_PER_TURN);
+                        let results = run.step(&format!("{}-look-ups", ask.id()), || {
+                            Ok(look_up::run_all(&look_ups, self.codebase()?, tokens))
+                        })?;
+                        self.sent.extend(results.files);
+                        self.look_ups += results.count;
+                        still_open.push((at, seen + &results.text));
+                    }
+                }
+            }
+            open = still_open;
+            if open.is_empty() {
+                break;
+            }
+            run.stage("reading the code");
+        }
+        Ok(outcomes.into_iter().flatten().collect())
+    }
+
+    /// Tells the report and an estimate what these requests hold, and may lead to.
+    fn note_what_is_sent<T>(&mut self, run: &mut Run<'_>, inquiries: &[Inquiry<'_, T>]) {
+        if !self.survey.is_read() {
+            return;
+        }
+        for lead in &self.survey.leads {
+            if let Some(file) = &lead.quotes
+                && inquiries.iter().any(|it| it.ask.prompt().contains(&lead.text))
+            {
+                self.sent.insert(file.clone());
+            }
+        }
+        let lookers = inquiries.iter().filter(|inquiry| inquiry.may_look).count() as u64;
+        // Each turn sends the results of all the turns before it.
+        let results = MOST_TOKENS_PER_TURN * (1..=MOST_TURNS).sum::<u64>();
+        run.expect_follow_ups(lookers * MOST_TURNS, lookers * results);
+        self.access = Some(if lookers == 0 {
+            Access::LeadsOnly
+        } else if self.survey.folder.is_some() {
+            Access::OwnTools
+        } else {
+            Access::LookUps
+        });
+    }
+}
+
+fn request<'a, T: 'a>(
+    Inquiry { ask, may_look }: &Inquiry<'a, T>,
+    turn: u64,
+    seen: &str,
+) -> Result<Ask<'a, ControlFlow<T, Wish>>, Failure> {
+    let mut ask = ask.clone();
+    if turn > 0 {
+        let facts = json!({"results": seen, "turns": MOST_TURNS - turn});
+        let text = render(include_str!("../../../prompts/judge/results.md"), &facts)?;
+        // No reading's name has an underscore, so this is no other request's ID.
+        ask = ask.followed_by(&format!("_turn{}", turn + 1), &text);
+    }
+    Ok(if !may_look {
+        ask.and_then(|answer| Ok(ControlFlow::Break(answer)))
+    } else if turn < MOST_TURNS {
+        ask.unless(|wish: &Wish| !wish.look_ups.is_empty())
+    } else {
+        // A reader that has only asked for more has judged nothing, and must not pass as clean.
+        let has_only_asked = |it: &LateWish| !it.look_ups.is_empty() && it.findings.is_empty();
+        ask.unless(has_only_asked).and_then(|answer| match answer {
+            ControlFlow::Break(answer) => Ok(ControlFlow::Break(answer)),
+            ControlFlow::Continue(_) => Err("no look-ups are left; give your findings".to_owned()),
+        })
+    })
+}

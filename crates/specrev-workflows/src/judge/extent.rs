@@ -1,0 +1,72 @@
+//! How far a review looks beyond one reading of the spec, and the report of what it read there.
+
+use serde::{Deserialize, Serialize};
+use specrev_project::Failure;
+use specrev_project::config::Config;
+use specrev_project::load::Target;
+use specrev_project::paths::{HasPaths, Visit};
+use specrev_run::Run;
+
+use super::neighbours::Neighbours;
+use super::sweep::{Sweep, SweepReport};
+use super::{Briefing, Code, CodeReport, REVIEWER, Room};
+
+/// Stored in journals. The default reads nothing but the spec, as runs did that lack this record.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Extent {
+    pub code: bool,
+    pub sweep: bool,
+    /// The files and folders that the user named to go with the spec. With `None`, not even the
+    /// dialect's own neighbouring documents are sent.
+    pub context: Option<Vec<String>>,
+}
+
+/// The fields that say what a model was shown beside the spec.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct WhatWasRead {
+    pub code: CodeReport,
+    /// The principles and neighbouring documents that were sent.
+    pub documents: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sweep: Option<SweepReport>,
+}
+
+impl HasPaths for WhatWasRead {
+    fn visit_paths(&mut self, visit: Visit<'_>) {
+        self.code.visit_paths(visit);
+        self.documents.iter_mut().for_each(visit);
+    }
+}
+
+impl Extent {
+    /// Whether the reviewer is pressed to find every problem, and not only the main ones. A small
+    /// model would invent them. A run without this record keeps its prompt's length, on which the
+    /// number of its recorded parts depends.
+    pub(crate) fn asks_for_all(&self, room: Room) -> bool {
+        self.context.is_some() && !room.is_tight()
+    }
+
+    /// Adds the neighbouring documents and the leads into the code to a briefing.
+    pub(crate) fn prepare(
+        &self,
+        run: &mut Run<'_>,
+        target: &Target,
+        config: &Config,
+        briefing: &mut Briefing,
+    ) -> Result<(Code, Option<Sweep>), Failure> {
+        if let Some(named) = &self.context {
+            let found =
+                run.step("neighbours", || Neighbours::read(target, briefing, config, named))?;
+            run.withhold(&found.withheld);
+            briefing.neighbours = found.sources;
+        }
+        let mut code = Code::off();
+        if self.code {
+            code = Code::survey(run, REVIEWER, &target.root, &config.review, &briefing.sources)?;
+            briefing.code = code.survey.clone();
+        }
+        let sweep = if self.sweep { Sweep::of(run, target, briefing, config)? } else { None };
+        Ok((code, sweep))
+    }
+}
