@@ -19,13 +19,14 @@ ABSENT_FILES = {"missing-file", "done-task-missing-file"}
 # A finding on a defect's lines counts only if its rule is about that kind of defect.
 RULES_FOR_KIND = {
     "broken-link": {"broken-anchor", "missing-file"},
-    "count-mismatch": {"count-mismatch"},
-    "dangling-ref": {"dangling-reference", "missing-section"},
+    "count-mismatch": {"count-mismatch", "number-conflict"},
+    "dangling-ref": {"dangling-reference", "missing-file", "missing-section"},
     "duplicate-id": {"duplicate-id"},
     "number-conflict": {"number-conflict"},
     "other": {"stray-markup", "numbering"},
     "placeholder": {"placeholder"},
     "uncovered": {"uncovered-requirement"},
+    "vague": {"unmeasurable"},
 }
 
 

@@ -21,7 +21,7 @@ pub use lint::{
     ALL_RULES, Checked, Finding, Fix, Milestone, Rule, Search, Settings, Severity, assign_ids,
     fingerprints,
 };
-pub use registry::{check, check_against};
+pub use registry::{check, check_against, leads, unread};
 pub use spec::{
     Changed, Checkpoint, Covered, Dialect, Fact, IdFamilies, Item, ItemKind, Memo, Mention,
     Project, Shift, Since, Spec, Unit, UnitKind, shifted_ids,

@@ -2,10 +2,11 @@
 
 use std::str::FromStr;
 
+use foldhash::HashSet;
 use serde::{Deserialize, Deserializer};
 
 use crate::dialects::{design, hora, kiro, openspec, plain, product_tree, spec_kit, wannabuild};
-use crate::lint::{self, Checked, Finding, Rule, Settings};
+use crate::lint::{self, Checked, Finding, Rule, Settings, Severity};
 use crate::spec::{Dialect, Project, Spec};
 use crate::text;
 
@@ -47,6 +48,29 @@ pub fn check_against(
     lint::check(&Rule::all().collect::<Vec<_>>(), spec, base, project, settings)
 }
 
+/// What the rules suspect but cannot prove, and so leave out of [`check`].
+pub fn leads(spec: &Spec, project: &dyn Project, settings: &Settings) -> Vec<Finding> {
+    let wanted = Rule::all()
+        .filter(|rule| settings.is_enabled(rule) || settings.select.is_none() && !rule.is_default);
+    let select = Some(wanted.map(|rule| rule.name.to_owned()).collect());
+    let mut leads = check(spec, project, &Settings { select, ..settings.clone() });
+    let proved = check(spec, project, settings);
+    let proved: HashSet<_> =
+        proved.iter().map(|it| (&it.rule, &it.location.file, &it.location.span)).collect();
+    leads.retain(|it| !proved.contains(&(&it.rule, &it.location.file, &it.location.span)));
+    leads
+}
+
+/// The findings that say that a part of the spec was not read. While there is one, nothing may pass.
+pub fn unread(spec: &Spec) -> Vec<Finding> {
+    let rules = [&lint::rules::stray_markup::RULE, &lint::rules::unread_content::RULE];
+    let select = Some(rules.map(|rule| rule.name.to_owned()).into());
+    let settings = Settings { select, ..Settings::default() };
+    let mut findings = lint::check(&rules, spec, None, &Vec::new(), &settings).findings;
+    findings.retain(|finding| finding.severity >= Severity::High);
+    findings
+}
+
 impl Dialect {
     pub const PLAIN: Self = Self(&plain::GRAMMAR);
     pub const DESIGN: Self = Self(&design::GRAMMAR);
@@ -65,6 +89,11 @@ impl Dialect {
     /// Whether some dialect keeps specs in a hidden folder of this name.
     pub fn uses_hidden_folder(name: &str) -> bool {
         Self::all().any(|dialect| dialect.0.hidden_folders.contains(&name))
+    }
+
+    /// Whether a file is a prompt or template that some spec tool has installed.
+    pub fn is_installed(file: &str) -> bool {
+        Self::all().any(|dialect| (dialect.0.is_installed)(file))
     }
 
     /// Whether an unclaimed file belongs to some dialect's tooling: steering, notes, instructions.
@@ -134,6 +163,11 @@ mod tests {
                 "{} has no help",
                 rule.name
             );
+            if rule.is_default && !rule.bad.contains("=== before") {
+                let (spec, project) = testing::parse(rule.bad);
+                let proved = check(&spec, &project, &Settings::default());
+                assert!(proved.iter().any(|it| it.rule == rule.name), "{} is a lead", rule.name);
+            }
             assert_eq!(testing::findings(rule, rule.good), [], "{}", rule.name);
         }
     }

@@ -6,6 +6,7 @@ use crate::text::path;
 pub(crate) const GRAMMAR: Grammar = Grammar {
     name: "design",
     claim: |file, _| is_design(file).then(|| file.to_owned()),
+    takes_loose_files: true,
     ..Grammar::BASE
 };
 

@@ -7,6 +7,8 @@ pub(crate) const GRAMMAR: Grammar = Grammar {
     name: "plain",
     claim: |file, _| Some(file.to_owned()),
     neighbours: design_of_plan,
+    takes_loose_files: true,
+    is_installed: |file| file.split('/').any(|part| part == "_bmad") || file.starts_with("bmad/"),
     ..Grammar::BASE
 };
 

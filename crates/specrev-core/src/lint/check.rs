@@ -43,6 +43,9 @@ pub(crate) fn check(
     for rule in rules.iter().filter(|rule| settings.is_enabled(rule)) {
         context.run(rule);
     }
+    for draft in &mut context.drafts {
+        draft.is_lead &= !settings.names(draft.rule);
+    }
     drop_weaker(&mut context.drafts);
     let is_false_alarm = spec.dialect().grammar().is_false_alarm;
     context.drafts.retain(|DraftFinding { rule, finding, .. }| {
@@ -51,6 +54,7 @@ pub(crate) fn check(
     let suppressed = suppress(&mut context, rules);
 
     let mut drafts = context.drafts;
+    drafts.retain(|draft| !draft.is_lead);
     drafts.sort_by(|a, b| {
         let here = &a.finding.location;
         let there = &b.finding.location;
@@ -85,7 +89,7 @@ fn drop_weaker(drafts: &mut Vec<DraftFinding>) {
     };
     let mut reported = BTreeSet::new();
     let mut overridden = BTreeSet::new();
-    for draft in drafts.iter() {
+    for draft in drafts.iter().filter(|draft| !draft.is_lead) {
         let start = draft.finding.location.span.start;
         reported.insert(place(draft, draft.rule.name, start));
         overridden.extend(draft.rule.overrides.iter().map(|weaker| place(draft, weaker, start)));
@@ -121,7 +125,7 @@ fn suppress(context: &mut Context<'_>, rules: &[&Rule]) -> usize {
             && let Some(comment) = covering(comments, draft.finding.location.span.start)
         {
             used.insert((draft.document, comment.span.start, draft.rule.name));
-            suppressed += 1;
+            suppressed += usize::from(!draft.is_lead);
         } else {
             context.drafts.push(draft);
         }

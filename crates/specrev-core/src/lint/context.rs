@@ -32,6 +32,8 @@ pub(crate) struct DraftFinding {
     pub fix: Option<Splice>,
     /// The few words that are at fault. If set, only a stronger finding on those words hides this.
     pub subject: Option<Span>,
+    /// It rests on a guess, so it is a lead for a reviewer unless its rule is named.
+    pub is_lead: bool,
 }
 
 impl<'a> Context<'a> {
@@ -64,6 +66,11 @@ impl<'a> Context<'a> {
 
     pub(crate) fn documents(&self) -> impl Iterator<Item = (usize, &'a Document)> + use<'a> {
         self.spec.documents().iter().enumerate()
+    }
+
+    /// Whether the running rule's leads will be shown. If not, it need not look for them.
+    pub(crate) fn wants_leads(&self) -> bool {
+        self.settings.names(self.rule)
     }
 
     /// The headings that the team demands of this spec.
@@ -137,6 +144,7 @@ impl<'a> Context<'a> {
             finding,
             fix: None,
             subject: None,
+            is_lead: false,
         })
     }
 }
@@ -149,6 +157,11 @@ impl DraftFinding {
 
     pub(crate) fn related(&mut self, locations: impl IntoIterator<Item = Location>) -> &mut Self {
         self.finding.related.extend(locations);
+        self
+    }
+
+    pub(crate) fn proved_if(&mut self, is_proved: bool) -> &mut Self {
+        self.is_lead |= !is_proved;
         self
     }
 

@@ -1,13 +1,16 @@
 //! Findings, how rules run, and the rules that serve every dialect.
 
+mod anchors;
 mod check;
 mod context;
 mod finding;
 mod fingerprint;
+pub(crate) mod history;
 pub(crate) mod paths;
 mod rule;
 pub(crate) mod rules;
 mod settings;
+mod site;
 
 pub(crate) use self::check::check;
 pub use self::check::{Checked, Fix};

@@ -27,16 +27,21 @@ pub(crate) fn named_in(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn dotted_words(text: &str) -> impl Iterator<Item = &str> {
-    let is_gap =
-        |c: char| c.is_whitespace() || matches!(c, '`' | ',' | ';' | '"' | '\'' | '、' | '。');
+    let is_gap = |c: char| {
+        c.is_whitespace() || matches!(c, '`' | ',' | ';' | '"' | '\'' | '、' | '。' | '，')
+    };
     text.split(is_gap).filter(|word| word.contains('.'))
 }
 
 /// Whether a path leads to a file from the document's folder or from any above it.
 pub(crate) fn exists_near(project: &dyn Project, document: &Document, file: &str) -> bool {
+    find_near(project, document, file).is_some()
+}
+
+pub(crate) fn find_near(project: &dyn Project, document: &Document, file: &str) -> Option<String> {
     path::ancestors(document.path())
         .filter_map(|folder| path::resolve(folder, file))
-        .any(|file| project.exists(&file))
+        .find(|file| project.exists(file))
 }
 
 #[cfg(test)]

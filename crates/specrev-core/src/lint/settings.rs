@@ -35,9 +35,15 @@ impl From<&Settings> for IdFamilies {
 
 impl Settings {
     pub fn is_enabled(&self, rule: &Rule) -> bool {
-        let names =
-            |list: &[String]| list.iter().any(|name| name == rule.name || name == ALL_RULES);
-        let is_selected = self.select.as_deref().map_or(rule.is_default, names);
-        (is_selected || names(&self.extend_select)) && !names(&self.ignore)
+        (self.select.is_none() && rule.is_default || self.names(rule)) && !lists(&self.ignore, rule)
     }
+
+    /// Whether the rule was asked for, and does not only run by default.
+    pub(crate) fn names(&self, rule: &Rule) -> bool {
+        self.select.iter().chain([&self.extend_select]).any(|names| lists(names, rule))
+    }
+}
+
+fn lists(names: &[String], rule: &Rule) -> bool {
+    names.iter().any(|name| name == rule.name || name == ALL_RULES)
 }

@@ -26,10 +26,16 @@ pub(crate) struct Grammar {
     pub hidden_folders: &'static [&'static str],
     /// Whether a file that no dialect claims belongs to this dialect's tooling, and is no spec.
     pub is_by_product: fn(file: &str) -> bool,
+    /// Whether a file is one of the prompts and templates that this dialect's tool installs.
+    pub is_installed: fn(file: &str) -> bool,
+    /// Whether it claims files wherever they are, so that a search must judge them by their names.
+    pub takes_loose_files: bool,
     /// Whether the dialect's own tool marks this spec as the one that is being worked on.
     pub is_active: fn(spec: &str, &dyn Project) -> bool,
     /// Whether skipped and reordered IDs are normal in this dialect.
     pub ids_have_gaps: bool,
+    /// Whether a spec says what the code does today, and not what is to be built.
+    pub describes_built: fn(&Spec) -> bool,
     pub read: fn(&mut Index<'_>),
     /// Why a search passes over a whole spec, if it does.
     pub reason_to_skip: fn(spec: &str, &dyn Project) -> Option<&'static str>,
@@ -55,8 +61,11 @@ impl Grammar {
         neighbours: |_, _| Vec::new(),
         hidden_folders: &[],
         is_by_product: |_| false,
+        is_installed: |_| false,
+        takes_loose_files: false,
         is_active: |_, _| false,
         ids_have_gaps: false,
+        describes_built: |_| false,
         read: |index| index.read_any_markdown(),
         reason_to_skip: |_, _| None,
         is_frozen: |_, _| false,
@@ -82,6 +91,10 @@ impl Dialect {
 
     pub fn is_folder(self) -> bool {
         self.0.is_folder
+    }
+
+    pub fn takes_loose_files(self) -> bool {
+        self.0.takes_loose_files
     }
 
     pub fn main_files(self) -> &'static [&'static str] {

@@ -90,6 +90,17 @@ pub struct Mention {
     pub(crate) text: Range<usize>,
 }
 
+/// A section or file that is there to hold items of one kind, and in which none could be read.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Unread {
+    pub kind: ItemKind,
+    pub document: usize,
+    /// Its heading or label.
+    pub span: Span,
+    /// The first of what it holds.
+    pub content: Span,
+}
+
 /// What a team says of the prefixes of IDs, such as `FR` in `FR-001`.
 #[derive(Debug, Clone, Default)]
 pub struct IdFamilies {

@@ -24,6 +24,7 @@ pub use self::dialect::Dialect;
 pub(crate) use self::dialect::Grammar;
 pub use self::facts::Fact;
 use self::index::{Index, ItemKey};
+pub(crate) use self::item::Unread;
 pub use self::item::{IdFamilies, Item, ItemKind, Mention};
 pub use self::memo::Memo;
 pub use self::project::{Changed, Project, Since};
@@ -41,6 +42,7 @@ pub struct Spec {
     mentions: Vec<Mention>,
     /// Mentions of other features' and documents' IDs, each with the name of its home.
     pub(crate) foreign: Vec<(Mention, String)>,
+    pub(crate) unread: Vec<Unread>,
     dependencies: OnceLock<Vec<Dependency>>,
     /// The first item to have each key.
     defined: HashMap<ItemKey, usize>,
@@ -66,6 +68,7 @@ impl Spec {
         let mut index = Index::new(&path, &documents, families.into());
         (dialect.grammar().read)(&mut index);
         let foreign = index.take_foreign();
+        let unread = std::mem::take(&mut index.unread);
         let memo = index.memo.clone();
         let (items, mentions, defined) = index.finish();
         Self {
@@ -75,6 +78,7 @@ impl Spec {
             items,
             mentions,
             foreign,
+            unread,
             dependencies: OnceLock::new(),
             memo,
             defined,
@@ -166,6 +170,8 @@ impl Spec {
             return item.id_span.clone().unwrap_or(item.span.clone());
         }
         let own = document.own_span(&document.blocks[item.blocks.start]);
-        own.start.max(item.span.start)..own.end.min(item.span.end)
+        // An ID that is given in a field stands below the heading.
+        let end = item.id_span.as_ref().map_or(own.end, |id| id.end.max(own.end));
+        own.start.max(item.span.start)..end.min(item.span.end)
     }
 }

@@ -23,8 +23,18 @@ pub trait Project: Sync {
         Document::parse(self.source(path)?).ok().map(Arc::new)
     }
 
+    /// Every file and folder that is neither ignored nor vendored, in no order.
+    fn paths(&self) -> Vec<String>;
+
+    /// Those of [`Self::paths`] that have this name.
+    fn named(&self, name: &str) -> Vec<String> {
+        self.paths().into_iter().filter(|file| path::name(file) == name).collect()
+    }
+
     /// Whether some file's path ends with these whole parts, as `src/a.rs` ends with `a.rs`.
-    fn has_file_ending(&self, ending: &str) -> bool;
+    fn has_file_ending(&self, ending: &str) -> bool {
+        self.named(path::name(ending)).iter().any(|file| path::ends_with(file, ending))
+    }
 
     /// The files below `folder` that differ from a point in git's history, if that point exists.
     fn changed(&self, _since: Since<'_>, _folder: &str) -> Option<Vec<Changed>> {
@@ -82,8 +92,9 @@ impl Project for Vec<Source> {
             .is_some_and(|list| list.text().lines().any(|line| path::ends_with(path, line)))
     }
 
-    fn has_file_ending(&self, ending: &str) -> bool {
-        self.iter().any(|file| path::ends_with(file.path(), ending))
+    fn paths(&self) -> Vec<String> {
+        let all = self.iter().flat_map(|file| path::ancestors(file.path()).chain([file.path()]));
+        crate::text::sorted_set(all.filter(|path| !path.is_empty()).map(str::to_owned))
     }
 
     fn changed(&self, since: Since<'_>, folder: &str) -> Option<Vec<Changed>> {

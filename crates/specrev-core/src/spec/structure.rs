@@ -66,13 +66,10 @@ impl Spec {
     /// The words of every comment that speaks to specrev: suppressions, exemptions and any other.
     /// An edit that adds to this list may be hiding a finding.
     pub fn directives(&self) -> Vec<String> {
-        let comments = self.documents().iter().flat_map(|file| {
-            file.comments.iter().map(|span| {
-                file.source().text()[span.clone()]
-                    .trim_start_matches("<!--")
-                    .trim_end_matches("-->")
-            })
-        });
+        let comments = self
+            .documents()
+            .iter()
+            .flat_map(|file| file.comments.iter().filter_map(|span| file.comment_words(span)));
         let is_ours = |words: &&str| text::after_words(words.trim_start(), "specrev").is_some();
         comments
             .filter(is_ours)

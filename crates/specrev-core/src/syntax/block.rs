@@ -52,7 +52,7 @@ impl Block {
     }
 
     pub(crate) fn is_ticked(&self) -> bool {
-        matches!(self.checkbox(), Some('x' | 'X'))
+        matches!(self.checkbox(), Some('x' | 'X' | '✓' | '✔' | '✅'))
     }
 
     pub(crate) fn number(&self) -> Option<u32> {

@@ -47,6 +47,19 @@ pub(super) struct Html {
 }
 
 impl Html {
+    /// Takes in the comment that `text` starts with, which stands at `at`. Returns where it ends.
+    pub(super) fn add_comment(&mut self, text: &str, at: usize) -> usize {
+        let end = at + text.find("-->").map_or(text.len(), |end| end + 3);
+        self.comments.push(at..end);
+        end
+    }
+
+    pub(super) fn add_tag(&mut self, source: &str, tag: Tag) {
+        let text = &source[tag.span.clone()];
+        self.anchors.extend(["id", "name"].iter().filter_map(|name| attribute(text, name)));
+        self.tags.push(tag);
+    }
+
     /// Takes in a piece of HTML, and says whether it holds more than comments.
     pub(super) fn scan(&mut self, source: &str, span: Span) -> bool {
         let mut has_content = false;
@@ -56,18 +69,14 @@ impl Html {
             at += skipped;
             let rest = &source[at..span.end];
             if rest.starts_with("<!--") {
-                let end = at + rest.find("-->").map_or(rest.len(), |end| end + 3);
-                self.comments.push(at..end);
-                at = end;
+                at = self.add_comment(rest, at);
                 continue;
             }
             has_content = true;
             match Tag::read(rest, at) {
                 Some(tag) => {
-                    let text = &source[tag.span.clone()];
-                    self.anchors.extend(["id", "name"].iter().filter_map(|n| attribute(text, n)));
                     at = tag.span.end;
-                    self.tags.push(tag);
+                    self.add_tag(source, tag);
                 }
                 None => at += 1,
             }
@@ -76,7 +85,12 @@ impl Html {
     }
 }
 
-fn attribute(tag: &str, name: &str) -> Option<String> {
+/// The IDs in what stands between the braces of `{: .note #rule }`.
+pub(crate) fn attribute_ids(attributes: &str) -> impl Iterator<Item = &str> {
+    attributes.split([' ', ':']).filter_map(|word| word.strip_prefix('#'))
+}
+
+pub(super) fn attribute(tag: &str, name: &str) -> Option<String> {
     tag.match_indices(name).find_map(|(at, _)| {
         tag[..at].strip_suffix(char::is_whitespace)?;
         let value = tag[at + name.len()..].trim_start().strip_prefix('=')?.trim_start();

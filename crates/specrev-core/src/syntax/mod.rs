@@ -4,16 +4,23 @@
 //! punctuation and decomposed accents are folded away, and map what they find back to bytes.
 
 mod block;
+mod builder;
 mod cells;
+mod fences;
 mod html;
+mod html_block;
 mod link;
 pub(crate) mod numbered;
 mod numbers;
 mod parse;
 pub mod passage;
 mod plain;
+mod prepare;
 mod sections;
 mod suppression;
+#[cfg(test)]
+mod tests;
+mod text_table;
 pub(crate) mod yaml;
 
 use std::ops::Range;
@@ -23,7 +30,8 @@ use foldhash::HashMap;
 use thiserror::Error;
 
 pub(crate) use self::block::{Block, BlockKind};
-pub(crate) use self::html::Tag;
+pub(crate) use self::fences::{BrokenFence, FenceFault};
+pub(crate) use self::html::{Tag, attribute_ids};
 pub(crate) use self::link::{Link, linked_file, percent_decode};
 pub(crate) use self::numbers::Number;
 use self::plain::{CODE_MASKS, PlainText};
@@ -52,11 +60,12 @@ pub struct Document {
     headings: Vec<Heading>,
     pub(crate) blocks: Vec<Block>,
     pub(crate) links: Vec<Link>,
-    /// Whole HTML comments, marks included.
+    /// Whole comments, marks included.
     pub(crate) comments: Vec<Span>,
     pub(crate) tags: Vec<Tag>,
     /// Names given by HTML attributes and `{#name}`.
     pub(crate) anchors: Vec<String>,
+    nested_fences: Vec<fences::NestedFence>,
     derived: Derived,
 }
 
@@ -70,7 +79,6 @@ struct Derived {
     numbers: OnceLock<Vec<Number>>,
     /// The offset of every tab, which is what separates table cells in the plain text.
     tabs: OnceLock<Vec<usize>>,
-    digit_runs: OnceLock<Vec<usize>>,
     first_phrases: OnceLock<Arc<Mutex<FirstPhrases>>>,
 }
 
@@ -115,6 +123,13 @@ impl Document {
     /// The last block that starts at or before a byte of the source.
     pub(crate) fn block_from(&self, offset: usize) -> Option<&Block> {
         self.blocks[..self.blocks.partition_point(|block| block.span.start <= offset)].last()
+    }
+
+    /// What a comment of HTML or of MDX says. `None` if it is never closed.
+    pub fn comment_words(&self, comment: &Span) -> Option<&str> {
+        let typed = &self.source.text()[comment.clone()];
+        let between = |open, close| typed.strip_prefix(open)?.strip_suffix(close);
+        between("<!--", "-->").or_else(|| between("{/*", "*/}"))
     }
 
     /// Whether a byte of the source is in a code block.
@@ -179,13 +194,6 @@ impl Document {
             words.find_in(&self.lower()[range.clone()]).first().map(|first| range.start + first.end)
         });
         first.is_some_and(|first| first <= end)
-    }
-
-    /// Whether a range of the plain text, which starts a word, holds a digit.
-    pub(crate) fn has_digit(&self, range: TextRange) -> bool {
-        let runs =
-            self.derived.digit_runs.get_or_init(|| text::digit_runs(self.all_text()).collect());
-        runs.get(runs.partition_point(|&at| at < range.start)).is_some_and(|&at| at < range.end)
     }
 
     pub(crate) fn language(&self) -> Language {
@@ -292,77 +300,5 @@ impl Document {
     pub(crate) fn link_at(&self, at: usize) -> Option<&Link> {
         let link = self.links.get(self.links.partition_point(|link| link.text.end <= at))?;
         (link.text.start <= at).then_some(link)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn parse(text: &str) -> Document {
-        Document::parse(Source::new("a.md", text)).unwrap()
-    }
-
-    #[test]
-    fn plain_text_folds_how_it_was_typed_and_maps_back() {
-        let text = "- [x] **Cafe\u{301}**\u{a0}“menu”：\r\n  is `a b` open\r\n";
-        let document = parse(text);
-        let block = &document.blocks[0];
-        assert_eq!(document.text(block), "Café \"menu\": is `a b` open");
-        assert_eq!(block.checkbox(), Some('x'));
-        let at = document.text(block).find("\"menu").unwrap();
-        assert_eq!(&text[document.span_in(block, at..at + 10)], "“menu”：\r\n  is");
-    }
-
-    #[test]
-    fn sections_nest_and_skip_frontmatter_fences_and_comments() {
-        let text =
-            "---\ntitle: x\n---\nTop\n===\n## A\n```\n# no\n```\n<!--\n# no\n-->\n### B\n## C\n";
-        let document = parse(text);
-        let titles: Vec<_> = document.headings().iter().map(|h| h.title.as_str()).collect();
-        assert_eq!(titles, ["Top", "A", "B", "C"]);
-        assert!(text[document.headings()[1].section.clone()].ends_with("### B\n"));
-        assert_eq!(document.section_at(text.find("no").unwrap()).unwrap().title, "A");
-    }
-
-    #[test]
-    fn a_stray_tag_does_not_hide_the_lines_after_it() {
-        assert_eq!(parse("</content>\n## Next\n").headings().len(), 1);
-    }
-
-    #[test]
-    fn a_long_sentence_is_never_cut_inside_a_character() {
-        for padding in ["", "a", "ab"] {
-            let document = parse(&format!("`{}`{padding} end", "予".repeat(200)));
-            let end = document.all_text().len() - 1;
-            assert!(document.all_text()[document.sentence_at(end..end)].ends_with("end"));
-        }
-    }
-
-    #[test]
-    fn a_long_block_holds_what_a_short_one_does() {
-        let [when, then] = [List::When, List::Then].map(crate::text::words::list);
-        for length in [1, 200] {
-            let filler = "it lends ".repeat(length);
-            let document = parse(&format!("When 1.\n\n{filler}then 2 {filler}then.\n"));
-            let block = &document.blocks[1].text;
-            let at = block.start + filler.len();
-            assert_eq!([when, then].map(|words| document.holds(block, words)), [false, true]);
-            assert_eq!(
-                [at, at + 5].map(|end| document.holds_before(block, end, then)),
-                [false, true]
-            );
-            assert_eq!(
-                [at + 5, at + 6].map(|end| document.has_digit(block.start..end)),
-                [false, true]
-            );
-        }
-    }
-
-    #[test]
-    fn deep_nesting_is_refused() {
-        let deep = |levels| Document::parse(Source::new("a.md", "> ".repeat(levels) + "x"));
-        assert!(deep(100).is_ok());
-        assert_eq!(deep(101).unwrap_err().line, 1);
     }
 }

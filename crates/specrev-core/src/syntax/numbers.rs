@@ -1,6 +1,6 @@
 //! The numbers in a document's prose, with their units.
 
-use super::{Document, TextRange};
+use super::{BlockKind, Document, TextRange};
 use crate::text::words::{List, Words};
 use crate::text::{self, is_unspaced};
 
@@ -24,7 +24,7 @@ impl Number {
         for word in rest.split(' ').take(3) {
             let letters =
                 &word[..word.find(|c: char| !c.is_alphabetic() && c != '-').unwrap_or(word.len())];
-            if letters.is_empty() || stop.has(letters) {
+            if !letters.starts_with(char::is_alphabetic) || stop.has(letters) {
                 return None;
             } else if letters.len() > 3
                 && letters.ends_with('s')
@@ -59,7 +59,15 @@ pub(super) fn read(document: &Document) -> Vec<Number> {
             text::is_word_char(c)
                 || matches!(c, '#' | '§' | '-' | '–' | '/' | '.' | '$' | '€' | '£' | '^' | '第')
         });
-        if !is_attached && let Some(value) = value_of(numeral) {
+        // The number of a section measures nothing.
+        let numbers_a_heading = || {
+            let block = &document.blocks[document.block_at(start)];
+            block.kind == BlockKind::Heading && block.text.start == start && numeral.contains('.')
+        };
+        if !is_attached
+            && !numbers_a_heading()
+            && let Some(value) = value_of(numeral)
+        {
             numerals.push((start..start + numeral.len(), value, false));
         }
     }

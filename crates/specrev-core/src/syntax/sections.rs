@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Block, BlockKind, Document};
 use crate::text::Span;
-use crate::text::words::Words;
+use crate::text::words::{self, List, Words};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Heading {
@@ -60,6 +60,18 @@ impl Document {
             .headings_over(&self.blocks[block])
             .filter(|heading| heading.level > 1 || heading.blocks.start > 0);
         over.any(|heading| self.holds(&self.blocks[heading.blocks.start].text, titles))
+    }
+
+    /// Whether a block stands in a summary, a review or the like, which lists again what is defined
+    /// elsewhere. A heading with a number or an ID names a part of the spec, whatever its words.
+    pub(crate) fn is_restating(&self, block: usize) -> bool {
+        let over = self.headings_over(&self.blocks[block]).filter(|heading| heading.level > 1);
+        let names_a_part = |title: &str| {
+            title.split(' ').take(2).any(|word| word.contains(|c: char| c.is_ascii_digit()))
+                && title.starts_with(char::is_alphabetic)
+        };
+        over.filter(|heading| !names_a_part(&heading.title))
+            .any(|it| self.holds(&self.blocks[it.blocks.start].text, words::list(List::Restating)))
     }
 
     /// A heading's section, a list item's nested blocks, or the block alone.

@@ -20,7 +20,7 @@ impl Document {
 
     fn suppression(&self, span: Span) -> Option<Suppression> {
         let text = self.source().text();
-        let inside = text[span.clone()].strip_prefix("<!--")?.strip_suffix("-->")?;
+        let inside = self.comment_words(&span)?;
         let order = inside.trim_start().strip_prefix("specrev:")?.trim_start();
         let (order, reason) =
             order.split_once("--").or(order.split_once('—')).unwrap_or((order, ""));

@@ -72,6 +72,17 @@ pub(crate) fn check(rule: &Rule, text: &str) -> Vec<Finding> {
     findings(rule, text)
 }
 
+/// As [`check`], but without the leads that a rule shows only when it is named.
+#[track_caller]
+pub(crate) fn check_proved(rule: &Rule, text: &str) {
+    let marked = text.split('«').skip(1).filter_map(|rest| rest.split('»').next());
+    let (spec, project) = parse(text);
+    let mut found = crate::check(&spec, &project, &Settings::default());
+    found.retain(|finding| finding.rule == rule.name);
+    let quotes: Vec<&str> = found.iter().map(|finding| &*finding.location.quote).collect();
+    assert_eq!(quotes, marked.collect::<Vec<_>>(), "{text:?}");
+}
+
 /// The first file after the rule's fixes.
 pub(crate) fn fixed(rule: &Rule, text: &str) -> String {
     let mut first = parse(text).1[0].text().to_owned();

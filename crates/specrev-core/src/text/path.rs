@@ -57,6 +57,13 @@ pub fn resolve(folder: &str, relative: &str) -> Option<String> {
     Some(path)
 }
 
+/// The way from `folder` to `path`.
+pub fn relative(folder: &str, path: &str) -> String {
+    let mut shared = std::iter::once(folder).chain(ancestors(folder)).enumerate();
+    let found = shared.find_map(|(steps, above)| Some("../".repeat(steps) + below(path, above)?));
+    found.unwrap_or_else(|| path.to_owned())
+}
+
 pub fn extension(path: &str) -> Option<&str> {
     name(path).rsplit_once('.').map(|(_, extension)| extension)
 }

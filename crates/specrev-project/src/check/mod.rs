@@ -1,6 +1,7 @@
 //! `check`: offline findings.
 
 mod baseline;
+mod cause;
 mod coverage;
 mod fix;
 mod one;
@@ -10,6 +11,7 @@ mod session;
 
 use specrev_core::{Checked, Finding, Source, Spec};
 
+pub use self::cause::{cause, sort_by_cause};
 pub use self::coverage::{Coverage, CoveredItem};
 pub use self::run::{BaselineMode, Detail, FixMode, Options, RuleCount, Skipped, run};
 pub(crate) use self::session::CheckSession;
@@ -36,4 +38,10 @@ pub fn offline(target: &Target, sources: Vec<Source>, config: &Config) -> Result
     findings.retain(|finding| finding.locations().any(|place| target.is_in_focus(&place.file)));
     let summary = SpecSummary { notes, milestones, ..target.summary(&spec) };
     Ok(Offline { spec, findings, summary })
+}
+
+/// What the rules suspect of a spec, but cannot prove.
+pub fn leads(target: &Target, spec: &Spec, config: &Config) -> Vec<Finding> {
+    let project = Overlay { spec, below: &Disk::new(&target.root) };
+    specrev_core::leads(spec, &project, &config.settings())
 }

@@ -121,7 +121,7 @@ fn check(plan: &Plan, job: &SpecToCheck, options: &Options, pasts: &Pasts) -> Sp
         if job.focus.contains(document.path()) && elsewhere.is_none() {
             outcome.files.push(document.path().to_owned());
             if !document.has_known_language() {
-                let reason = "wording rules only: they do not know its language";
+                let reason = Skipped::WORDING;
                 outcome.detail.skipped.push(Skipped { file: document.path().to_owned(), reason });
             }
         }

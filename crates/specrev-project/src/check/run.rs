@@ -81,6 +81,9 @@ pub struct Detail {
     pub coverage: Vec<Coverage>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub statistics: Option<Vec<RuleCount>>,
+    /// Whether the report shows only the first few findings of each cause.
+    #[serde(skip)]
+    pub folds_repeats: bool,
     /// [`Options::input`] after its fixes.
     #[serde(skip)]
     pub fixed_input: Option<String>,
@@ -90,6 +93,15 @@ pub struct Detail {
 pub struct Skipped {
     pub file: String,
     pub reason: &'static str,
+}
+
+impl Skipped {
+    pub(super) const WORDING: &str = "wording rules only: they do not know its language";
+
+    /// Whether no rule at all read the file.
+    pub fn is_whole(&self) -> bool {
+        self.reason != Self::WORDING
+    }
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -247,7 +259,7 @@ fn failure(report: &Report<Detail>, options: &Options) -> Option<Failure> {
             let help = match report.detail.skipped.len() {
                 0 => "name a Markdown file, or a folder that holds some",
                 _ => {
-                    "`-v` lists the Markdown that was skipped; a file that you name is always checked"
+                    "`-v` lists the files that were skipped; Markdown that you name is always checked"
                 }
             };
             Some(Failure::new(

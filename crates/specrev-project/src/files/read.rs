@@ -49,6 +49,13 @@ pub(crate) fn read_plain_file(path: &Path) -> Result<(String, Encoding), Failure
 /// The text of a file's bytes, and how it was saved. `name` is for the message.
 pub fn decode(name: impl Display, bytes: &[u8]) -> Result<(String, Encoding), Failure> {
     check_size(&name, bytes.len())?;
+    if bytes.starts_with(b"version https://git-lfs.") {
+        return Err(refuse(
+            name,
+            "it is a pointer of Git LFS, and not the file",
+            "run `git lfs pull`",
+        ));
+    }
     encoding::decode(bytes).map_err(|error| refuse(&name, &error, &error.help(&name.to_string())))
 }
 

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use specrev_core::{Changed, Document, Memo, Project, Since, Source, Spec, path};
 
 use super::listing::{EntryKind, Listing};
-use super::search::is_vendored;
+use super::skip::is_vendored;
 use super::walk::Walk;
 use crate::Failure;
 use crate::files::{self, read_plain_file};
@@ -156,9 +156,12 @@ impl Project for Disk {
         self.documents.get_or(file, || Document::parse(self.source(file)?).ok().map(Arc::new))
     }
 
-    fn has_file_ending(&self, ending: &str) -> bool {
-        let namesakes = self.files.get_or_init(|| self.all_files()).get(path::name(ending));
-        namesakes.into_iter().flatten().any(|file| path::ends_with(file, ending))
+    fn paths(&self) -> Vec<String> {
+        self.files.get_or_init(|| self.all_files()).values().flatten().cloned().collect()
+    }
+
+    fn named(&self, name: &str) -> Vec<String> {
+        self.files.get_or_init(|| self.all_files()).get(name).cloned().unwrap_or_default()
     }
 
     fn changed(&self, since: Since<'_>, folder: &str) -> Option<Vec<Changed>> {
@@ -226,8 +229,12 @@ impl Project for Overlay<'_> {
         self.own(file).map(|own| Arc::new(own.clone())).or_else(|| self.below.document(file))
     }
 
-    fn has_file_ending(&self, ending: &str) -> bool {
-        self.below.has_file_ending(ending)
+    fn paths(&self) -> Vec<String> {
+        self.below.paths()
+    }
+
+    fn named(&self, name: &str) -> Vec<String> {
+        self.below.named(name)
     }
 
     fn changed(&self, since: Since<'_>, folder: &str) -> Option<Vec<Changed>> {

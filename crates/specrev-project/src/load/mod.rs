@@ -1,11 +1,13 @@
 //! Finds specs on disk and reads them.
 
+mod convert;
 mod disk;
 mod listing;
 mod past;
 mod resolve;
 mod root;
 mod search;
+mod skip;
 mod target;
 mod walk;
 

@@ -115,13 +115,15 @@ impl Project for Past<'_> {
         }
     }
 
-    fn has_file_ending(&self, ending: &str) -> bool {
-        let is_it = |file: &str| path::ends_with(file, ending);
-        if self.change.files().any(is_it) {
-            self.change.before.files().any(|(file, _)| is_it(file))
-        } else {
-            self.disk.has_file_ending(ending)
-        }
+    fn paths(&self) -> Vec<String> {
+        let all = self.disk.paths().into_iter().chain(self.change.files().map(str::to_owned));
+        all.collect::<BTreeSet<_>>().into_iter().filter(|file| self.exists(file)).collect()
+    }
+
+    fn named(&self, name: &str) -> Vec<String> {
+        let changed = self.change.files().filter(|file| path::name(file) == name);
+        let all = self.disk.named(name).into_iter().chain(changed.map(str::to_owned));
+        all.collect::<BTreeSet<_>>().into_iter().filter(|file| self.exists(file)).collect()
     }
 
     fn changed(&self, since: Since<'_>, folder: &str) -> Option<Vec<Changed>> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use specrev_core::{Dialect, Project, path};
 
 use super::search::{markdown_below, search};
-use super::{Chosen, Disk, Filter, Past, Target, project_root};
+use super::{Chosen, Disk, Filter, Past, Target, convert, project_root};
 use crate::config::{Config, ConfigChoice};
 use crate::paths::{current_folder, shown, with_slashes};
 use crate::snapshot::Change;
@@ -135,15 +135,7 @@ pub fn locate(argument: &Path) -> Result<(PathBuf, String), Failure> {
             "save the page as Markdown, as with `pandoc URL -t gfm -o spec.md`, and name that file";
         return Err(unresolved(format!("`{typed}` is a URL, and specrev reads only files"), help));
     }
-    let conversion = match path::extension(&typed.to_lowercase()) {
-        _ if argument.is_dir() => None,
-        Some("docx" | "odt" | "rtf" | "epub") => {
-            Some(format!("pandoc \"{typed}\" -t gfm -o spec.md"))
-        }
-        Some("pdf") => Some(format!("pdftotext -layout \"{typed}\" spec.md")),
-        _ => None,
-    };
-    if let Some(command) = conversion {
+    if let Some(command) = convert::command(&typed).filter(|_| !argument.is_dir()) {
         return Err(unresolved(
             format!("`{typed}` is not Markdown"),
             format!("convert it first: `{command}`"),
@@ -196,7 +188,7 @@ pub fn target_of(disk: &Disk, file: &str, dialect: Option<Dialect>) -> Target {
     let (dialect, path) = assign(disk, file, forced);
     let mut files = vec![file.to_owned()];
     if path != file {
-        let siblings = markdown_below(disk, &path, &mut Vec::new()).into_iter();
+        let siblings = markdown_below(disk, &path).into_iter();
         files.extend(
             siblings.filter(|other| other != file && assign(disk, other, forced).1 == path),
         );

@@ -14,7 +14,7 @@ use super::listing::EntryKind;
 
 pub(super) struct Walk {
     /// Whether to stay out of a folder, or pass over a file, of this name.
-    pub is_passed_over: fn(&str) -> bool,
+    pub is_passed_over: fn(folder: &str, name: &str) -> bool,
     /// It goes no deeper once it has found this many.
     pub most: usize,
     /// Not while other threads may wait for the result: one of them could be given the work.
@@ -56,7 +56,7 @@ impl Walk {
         let (listing, place) = (disk.listing(&folder), disk.place(&folder));
         let ignored = ignored.entering(&place, |name| listing.names.contains_key(name));
         let kept = listing.names.iter().filter(|&(name, &entry)| {
-            !(self.is_passed_over)(name)
+            !(self.is_passed_over)(&folder, name)
                 && !ignored.covers(&place, name, entry == EntryKind::Folder)
         });
         let found = kept.map(|(name, &entry)| (path::join(&folder, name), entry)).collect();

@@ -7,7 +7,8 @@ use crate::judge::Claim;
 const RULES: &[(&str, &[&str])] = &[
     ("broken-link", &["broken-anchor", "missing-file"]),
     ("contradiction", &["opposite-rules", "number-conflict"]),
-    ("dangling-ref", &["dangling-reference", "missing-section"]),
+    ("count-mismatch", &["number-conflict"]),
+    ("dangling-ref", &["dangling-reference", "missing-file", "missing-section"]),
     ("duplicate-id", &["duplicate-text"]),
     ("omission", &["missing-criteria", "missing-outcome", "empty-section"]),
     ("other", &["numbering", "stray-markup", "dependency-cycle", "forward-dependency"]),

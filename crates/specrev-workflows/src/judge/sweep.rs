@@ -1,13 +1,15 @@
 //! The sweep: a second reader, who goes through a list of the spec's statements one by one.
 
+use std::cmp::Reverse;
+
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use specrev_core::{Checkpoint, Severity};
-use specrev_project::Failure;
+use specrev_core::{Checkpoint, Finding, Severity, Source};
 use specrev_project::config::Config;
 use specrev_project::load::Target;
+use specrev_project::{Failure, check};
 use specrev_run::prompt::{enclose, one_line};
 use specrev_run::{Ask, Run};
 
@@ -18,6 +20,7 @@ pub(crate) const ROLE: &str = "proofreader";
 pub const SLIP: &str = "slip";
 /// With more, neighbouring lines share an entry, so that the answer stays within a model's limit.
 const MOST_ENTRIES: usize = 90;
+const MOST_LEADS: usize = 25;
 
 /// The statements to account for, a line of the prompt each. Stored in journals.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -69,12 +72,17 @@ impl Sweep {
             if config.review.sweep == Some(false) {
                 return Ok(None);
             }
-            let mut lines = target.parse(briefing.sources.clone(), &config.settings())?.checklist();
+            let spec = target.parse(briefing.sources.clone(), &config.settings())?;
+            let mut lines = spec.checklist();
             lines.retain(|it| target.is_editable(&it.line.file));
             let per_entry = lines.len().div_ceil(MOST_ENTRIES).max(1);
             let has_one_file = briefing.sources.len() == 1;
-            let entries = lines.chunks(per_entry).map(|it| entry(it, has_one_file)).collect();
-            Ok(Some(Self { entries }))
+            let lines = lines.chunks(per_entry).map(|it| entry(it, has_one_file));
+            let mut leads = check::leads(target, &spec, config);
+            leads.retain(|it| target.is_editable(&it.location.file));
+            leads.sort_by_key(|it| Reverse(it.severity));
+            let leads = leads.iter().take(MOST_LEADS).map(|it| lead(it, &briefing.sources));
+            Ok(Some(Self { entries: lines.chain(leads).collect() }))
         })
     }
 
@@ -129,13 +137,27 @@ impl<Extra: DeserializeOwned + JsonSchema + 'static> SweepAnswer<Extra> {
     }
 }
 
-/// Each line's kinds and first words. The spec is shown without line numbers.
-fn entry(lines: &[Checkpoint], has_one_file: bool) -> String {
+/// The spec is shown without line numbers, so a line is known by its first words.
+fn first_words(line: &str) -> String {
     const MOST_BYTES: usize = 70;
+    // Half a secret would not be recognised, so the line is masked before it is cut.
+    let text = one_line(&specrev_project::outbound::mask(line));
+    text[..text.floor_char_boundary(MOST_BYTES)].to_owned()
+}
+
+/// What an offline rule suspects, and where.
+fn lead(finding: &Finding, sources: &[Source]) -> String {
+    let place = &finding.location;
+    let source = sources.iter().find(|source| source.path() == place.file);
+    let line = source.map_or(&*place.quote, |it| &it.text()[it.line_span(place.line)]);
+    let suspicion = one_line(&finding.message);
+    format!("{}: (a rule suspects, often wrongly: {suspicion}) {}", place.file, first_words(line))
+}
+
+/// Each line's kinds and first words.
+fn entry(lines: &[Checkpoint], has_one_file: bool) -> String {
     let described = |Checkpoint { line, kinds }: &Checkpoint| {
-        // Half a secret would not be recognised, so the line is masked before it is cut.
-        let text = one_line(&specrev_project::outbound::mask(&line.quote));
-        format!("({}) {}", kinds.join(", "), &text[..text.floor_char_boundary(MOST_BYTES)])
+        format!("({}) {}", kinds.join(", "), first_words(&line.quote))
     };
     let all = match lines {
         [first, _, _, .., last] => format!("from {} to {}", described(first), described(last)),

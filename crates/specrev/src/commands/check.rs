@@ -1,10 +1,11 @@
 //! `specrev check`.
 
+use std::collections::BTreeSet;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use specrev_core::encoding::Encoding;
-use specrev_core::{Dialect, Severity};
+use specrev_core::{Dialect, Finding, Severity};
 use specrev_project::check::{self, BaselineMode, Detail, FixMode, Options, RuleCount};
 use specrev_project::{Failure, Report, Status, files};
 
@@ -76,6 +77,10 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
         let _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
     }
     let mut report = check::run(&options)?;
+    if matches!(global.output_format, Format::Full | Format::Concise) {
+        check::sort_by_cause(&mut report.findings);
+        report.detail.folds_repeats = global.output_format == Format::Full;
+    }
     // An editor replaces its buffer with what is on stdout, so the report goes to stderr.
     if options.fix == FixMode::Apply
         && let Some(((_, text), encoding)) = options.input.zip(encoding)
@@ -168,6 +173,8 @@ impl Outline for Report<Detail> {
             };
             let rows = counts.iter().map(row).collect();
             blocks.push(Block::Table { header: vec!["Count", "Severity", "Rule"], rows });
+        } else if detail.folds_repeats && !verbose {
+            blocks.extend(folded(&self.findings));
         } else {
             blocks.push(Block::Findings(&self.findings));
         }
@@ -176,6 +183,30 @@ impl Outline for Report<Detail> {
         }
         blocks
     }
+}
+
+/// Where there are many findings, the first few of each cause, and a line for the rest.
+fn folded(findings: &[Finding]) -> Vec<Block<'_>> {
+    const MOST_UNFOLDED: usize = 10;
+    const SHOWN: usize = 2;
+    if findings.len() <= MOST_UNFOLDED {
+        return vec![Block::Findings(findings)];
+    }
+    let mut blocks = Vec::new();
+    for alike in findings.chunk_by(|a, b| check::cause(a) == check::cause(b)) {
+        let (shown, rest) =
+            alike.split_at(if alike.len() > SHOWN + 1 { SHOWN } else { alike.len() });
+        blocks.push(Block::Findings(shown));
+        if let Some(first) = rest.first() {
+            let files: BTreeSet<&String> = rest.iter().map(|it| &it.location.file).collect();
+            let (more, files) = (rest.len(), counted(files.len(), "files"));
+            let rule = &first.rule;
+            blocks.push(Block::Paragraph(format!(
+                "… and {more} more `{rule}` findings like these, in {files}; `-v` shows them."
+            )));
+        }
+    }
+    blocks
 }
 
 fn closing_lines(report: &Report<Detail>) -> Vec<String> {
@@ -199,6 +230,10 @@ fn closing_lines(report: &Report<Detail>) -> Vec<String> {
     let asides: String = asides.collect();
     lines.push(format!("{}{asides}.", render::what_was_found(&report.findings)));
     lines.push(format!("Read {}.", render::what_was_read(&report.specs)));
+    let skipped = report.detail.skipped.iter().filter(|one| one.is_whole()).count();
+    if skipped > 0 {
+        lines.push(format!("Skipped {}; `-v` says which, and why.", counted(skipped, "files")));
+    }
     lines.extend(render::particulars(&report.specs));
     lines
 }

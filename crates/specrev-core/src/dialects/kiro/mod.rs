@@ -18,6 +18,7 @@ pub(crate) const GRAMMAR: Grammar = Grammar {
     principles: &[".kiro/steering"],
     hidden_folders: &[".kiro"],
     is_by_product: |file| file.split('/').any(|part| part == ".kiro"),
+    is_installed: |file| file.contains(".kiro/settings/"),
     read,
     ..Grammar::BASE
 };
@@ -38,7 +39,6 @@ fn claim(file: &str, project: &dyn Project) -> Option<String> {
 }
 
 fn read(index: &mut Index<'_>) {
-    let mut unnumbered = None;
     for document in 0..index.documents.len() {
         match index.name_of(document) {
             "bugfix.md" => {
@@ -47,10 +47,7 @@ fn read(index: &mut Index<'_>) {
             }
             "design.md" => read_properties(index, document),
             "tasks.md" => {
-                let count = index.read_numbered_tasks(document);
-                if count == 0 {
-                    unnumbered = Some(document);
-                }
+                index.read_numbered_tasks(document);
             }
             _ => read_requirements(index, document),
         }
@@ -59,8 +56,8 @@ fn read(index: &mut Index<'_>) {
         read_citations(index, document);
     }
     index.read_definitions(0..index.documents.len());
-    if let Some(document) = unnumbered {
-        index.read_unnumbered_tasks(document);
+    if let Some(document) = index.named("tasks.md") {
+        index.read_task_file(document);
     }
     if let Some(document) = index.named("requirements.md") {
         index.read_criteria(document, 0..index.documents[document].blocks.len());
@@ -105,9 +102,10 @@ fn read_requirements(index: &mut Index<'_>, document: usize) {
                 index.add(ItemKind::Criterion, document, block, 0);
             }
         }
-        index.items[requirement].needs_criteria = !file.blocks[heading.blocks.clone()]
-            .iter()
-            .any(|block| block.kind == BlockKind::Code || block.is_row());
+        if criteria.is_empty() {
+            criteria = index.read_scenarios(document, heading.blocks.start + 1..heading.blocks.end);
+        }
+        index.items[requirement].needs_criteria = true;
         // People cite the number that they see in the source, where that is not always `1.`.
         let written: Option<Vec<u32>> = criteria
             .iter()

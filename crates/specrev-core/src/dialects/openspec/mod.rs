@@ -22,6 +22,7 @@ pub(crate) const GRAMMAR: Grammar = Grammar {
     is_by_product: |file| {
         path::name(path::parent(file)) == "openspec" || file.contains("openspec/schemas/")
     },
+    describes_built: |spec| !is_change(spec),
     read,
     ..Grammar::BASE
 };
@@ -110,6 +111,7 @@ fn read(index: &mut Index<'_>) {
         if path::name(name) == "tasks.md" {
             index.read_numbered_tasks(document);
             index.read_unnumbered_tasks(document);
+            index.read_task_file(document);
         } else if path::name(name) == "spec.md"
             || index.documents.len() == 1 && !matches!(name, "proposal.md" | "design.md")
         {

@@ -109,8 +109,8 @@ mod tests {
             names
         }
 
-        fn has_file_ending(&self, ending: &str) -> bool {
-            self.files.has_file_ending(ending)
+        fn paths(&self) -> Vec<String> {
+            self.files.paths()
         }
 
         fn shared(&self) -> Option<(&dyn Project, &Memo)> {

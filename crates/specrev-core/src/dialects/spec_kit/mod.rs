@@ -2,9 +2,11 @@
 
 pub(crate) mod rules;
 
+use foldhash::HashMap;
+
 use crate::spec::index::{Index, ItemKey, WrittenId, number_after};
 use crate::spec::{Grammar, ItemKind, Project};
-use crate::syntax::{Block, BlockKind};
+use crate::syntax::{Block, BlockKind, Document};
 use crate::text::words::{self, List};
 use crate::text::{self, path};
 
@@ -71,6 +73,7 @@ fn read(index: &mut Index<'_>) {
     }) {
         index.read_numbered_tasks(tasks);
         index.read_unnumbered_tasks(tasks);
+        index.read_task_file(tasks);
     }
     if index.items.iter().any(|item| item.kind == ItemKind::Story) {
         for document in 0..index.documents.len() {
@@ -116,14 +119,11 @@ fn read_stories(index: &mut Index<'_>, document: usize) {
                 }
             }
         }
-        // Steps that could not be split into scenarios still count as the story's criteria.
-        let has_steps = |block: &Block| {
-            block.kind == BlockKind::Code
-                || words::list(List::Then).occurs_in(file.lower_of(block))
-                    && words::list(List::When).occurs_in(file.lower_of(block))
-        };
-        index.items[story].needs_criteria =
-            !file.blocks[heading.blocks.clone()].iter().any(has_steps);
+        if scenarios.is_empty() {
+            scenarios =
+                index.read_scenarios(document, heading.blocks.start + 1..heading.blocks.end);
+        }
+        index.items[story].needs_criteria = true;
         for (position, scenario) in (1..).zip(scenarios) {
             index.items[scenario].id = Some(format!("US{number}/AC{position}"));
             index.items[scenario].key =
@@ -137,7 +137,17 @@ fn read_tasks(index: &mut Index<'_>, document: usize) {
     let file = &index.documents[document];
     let task_at = |block: usize| {
         let prose = file.prose(&file.blocks[block]);
-        let rest = prose.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '`');
+        let is_mark = |c: char| !c.is_alphanumeric() && c != '`';
+        let rest = prose.trim_start_matches(is_mark);
+        // A state may come first, as in `SKIP: T004` and `[DEFERRED] T005`.
+        let after_state = || {
+            let (state, rest) = rest.split_once([':', ']'])?;
+            let is_state =
+                state.len() <= 20 && state.chars().all(|c| c.is_alphabetic() || c == ' ');
+            (is_state && !state.contains(char::is_lowercase))
+                .then(|| rest.trim_start_matches(is_mark))
+        };
+        let rest = if WrittenId::read(rest).is_some() { rest } else { after_state()? };
         let id = WrittenId::read(rest).filter(|id| id.family() == "T")?;
         let is_range = rest[id.whole.len()..].starts_with(['-', '–', ',', '/']);
         (!is_range).then_some((prose.len() - rest.len(), id))
@@ -148,10 +158,22 @@ fn read_tasks(index: &mut Index<'_>, document: usize) {
         |&block: &usize| file.blocks[block].kind == BlockKind::Heading && task_at(block).is_some();
     let boxed: Vec<_> = (0..file.blocks.len()).filter(boxed).collect();
     let headed: Vec<_> = (0..file.blocks.len()).filter(headed).collect();
+    let mut firsts = HashMap::default();
     for block in if headed.len() > boxed.len() { headed } else { boxed } {
         if let Some((start, id)) = task_at(block) {
-            let range = start..start + id.whole.len();
-            index.define(ItemKind::Task, (document, block), range, id.key());
+            let first = *firsts.entry(id.key()).or_insert(block);
+            if !is_restated(file, first, block) {
+                let range = start..start + id.whole.len();
+                index.define(ItemKind::Task, (document, block), range, id.key());
+            }
         }
     }
+}
+
+/// Whether a line with a task's ID only brings that task up again, in a note in another section.
+fn is_restated(file: &Document, first: usize, again: usize) -> bool {
+    let [one, other] = [first, again].map(|block| &file.blocks[block]);
+    let is_bold = |block: &Block| file.bold_from(block.text.start).is_some();
+    one.heading != other.heading
+        && (is_bold(one) != is_bold(other) || file.is_restating(again) && !file.is_restating(first))
 }

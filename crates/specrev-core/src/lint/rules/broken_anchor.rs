@@ -1,13 +1,9 @@
-use std::cell::OnceCell;
-use std::collections::BTreeSet;
-
 use foldhash::HashMap;
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
 
-use crate::lint::{Context, Rule, Severity};
+use crate::lint::anchors::Anchors;
+use crate::lint::{Context, Rule, Severity, site};
 use crate::syntax::{Document, Link, linked_file, percent_decode};
-use crate::text::{self, path};
+use crate::text::path;
 
 pub(super) const RULE: Rule = Rule {
     name: "broken-anchor",
@@ -15,98 +11,16 @@ pub(super) const RULE: Rule = Rule {
     has_fix: true,
     summary: "A link to no heading, or a link spoilt by its syntax",
     explanation: "The reader lands at the top of the page, or sees brackets in place of a link. \
-        Headings get their anchors as on GitHub; HTML `id` and `name` attributes and `{#name}` \
-        count too. The fix applies when the link differs from exactly one anchor only in its \
-        punctuation.",
+        Headings get their anchors as on GitHub, and HTML `id` attributes and `{#name}` count too. \
+        In a site made with MkDocs, VitePress, Docusaurus, MyST or the like, and in an Obsidian vault, \
+        a link need only have a heading's words. Obsidian's own forms are `low` outside a vault. The \
+        fix applies when the link differs from exactly one anchor only in its punctuation, and the \
+        project has no site.",
     bad: "See [expiry](#hold-expiration).\n\n## Hold expiry\n",
     good: "See [expiry](#hold-expiry).\n\n## Hold expiry\n",
     run,
     ..Rule::BASE
 };
-
-struct Anchors {
-    names: BTreeSet<String>,
-    /// Those that come from headings.
-    headed: Vec<String>,
-    /// The same by letters and digits alone. `None` where two anchors share them.
-    by_letters: OnceCell<HashMap<String, Option<usize>>>,
-}
-
-fn letters(name: &str) -> String {
-    name.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect()
-}
-
-fn slug(title: &str) -> String {
-    let is_kept =
-        |&c: &char| c.is_alphanumeric() || matches!(c, ' ' | '-' | '_') || is_combining_mark(c);
-    title.to_lowercase().chars().filter(is_kept).map(|c| if c == ' ' { '-' } else { c }).collect()
-}
-
-/// The form in which anchors are compared.
-fn comparable(name: &str) -> String {
-    if name.is_ascii() {
-        return name.to_ascii_lowercase();
-    }
-    name.to_lowercase().nfc().filter(|&c| c != '\u{fe0f}').collect()
-}
-
-impl Anchors {
-    fn of(document: &Document) -> Self {
-        let mut seen: HashMap<String, usize> = HashMap::default();
-        let mut names: BTreeSet<String> =
-            document.anchors.iter().map(|name| comparable(name)).collect();
-        let mut headed = Vec::new();
-        for heading in document.headings() {
-            let base = comparable(&slug(&heading.title));
-            let count = seen.entry(base.clone()).or_default();
-            let name = if *count == 0 { base } else { format!("{base}-{count}") };
-            *count += 1;
-            headed.push(name.clone());
-            names.insert(name);
-            // GitHub's slug depends on runs of spaces and full-width marks, which plain text folds.
-            let typed =
-                document.source().text()[heading.span.clone()].lines().next().unwrap_or_default();
-            let typed = typed.trim_matches(['#', ' ']);
-            if typed != heading.title {
-                names.insert(comparable(&slug(typed)));
-            }
-        }
-        Self { names, headed, by_letters: OnceCell::new() }
-    }
-
-    fn has(&self, fragment: &str) -> bool {
-        let name = comparable(fragment);
-        let name = name.strip_prefix("user-content-").unwrap_or(&name);
-        let is_line = name.strip_prefix('l').is_some_and(|rest| text::digits(rest) > 0);
-        matches!(name, "" | "top" | "readme")
-            || is_line
-            || name.starts_with([':', '/'])
-            || self.names.contains(name)
-    }
-
-    fn same_but_for_punctuation(&self, fragment: &str) -> Option<&str> {
-        let by_letters = self.by_letters.get_or_init(|| {
-            let mut by_letters = HashMap::default();
-            for (index, name) in self.headed.iter().enumerate() {
-                by_letters
-                    .entry(letters(name))
-                    .and_modify(|one| *one = None)
-                    .or_insert(Some(index));
-            }
-            by_letters
-        });
-        Some(&self.headed[(*by_letters.get(&letters(fragment))?)?])
-    }
-
-    fn nearest(&self, fragment: &str) -> Option<&str> {
-        let wanted = comparable(fragment);
-        let longer =
-            self.names.range(wanted.clone()..).next().filter(|name| name.starts_with(&wanted));
-        longer
-            .map(String::as_str)
-            .or_else(|| text::nearest(&wanted, self.names.iter().map(String::as_str)))
-    }
-}
 
 fn run(context: &mut Context<'_>) {
     let mut known: HashMap<String, Option<Anchors>> = HashMap::default();
@@ -118,14 +32,14 @@ fn run(context: &mut Context<'_>) {
                 _ => linked_file(document, &link.target).filter(|file| path::is_markdown(file)),
             };
             let Some(target) = target else { continue };
-            let anchors = known.entry(target).or_insert_with_key(|target| {
+            let anchors = known.entry(target.clone()).or_insert_with_key(|target| {
                 match context.spec.documents().iter().find(|own| own.path() == target) {
                     Some(own) => Some(Anchors::of(own)),
                     None => context.project.document(target).map(|other| Anchors::of(&other)),
                 }
             });
             if let Some(anchors) = anchors {
-                check_link(context, index, link, (file, fragment), anchors);
+                check_link(context, index, link, (file, fragment), (&target, anchors));
             }
         }
         check_syntax(context, index, document);
@@ -137,22 +51,39 @@ fn check_link(
     index: usize,
     link: &Link,
     (file, typed): (&str, &str),
-    anchors: &Anchors,
+    (target, anchors): (&str, &Anchors),
 ) {
     let fragment = percent_decode(typed);
     if anchors.has(&fragment) {
         return;
     }
+    let is_obsidians = anchors.has_for_obsidian(&fragment);
+    let site = site::of(context, target);
+    if let Some(site) = &site
+        && (anchors.has_on_some_site(&fragment)
+            || is_obsidians
+            || site.has_label(context, &fragment)
+            || context.project.document(target).is_some_and(|page| site.adds_headings_to(&page)))
+    {
+        return;
+    }
+    let is_certain = !is_obsidians && !site::is_in_project(context) && site.is_none();
     let source = &context.spec.documents()[index].source().text()[link.span.clone()];
     let place = if file.is_empty() { String::new() } else { format!(" in `{file}`") };
     let message = format!("no heading{place} has the anchor `#{fragment}`");
     let draft = context.report(index, link.span.clone(), message);
+    if is_obsidians {
+        draft.severity(Severity::Low).help("only Obsidian follows this link; GitHub does not");
+        return;
+    }
     let same = anchors.same_but_for_punctuation(&fragment);
     match same.or_else(|| anchors.nearest(&fragment)) {
         Some(nearest) => draft.help(format!("did you mean `#{nearest}`?")),
         None => draft.help("link to a heading that exists, or restore this one"),
     };
-    if let (Some(same), Some(before)) = (same, source.strip_suffix(&format!("#{typed})"))) {
+    if let (Some(same), Some(before)) =
+        (same.filter(|_| is_certain), source.strip_suffix(&format!("#{typed})")))
+    {
         draft.fix(link.span.start + before.len() + 1..link.span.end - 1, same);
     }
 }
@@ -201,6 +132,7 @@ fn check_syntax(context: &mut Context<'_>, index: usize, document: &Document) {
         } else {
             "its address holds a space"
         };
+        let is_certain = !site::is_in_project(context);
         let draft = context.report(index, span, format!("this is not a link, because {cause}"));
         let anchors = anchors.get_or_insert_with(|| Anchors::of(document));
         if is_apart {
@@ -208,9 +140,10 @@ fn check_syntax(context: &mut Context<'_>, index: usize, document: &Document) {
         } else if !is_anchor {
             draft.help("write each space as `%20`");
         } else if let Some(name) = anchors.same_but_for_punctuation(target) {
-            draft
-                .help(format!("write `#{name}`"))
-                .fix(document.span_of(start + 1..start + end), name);
+            draft.help(format!("write `#{name}`"));
+            if is_certain {
+                draft.fix(document.span_of(start + 1..start + end), name);
+            }
         } else {
             draft.help("write the anchor in lower case, with hyphens for spaces");
         }
@@ -243,6 +176,41 @@ mod tests {
             "## Type lists\n«[lists](#Type lists)», «[b] (#type-lists)», [P] (see a.md), [x] (#12)";
         check(&RULE, text);
         assert!(fixed(&RULE, text).contains("[lists](#type-lists),"));
+    }
+
+    #[test]
+    fn a_site_has_its_own_anchors_and_no_link_is_fixed_for_it() {
+        let page = "## Fees & fines\n## Notes\n## Notes\n## Café hours\n## 2. GET /a/b\n## 予約\n\
+            [a](#fees-fines) [b](#notes_1) [c](#cafe-hours) [d](#_2-get-a-b) [e](#get-a-b) [f](#_1) «[g](#fines)» «[h](#notes_3)»\n";
+        for marker in
+            ["mkdocs.yml", "docs/.vitepress/config.ts", "docusaurus.config.ts", "docs/myst.yml"]
+        {
+            check(&RULE, &format!("=== docs/a.md\n{page}=== {marker}\n"));
+        }
+        let outside = "# A & B\n[x](#a-b)\n";
+        assert_eq!(fixed(&RULE, &format!("=== a.md\n{outside}=== mkdocs.yml\n")), outside);
+        check(
+            &RULE,
+            "=== docs/a.md\n[a](#rules) «[b](#fees)»\n=== docs/b.md\n(rules)=\n# B\n=== docs/conf.py\nmyst_parser\n",
+        );
+        check(&RULE, "=== docs/a.md\n[a](#kiln.book)\n\n::: kiln\n=== mkdocs.yml\n");
+    }
+
+    #[test]
+    fn attributes_and_obsidian_name_anchors() {
+        check(
+            &RULE,
+            "[](){ #a }\n## B {: #b }\n## C {.x #c}\nText\n{: #d .x}\n\n[a](#a) [b](#b) [c](#c) [d](#d)",
+        );
+        let note = "## Fee table\nRule. ^one\n\n«[a](#Fee%20table)» «[b](#^one)»\n";
+        assert!(check(&RULE, note).iter().all(|finding| finding.severity == Severity::Low));
+        check(
+            &RULE,
+            &format!(
+                "=== a.md\n{}«[c](#^two)»\n=== .obsidian/app.json\n",
+                note.replace(['«', '»'], "")
+            ),
+        );
     }
 
     #[test]

@@ -1,6 +1,6 @@
 use crate::lint::{Context, Rule};
 use crate::syntax::{BlockKind, Document, Number, TextRange};
-use crate::text::words::List;
+use crate::text::words::{self, List};
 use crate::text::{self, Span, is_unspaced};
 
 pub(super) const RULE: Rule = Rule {
@@ -8,7 +8,8 @@ pub(super) const RULE: Rule = Rule {
     summary: "A count that differs from the list that follows it",
     explanation: "Either an entry is missing, or one was added and the count was not. The list may be \
         bullets, a table, subsections, or words after a colon or in brackets. A list that is marked \
-        as partial, or whose entries may each hold several things, is left alone.",
+        as partial, or whose entries may each hold several things, is left alone. Where \
+        the entries are sentences, which may be about the things counted, the finding is only a lead.",
     bad: "A loan has three states: open, renewed, overdue and closed.\n",
     good: "A loan has four states: open, renewed, overdue and closed.\n",
     run,
@@ -20,6 +21,8 @@ struct AnnouncedList {
     counts: Vec<usize>,
     /// The first entry, if it is a block of its own.
     first: Option<Span>,
+    /// Each entry is plainly one thing: a name, a row or a subsection.
+    are_names: bool,
 }
 
 fn run(context: &mut Context<'_>) {
@@ -28,7 +31,7 @@ fn run(context: &mut Context<'_>) {
         let is_count = |number: &&Number| {
             number.dimension.is_none()
                 && (2.0..=LARGEST).contains(&number.value)
-                && number.value.fract() == 0.0
+                && !file.all_text()[number.text.clone()].contains(['.', ','])
         };
         for number in file.numbers().iter().filter(is_count) {
             let Some((phrase, listed)) = announcement(file, number) else { continue };
@@ -39,6 +42,9 @@ fn run(context: &mut Context<'_>) {
                 && found >= 2
                 && found.abs_diff(stated) <= (stated / 3).max(2)
             {
+                // Words after a figure may each sum up several of the things.
+                let is_proved = listed.are_names
+                    && (listed.first.is_some() || number.is_spelt || found > stated);
                 let related = listed.first.map(|span| context.location(index, span));
                 let message = format!(
                     "this says \"{}\", but {found} follow",
@@ -47,7 +53,8 @@ fn run(context: &mut Context<'_>) {
                 context
                     .report(index, file.span_of(phrase), message)
                     .help("correct the count, or the list")
-                    .related(related);
+                    .related(related)
+                    .proved_if(is_proved);
             }
         }
     }
@@ -74,8 +81,11 @@ fn announcement(file: &Document, number: &Number) -> Option<(TextRange, Announce
     if !is_near {
         return None;
     }
-    let word_before =
-        file.all_prose()[..number.text.start].trim_end().rsplit(' ').next().unwrap_or_default();
+    let word_before = file.all_prose()[..number.text.start]
+        .trim_end()
+        .rsplit([' ', '\n', '\t'])
+        .next()
+        .unwrap_or_default();
     let is_label = number.text.start > sentence.start
         && !number.is_spelt
         && word_before.starts_with(char::is_uppercase)
@@ -88,7 +98,11 @@ fn announcement(file: &Document, number: &Number) -> Option<(TextRange, Announce
     let next_words = lower[number.text.end..].trim_start();
     let is_more = text::starts_with_any(next_words, &["more ", "other ", "additional "])
         && !after.starts_with(':');
+    // In "If it fails after 2 tries:", the list is of what follows from the condition.
+    let is_condition = words::list(List::Conditional).strip(&lower[sentence.clone()]).is_some()
+        && !before.contains(',');
     if is_label
+        || is_condition
         || is_inexact
         || is_more
         || block.is_row() && !after.contains(['(', ':'])
@@ -97,11 +111,10 @@ fn announcement(file: &Document, number: &Number) -> Option<(TextRange, Announce
         return None;
     }
     // Another noun or number after the count may be what the list is of.
-    const JOINTS: &[&str] = &[
-        " with ", " each", " per ", " that ", " which ", " for ", " across ", " from ", " and ",
-        " using ", " by ", " into ", ",",
-    ];
-    let has_other_subject = text::contains_any(gap, JOINTS);
+    const JOINTS: &[&str] = &[" each", " per ", " that ", " which ", " and ", " into ", ","];
+    let has_other_subject = text::contains_any(gap, JOINTS)
+        || gap.split(' ').skip(2).any(|word| word.len() > 3 && word.ends_with('s'))
+        || gap.contains(" with ");
     let is_rival = |other: &Number| {
         other.text != number.text && (other.text.start > end || other.counted(file).is_some())
     };
@@ -139,6 +152,10 @@ fn announcement(file: &Document, number: &Number) -> Option<(TextRange, Announce
     } else {
         return None;
     };
+    // A remark in brackets is not the list, if a list of the right length comes next.
+    if following(file, at, number).is_some_and(|next| next.counts[0] == number.value as usize) {
+        return None;
+    }
     Some((number.text.start..end, listed))
 }
 
@@ -216,7 +233,20 @@ fn following(file: &Document, at: usize, number: &Number) -> Option<AnnouncedLis
     if is_partial || entries.len() < stated && (goes_on || texts.clone().any(names_several)) {
         return None;
     }
-    Some(AnnouncedList { counts, first: Some(file.own_span(&file.blocks[entries[0]])) })
+    let is_name = |&entry: &usize| {
+        let block = &file.blocks[entry];
+        let name = file.text(block).split([':', '—', '(']).next().unwrap_or_default();
+        let length =
+            name.split_whitespace().count() + name.chars().filter(|&c| is_unspaced(c)).count() / 3;
+        length <= 3 && !name.contains(|c: char| c.is_ascii_digit())
+    };
+    let is_labelled = |&entry: &usize| file.bold_from(file.blocks[entry].text.start).is_some();
+    let is_uniform = entries.iter().all(is_labelled) || !entries.iter().any(is_labelled);
+    // A caption such as "Why two files:" may head a list of anything.
+    let is_caption = file.bold_from(lead.text.start).is_some_and(|end| end + 1 >= lead.text.end);
+    let are_names = !first.is_item()
+        || is_uniform && entries.iter().all(is_name) && !lead.is_item() && !is_caption;
+    Some(AnnouncedList { counts, are_names, first: Some(file.own_span(&file.blocks[entries[0]])) })
 }
 
 /// The entries that start at `start`, up to the closing bracket or the end of the sentence.
@@ -271,7 +301,10 @@ fn inline(file: &Document, start: usize, is_bracketed: bool) -> Option<Announced
     }
     let count = entries.len();
     let counts = vec![count + last, count + all, if is_bracketed { count } else { 0 }];
-    Some(AnnouncedList { counts, first: None })
+    // A list of several words to an entry may be a description that only has commas in it.
+    let are_names =
+        entries.iter().all(|entry| entry.split(' ').count() <= 2 + 2 * inner(entry).min(1));
+    Some(AnnouncedList { counts, first: None, are_names })
 }
 
 #[cfg(test)]
@@ -292,6 +325,10 @@ mod tests {
             "The desk has «two roles»:\n\n| Role | Does | Where | When |\n|-|-|-|-|\n| A | a | x | y |\n| B | b | x | y |\n| C | c | x | y |\n",
         );
         check(&RULE, "## Plan\nIt has «three phases»:\n### Phase 1\nA.\n### Phase 2\nB.\n");
+        check(
+            &RULE,
+            "## Risk\nIt poses «three problems» for the desk:\n### Cost\nA.\n### Delay\nB.\n",
+        );
         check(&RULE, "状態は«3つ»ある：\n\n- 貸出中\n- 延滞\n- 返却済\n- 紛失\n");
         check(&RULE, "借阅有«三种»状态：借出、逾期、归还、丢失。");
         check(
@@ -310,6 +347,11 @@ mod tests {
             &RULE,
             "Four files:\n\n- `a.rs` and `b.rs`\n- `c.rs`\n- `d.rs`\n\nThree branches with these limits:\n\n- a\n- b\n",
         );
+        check(
+            &RULE,
+            "If it fails after 2 retries:\n\n- a\n- b\n- c\n\n**Glazer 2.0 Features:**\n\n- a\n- b\n- c\n\n**Phase 3 - Optional Screens:**\n\n- a\n- b\n",
+        );
+        check(&RULE, "## Three stages (main, quick)\n\n- a\n- b\n- c\n");
         check(&RULE, "Seed 4 members (`name`, `card`, `branch`).");
         check(
             &RULE,

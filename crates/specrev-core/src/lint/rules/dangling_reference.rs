@@ -1,11 +1,12 @@
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::lint::{Context, Rule, Severity};
-use crate::spec::index::{ItemKey, WrittenId};
-use crate::spec::{Item, ItemKind, Mention, Spec};
-use crate::syntax::Document;
+use crate::lint::{Context, Rule, Severity, history, paths};
+use crate::spec::index::{ItemKey, TASK, WrittenId};
+use crate::spec::{Item, ItemKind, Mention, Project, Spec};
+use crate::syntax::{BlockKind, Document, linked_file};
 use crate::text::words::{self, List};
 use crate::text::{self, path};
 
@@ -17,7 +18,9 @@ pub(super) const RULE: Rule = Rule {
         the spec itself defines are checked. Ranges (`FR-001–009`) and shorthand (`FR-011/012`) are \
         understood. An ID that the sentence assigns to another feature is looked for there, and one \
         that it calls removed is left alone. An ID of which only the parts exist (`T010` beside \
-        `T010a`) is `medium`.",
+        `T010a`) is `medium`. The finding is only a lead where the spec may be citing another \
+        document's family: its numbers do not start at 1 or have many gaps, it is only listed in a \
+        summary, or a document that the spec names has the ID.",
     bad: "- FR-1: Retry as FR-9 describes.\n- FR-2: Wait 5 seconds between tries.\n",
     good: "- FR-1: Retry as FR-2 describes.\n- FR-2: Wait 5 seconds between tries.\n",
     run,
@@ -34,36 +37,39 @@ struct Family<'a> {
 
 /// `2.10a` is `([2, 10], "a")`.
 fn parts(key: &ItemKey) -> (Vec<u32>, &str) {
-    let digits = key.number().trim_end_matches(char::is_alphabetic);
+    let number = key.number();
+    let digits =
+        text::dotted_number(number).unwrap_or(number).trim_end_matches(char::is_alphabetic);
     (digits.split('.').map_while(|part| part.parse().ok()).collect(), &key.number()[digits.len()..])
 }
 
 impl Family<'_> {
-    /// A design that has a heading for three of a product's requirements does not define them all.
-    fn is_defined_here(&self, name: &str) -> bool {
-        let (Some(((first, _), item)), Some(((last, _), _))) =
-            (self.items.first_key_value(), self.items.last_key_value())
-        else {
-            return false;
-        };
-        let first = first.first().copied().unwrap_or(0) as usize;
-        let last = last.first().copied().unwrap_or(0) as usize;
+    /// Whether this spec is where the family is defined. `None` if it plainly is not, as in a design
+    /// that has a heading for three of a product's requirements, and false if that is in doubt.
+    fn is_defined_here(&self, spec: &Spec) -> Option<bool> {
+        let ((first, _), item) = self.items.first_key_value()?;
+        let tops = self.items.keys().filter_map(|(numbers, _)| numbers.first().copied());
+        let tops = text::sorted_set(tops);
+        let (first, last) = (*first.first()? as usize, *tops.last()? as usize);
         let count = self.items.len();
         let is_from_start = first <= 1 || first % 100 == 1;
-        if item.kind != ItemKind::Other {
-            return is_from_start
-                || count >= 3
-                    && count * 3 >= (last - first + 1) * 2
-                    && self.undefined.len() < count;
+        let is_dense = tops.len() * 3 >= (last - first + 1) * 2;
+        let is_mostly_defined = self.undefined.len() * 2 <= count + 1;
+        if item.kind == ItemKind::Other {
+            // P1 is also a priority, Q3 a quarter and S3 a service.
+            let is_word = item.id.as_ref().is_some_and(|id| !id.contains(['-', '0']));
+            return (is_from_start && is_dense && count >= 2 && is_mostly_defined && !is_word)
+                .then_some(true);
         }
-        // P1 is also a priority, Q3 a quarter and S3 a service. Each ADR is a file of its own.
-        let is_word = item.id.as_ref().is_some_and(|id| !id.contains(['-', '0']))
-            && "ABCFHLMPQS".contains(name);
-        is_from_start
-            && count >= 2
-            && self.undefined.len() * 2 <= count
-            && !is_word
-            && name != "ADR"
+        if !is_from_start && !(count >= 3 && is_dense && self.undefined.len() < count) {
+            return None;
+        }
+        let file = &spec.documents()[item.document];
+        let is_summary = !item.blocks.is_empty() && file.is_restating(item.blocks.start);
+        Some(
+            spec.dialect().is_folder()
+                || is_from_start && is_dense && is_mostly_defined && !is_summary,
+        )
     }
 
     fn nearest(&self, key: &ItemKey) -> Option<&str> {
@@ -91,14 +97,20 @@ fn run(context: &mut Context<'_>) {
     }
     let mut reported = HashSet::default();
     let mut is_part = HashMap::default();
+    let mut owned = HashMap::default();
+    let introduced = introduced_keys(spec, &undefined);
+    let elsewhere = LazyCell::new({
+        let project = context.project;
+        move || ids_in_named_documents(spec, project)
+    });
     for mention in undefined {
         let file = &spec.documents()[mention.document];
         let name = mention.key.family();
         let family = &families[name];
-        let is_checked = context.settings.id_families.contains_key(name)
-            && !family.items.is_empty()
-            || family.is_defined_here(name);
-        if !is_checked || is_excused(file, mention) {
+        let is_declared =
+            context.settings.id_families.contains_key(name) && !family.items.is_empty();
+        let is_own = *owned.entry(name).or_insert_with(|| family.is_defined_here(spec));
+        if !is_declared && is_own.is_none() || is_excused(file, mention) {
             continue;
         }
         let is_part = is_part
@@ -114,9 +126,13 @@ fn run(context: &mut Context<'_>) {
         let is_range_end = file.all_prose()[..mention.text.start].ends_with(['-', '–'])
             || file.all_prose()[mention.text.end..].starts_with(['-', '–']);
         // `NFR-2` stands for `NFR-2.1` and the rest of that group.
-        let is_group =
-            first_part.is_some_and(|((next, _), _)| next.len() > numbers.len() || is_range_end);
+        let is_group = first_part.is_some_and(|((next, rest), _)| {
+            next.len() > numbers.len() || is_range_end || rest.starts_with(['-', '.'])
+        });
+        let is_heading =
+            || file.blocks[file.block_at(mention.text.start)].kind == BlockKind::Heading;
         if is_group
+            || introduced.contains(&mention.key) && (first_part.is_none() || is_heading())
             || !reported.insert((mention.document, file.block_at(mention.text.start), &mention.key))
         {
             continue;
@@ -129,7 +145,15 @@ fn run(context: &mut Context<'_>) {
             &format!("{name} ")
         };
         let message = format!("{label}`{}` is not defined", mention.id);
-        let draft = context.report(mention.document, mention.span.clone(), message);
+        if !is_declared && has_its_own_file(context, mention) {
+            continue;
+        }
+        let is_proved = is_declared
+            || is_own == Some(true)
+                && !elsewhere.contains(&mention.key)
+                && !is_in_old_notes(context, file);
+        let draft =
+            context.report(mention.document, mention.span.clone(), message).proved_if(is_proved);
         match (first_part.and_then(|(_, item)| item.id.as_ref()), family.nearest(&mention.key)) {
             (Some(part), _) => draft.severity(Severity::Medium).help(format!(
                 "only its parts exist, from `{part}` on; name the one that is meant"
@@ -140,6 +164,84 @@ fn run(context: &mut Context<'_>) {
             (None, None) => draft.help("define it, or point to what replaced it"),
         };
     }
+}
+
+/// The IDs that open a list item, heading or row, alone or in a range. Such a line defines them in
+/// a form that was not read, or brings them in from elsewhere.
+fn introduced_keys<'a>(spec: &Spec, undefined: &[&'a Mention]) -> HashSet<&'a ItemKey> {
+    let opens_line = |mention: &&&Mention| {
+        let file = &spec.documents()[mention.document];
+        let block = &file.blocks[file.block_at(mention.text.start)];
+        let before = file.all_prose().get(block.text.start..mention.text.start).unwrap_or_default();
+        let is_lead_in = before.len() < 40
+            && before.split(' ').all(|word| {
+                !word.contains(char::is_lowercase)
+                    || words::list(List::Task).has(&text::lower(word))
+            });
+        let after = file.all_prose()[mention.text.end..].trim_start_matches(|c: char| {
+            c.is_ascii_uppercase() || c.is_ascii_digit() || "-–/".contains(c)
+        });
+        let is_set_off = block.kind == BlockKind::Heading
+            || block.checkbox().is_some()
+            || after.starts_with(':') && block.is_item()
+            || file.bold_from(block.text.start).is_some_and(|end| end >= mention.text.end);
+        is_lead_in
+            && is_set_off
+            && !before.contains(['[', '(', ':'])
+            && mention.owner.is_none_or(|it| spec.items()[it].span.start < block.span.start)
+    };
+    undefined.iter().filter(opens_line).map(|mention| &mention.key).collect()
+}
+
+/// Whether the project has a file for the ID, as `ADR-008-logs.md` or `adr/0008-logs.md`.
+fn has_its_own_file(context: &Context<'_>, mention: &Mention) -> bool {
+    struct Filed(HashSet<ItemKey>);
+    let filed = context.once_per_project("", |project| {
+        let key = |file: &String| {
+            let name = path::name(file).to_uppercase();
+            let folder = path::name(path::parent(file)).trim_end_matches('s').to_uppercase();
+            let id = if text::digits(&name) > 0 { format!("{folder}-{name}") } else { name };
+            let id = WrittenId::read(&id)?;
+            Some(ItemKey::numbered(id.family(), &id.number[..text::digits(id.number)]))
+        };
+        Filed(
+            project.paths().iter().filter(|file| path::is_markdown(file)).filter_map(key).collect(),
+        )
+    });
+    filed.0.contains(&mention.key)
+}
+
+/// The IDs in the documents that a spec of one file links to or names.
+fn ids_in_named_documents(spec: &Spec, project: &dyn Project) -> HashSet<ItemKey> {
+    const MOST_DOCUMENTS: usize = 20;
+    let mut files = Vec::new();
+    for file in spec.documents().iter().filter(|_| !spec.dialect().is_folder()) {
+        files.extend(file.links.iter().filter_map(|link| linked_file(file, &link.target)));
+        let named = paths::named_in(file.all_text());
+        // A product's requirements are cited without being named.
+        let named = named.chain(["prd.md", "PRD.md", "requirements.md"]);
+        files.extend(named.filter_map(|name| paths::find_near(project, file, name)));
+    }
+    files.retain(|file| path::is_markdown(file) && file != spec.path());
+    let sources = text::sorted_set(files).into_iter().filter_map(|file| project.source(&file));
+    sources.take(MOST_DOCUMENTS).flat_map(|source| ids_in(source.text())).collect()
+}
+
+fn ids_in(text: &str) -> Vec<ItemKey> {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '-' | '.'));
+    let tasks = text::find_words(text, "Task")
+        .filter_map(|it| text::dotted_number(text[it.end..].trim_start()));
+    let tasks = tasks.map(|number| ItemKey::numbered(TASK, number));
+    words.filter_map(WrittenId::read).map(|id| id.key()).chain(tasks).collect()
+}
+
+/// A report or a note beside a past feature describes the spec as it once was.
+fn is_in_old_notes(context: &Context<'_>, file: &Document) -> bool {
+    let spec = context.spec;
+    let name = path::below(file.path(), spec.path());
+    let is_main =
+        |name: &str| spec.dialect().main_files().iter().any(|main| path::is_within(name, main));
+    name.is_some_and(|name| !is_main(name)) && history::is_past_work(context)
 }
 
 /// The text itself says that the ID is gone, or is only an example.
@@ -217,12 +319,7 @@ fn check_other_features(context: &mut Context<'_>) {
             let files = spec.dialect().main_files().iter().filter_map(|name| {
                 context.project.source(&path::join(&path::join(beside, folder), name))
             });
-            let texts: Vec<_> = files.collect();
-            let words = texts.iter().flat_map(|file| {
-                file.text().split(|c: char| !c.is_ascii_alphanumeric() && c != '-')
-            });
-            let keys: HashSet<ItemKey> =
-                words.filter_map(WrittenId::read).map(|id| id.key()).collect();
+            let keys: HashSet<ItemKey> = files.flat_map(|file| ids_in(file.text())).collect();
             let families: HashSet<&str> = keys.iter().map(ItemKey::family).collect();
             let families: HashSet<String> = families.into_iter().map(str::to_owned).collect();
             Some((folder.clone(), keys, families))
@@ -244,7 +341,25 @@ fn check_other_features(context: &mut Context<'_>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::check;
+    use crate::testing::{check, check_proved};
+
+    #[test]
+    fn another_documents_ids_are_not_ours() {
+        let two = "- FR-1: Lend.\n- FR-2: Renew.\n\n";
+        check_proved(&RULE, &format!("{two}See «FR-9»."));
+        check_proved(
+            &RULE,
+            &format!("=== a.md\n{two}From `prd.md`.\n\nSee FR-9.\n=== prd.md\n- FR-9: Fine.\n"),
+        );
+        check_proved(&RULE, "- FR-74: A.\n- FR-75: B.\n- FR-76: C.\n\nThese follow FR-73.");
+        check(&RULE, &format!("{two}- **FR-3–5:** Secrets stay.\n"));
+        check(
+            &RULE,
+            "=== a.md\n- ADR-1: A.\n- ADR-2: B.\n\nSee ADR-3.\n=== docs/adr/0003-logs.md\n",
+        );
+        check(&RULE, "- [ ] Task 1: A\n- [ ] Task 2: B\n\nAs Story 2.1 Task 7 did.");
+        check(&RULE, "- [ ] T001 A\n- [ ] T002-MIN B\n\nAfter T002, T001-OLD and T002-MIN.");
+    }
 
     const THREE: &str = "- **FR-001**: Lend.\n- **FR-002**: Renew.\n- **FR-003**: Hold.\n\n";
 

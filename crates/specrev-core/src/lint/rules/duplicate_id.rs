@@ -1,8 +1,9 @@
 use foldhash::HashMap;
 
 use crate::lint::{Context, Rule, Severity};
+use crate::spec::index::WrittenId;
 use crate::spec::{Item, ItemKind};
-use crate::syntax::{Document, numbered};
+use crate::syntax::{Block, Document, numbered, passage};
 use crate::text;
 use crate::text::words::{self, List};
 
@@ -30,6 +31,7 @@ fn run(context: &mut Context<'_>) {
     };
     for (index, file) in context.documents() {
         check_sections(context, index, file);
+        check_id_columns(context, index, file);
     }
     let named = spec.items().iter().enumerate().filter_map(|(index, item)| {
         if item.id_span.is_none() && item.kind == ItemKind::Criterion {
@@ -56,7 +58,57 @@ fn run(context: &mut Context<'_>) {
                 format!("the {} IDs from `{id}` to `{last_id}` are defined twice", run.len());
             (message, "remove the copy, or renumber from here")
         };
-        context.report_item(item, message).help(help).related(related);
+        // A later section may list an item again, to tick it off or to say how it is met.
+        let file = &spec.documents()[item.document];
+        let section = |item: &Item| file.heading_at(item.span.start.saturating_sub(1));
+        let is_listed_again = item.document == first.document
+            && section(item) != section(first)
+            && !item.blocks.is_empty()
+            && (file.is_restating(item.blocks.start)
+                || item.is_done != first.is_done && is_alike(item, first));
+        context.report_item(item, message).help(help).related(related).proved_if(!is_listed_again);
+    }
+}
+
+fn is_alike(one: &Item, other: &Item) -> bool {
+    let [one, other] = [one, other].map(|item| Vec::from_iter(passage::terms(&item.statement)));
+    text::likeness(&one, &other) >= 0.3
+}
+
+/// A column titled "ID" holds IDs, whatever they look like.
+fn check_id_columns(context: &mut Context<'_>, index: usize, file: &Document) {
+    let rows = file.blocks.chunk_by(|a, b| a.kind == b.kind).filter(|rows| rows[0].is_row());
+    let first_cell =
+        |row: &Block| file.lower_of(row).split('\t').next().unwrap_or_default().trim_matches('`');
+    for table in rows.filter(|table| {
+        words::list(List::IdLabel).has(first_cell(&table[0]).trim_end_matches([' ', '#', '.']))
+    }) {
+        let is_unread_id = |row: &&Block| {
+            let id = first_cell(row);
+            !id.contains(' ')
+                && id.contains(char::is_numeric)
+                && id.contains(char::is_alphabetic)
+                && context
+                    .spec
+                    .item_at(index, row.span.start)
+                    .is_none_or(|it| it.span.start != row.span.start)
+                && WrittenId::read(file.prose(row)).is_none()
+        };
+        let mut firsts = HashMap::default();
+        let rows = table[1..].iter().filter(is_unread_id);
+        let pairs = rows.map(|row| (*firsts.entry(first_cell(row)).or_insert(row), row));
+        let repeats: Vec<_> = pairs.filter(|(first, row)| first.span != row.span).collect();
+        // Many repeats show that a row is not one item.
+        if repeats.len() * 4 > firsts.len() {
+            continue;
+        }
+        for (first, row) in repeats {
+            let related = context.location(index, first.span.clone());
+            context
+                .report(index, row.span.clone(), format!("`{}` is defined twice", first_cell(row)))
+                .help("give one of them a new ID, or merge them")
+                .related([related]);
+        }
     }
 }
 
@@ -152,6 +204,9 @@ mod tests {
             &RULE,
             "=== openspec/specs/a/spec.md\n## Requirements\n### Requirement: Lend\n## ADDED Requirements\n«### Requirement: lend»\n",
         );
+        let rows = "| `a.1` | A |\n| `a.2` | B |\n| `a.3` | C |\n| `a.4` | D |\n";
+        check(&RULE, &format!("| Ref # | Text |\n|-|-|\n{rows}«| `a.4` | E |»\n"));
+        check(&RULE, &format!("| Package | Text |\n|-|-|\n{rows}| `a.4` | E |\n"));
         check(&RULE, "## REQ-7 Lend\n«## REQ-7 Renew»\n");
         check(&RULE, "| ID | Text |\n|-|-|\n| R-1 | Lend |\n«| R-1 | Renew |»\n");
     }

@@ -21,7 +21,12 @@ fn run(context: &mut Context<'_>) {
     let spec = context.spec;
     let served: HashSet<usize> = spec.criteria().filter_map(|criterion| criterion.parent).collect();
     for (index, item) in spec.items().iter().enumerate() {
-        if !item.needs_criteria || served.contains(&index) {
+        let is_unread = || {
+            spec.unread
+                .iter()
+                .any(|it| it.document == item.document && item.span.contains(&it.span.start))
+        };
+        if !item.needs_criteria || served.contains(&index) || is_unread() {
             continue;
         }
         let file = &spec.documents()[item.document];

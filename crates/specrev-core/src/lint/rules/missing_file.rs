@@ -2,7 +2,7 @@ use std::cell::LazyCell;
 
 use foldhash::HashSet;
 
-use crate::lint::{Context, Rule, Severity, paths};
+use crate::lint::{Context, Rule, Severity, paths, site};
 use crate::spec::{ItemKind, Project};
 use crate::syntax::{Document, TextRange, linked_file};
 use crate::text::words::{self, List};
@@ -13,7 +13,9 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::High,
     summary: "A link, or the stated path of a spec, that leads to no file",
     explanation: "The reader cannot get to what the spec relies on. Specs describe the future, so \
-        a missing file that is not a document, or that a task will create, is `low`.",
+        a missing file that is not a document, or that a task will create, is `low`. The \
+        help names the file that it may have moved to. Code or an image that git ignores is left \
+        alone, as is a page that a site generates or finds by its own rules.",
     bad: "=== holds.md\nSee the [loan rules](loan.md).\n=== loans.md\n# Loans\n",
     good: "=== holds.md\nSee the [loan rules](loans.md).\n=== loans.md\n# Loans\n",
     run,
@@ -30,6 +32,8 @@ fn run(context: &mut Context<'_>) {
         for link in &document.links {
             let Some(file) = linked_file(document, &link.target) else { continue };
             if is_served(context.project, document, &link.target, &file)
+                || !path::is_markdown(&file) && context.project.is_ignored(&file)
+                || is_found_by_site(context, document, &link.target, &file)
                 || !reported.insert(file.clone())
             {
                 continue;
@@ -37,12 +41,11 @@ fn run(context: &mut Context<'_>) {
             let is_due =
                 path::is_markdown(&file) && !link.is_image && !to_come.contains(path::name(&file));
             let typed = link.target.split(['#', '?']).next().unwrap_or_default();
-            let help = match path::ancestors(document.path()).find_map(|folder| {
-                path::resolve(folder, typed).filter(|file| context.project.exists(file))
-            }) {
-                Some(found) => format!(
-                    "a link starts from its own file's folder; did you mean the one at `{found}`?"
-                ),
+            let help = match moved_to(context.project, document, typed, &file) {
+                Some(found) => {
+                    let link = path::relative(path::parent(document.path()), &found);
+                    format!("did you mean `{found}`? From here, the link to it is `{link}`")
+                }
                 None => "correct the path, or add the file".to_owned(),
             };
             context
@@ -55,9 +58,13 @@ fn run(context: &mut Context<'_>) {
             let is_there = paths::exists_near(context.project, document, file)
                 || context.project.has_file_ending(&format!("{}/{}", parts[1], parts[0]));
             if !is_there && !to_come.contains(parts[0]) && reported.insert(file.to_owned()) {
+                let help = match moved_to(context.project, document, file, file) {
+                    Some(found) => format!("did you mean `{found}`?"),
+                    None => "correct the path, or add the file".to_owned(),
+                };
                 context
                     .report(index, document.span_of(range), format!("`{file}` does not exist"))
-                    .help("correct the path, or add the file");
+                    .help(help);
             }
         }
     }
@@ -70,7 +77,55 @@ fn is_served(project: &dyn Project, document: &Document, target: &str, file: &st
     project.exists(file)
         || target.starts_with('/')
             && (!path::is_markdown(file) || paths::exists_near(project, document, file))
-        || is_route && (target.starts_with("../") || project.exists(&format!("{page}.md")))
+        || is_route && target.starts_with("../")
+        || ["md", "mdx"].iter().any(|extension| project.exists(&format!("{page}.{extension}")))
+}
+
+fn is_found_by_site(context: &Context<'_>, document: &Document, target: &str, file: &str) -> bool {
+    let Some(site) = site::of(context, document.path()) else { return false };
+    let name = path::name(file);
+    let is_in_site =
+        |name: &str| context.project.named(name).iter().any(|it| path::is_within(it, &site.pages));
+    let is_route = matches!(path::extension(file), None | Some("html"));
+    // A plugin writes whole folders of pages, so a page missing from a written folder is a fault.
+    site.generates_pages && !context.project.exists(path::parent(file))
+        || site.has_label(context, target)
+        || match site.generator {
+            site::Generator::Obsidian => is_in_site(name) || is_in_site(&format!("{name}.md")),
+            site::Generator::Myst => is_route,
+            _ => {
+                is_route
+                    || paths::exists_near(
+                        context.project,
+                        document,
+                        target.split('#').next().unwrap_or(target),
+                    ) && site.generator == site::Generator::Docusaurus
+            }
+        }
+}
+
+/// The file that a link was meant for: the one that it leads to from a folder above, or else the
+/// file of that name whose path is most like the link's.
+fn moved_to(project: &dyn Project, document: &Document, typed: &str, file: &str) -> Option<String> {
+    if let Some(found) = paths::find_near(project, document, typed) {
+        return Some(found);
+    }
+    let wanted = text::sorted_set(path::parent(file).split(['/', '-']));
+    let likeness = |other: &String| {
+        (text::likeness(&wanted, &text::sorted_set(path::parent(other).split(['/', '-']))) * 1000.0)
+            as u32
+    };
+    let mut namesakes = project.named(path::name(file));
+    namesakes.retain(|other| other != document.path());
+    namesakes.sort_by_cached_key(|other| std::cmp::Reverse(likeness(other)));
+    // Every feature has a `spec.md`, and every folder may have a README.
+    let is_common = ["spec.md", "plan.md", "tasks.md", "design.md", "README.md", "index.md"]
+        .contains(&path::name(file));
+    match &namesakes[..] {
+        [best, ..] if is_common && likeness(best) < 500 => None,
+        [best, next, ..] if likeness(best) == likeness(next) => None,
+        all => all.first().cloned(),
+    }
 }
 
 /// The paths in such words as "Spec: `specs/001-holds/spec.md`" or "see `docs/design.md`".
@@ -123,6 +178,37 @@ mod tests {
         let found = check(&RULE, "«[a](a.md)»\n\nSpec: `«specs/holds/spec.md»`\n");
         let helps: Vec<_> = found.iter().map(|finding| &finding.help).collect();
         assert_eq!(helps, ["correct the path, or add the file"; 2]);
+    }
+
+    #[test]
+    fn names_the_file_that_a_link_moved_to() {
+        let files =
+            "=== docs/new/fees.md\n=== specs/010-late-fees/spec.md\n=== specs/011-holds/spec.md\n";
+        let found = check(
+            &RULE,
+            &format!(
+                "=== docs/old/a.md\n«[a](fees.md)» «[b](../../specs/009-late-fees/spec.md)» «[c](x/spec.md)»\n{files}"
+            ),
+        );
+        assert_eq!(
+            found[0].help,
+            "did you mean `docs/new/fees.md`? From here, the link to it is `../new/fees.md`"
+        );
+        assert!(found[1].help.contains("`specs/010-late-fees/spec.md`"));
+        assert_eq!(found[2].help, "correct the path, or add the file");
+    }
+
+    #[test]
+    fn a_site_or_a_build_may_supply_the_file() {
+        check(
+            &RULE,
+            "=== docs/a.md\n[a](api/b.md) «[b](b.md)»\n=== mkdocs.yml\nplugins: [gen-files]\n",
+        );
+        check(&RULE, "=== a.md\n[a](b.md) «[b](c.md)»\n=== deep/b.md\n=== .obsidian/app.json\n");
+        check(
+            &RULE,
+            "=== a.md\n[a](fees.v2) [b](out.log)\n=== fees.v2.md\n=== .gitignore\nout.log\n",
+        );
     }
 
     #[test]

@@ -1,5 +1,6 @@
 use crate::lint::{Context, Rule, Severity};
 use crate::spec::Item;
+use crate::spec::index::Step;
 use crate::syntax::{Block, BlockKind, Document};
 use crate::text;
 use crate::text::words::{self, List};
@@ -49,6 +50,10 @@ fn lacks_outcome(file: &Document, item: &Item) -> bool {
         (when.strip(text).is_some() || text::after_words(text, "and").is_some())
             && (is_headed || is_keyword(block.text.start) || text.starts_with("Given"))
     };
+    // A numbered "And" goes on from the item before it.
+    if !is_headed && Step::of(file.text(&steps[0])) == Some(Step::And) {
+        return false;
+    }
     if !steps.iter().all(is_setting) {
         // A THEN with nothing after it, unless a placeholder or a nested list follows.
         let last = &steps[steps.len() - 1];
@@ -96,6 +101,15 @@ mod tests {
             &format!(
                 "{requirement}#### Scenario: One\n- **WHEN** a\n- **THEN**\n  - b\n#### Scenario: Two\n- **当** 甲\n- **那么** 乙\n#### Scenario: Three\nIt rings.\n"
             ),
+        );
+    }
+
+    #[test]
+    fn steps_in_sibling_items_are_judged_together() {
+        check(&RULE, "## Acceptance criteria\n- **Given** a\n- **When** b\n- **Then** c\n");
+        check(
+            &RULE,
+            "## Acceptance criteria\n1. **Given** a, **Then** b\n2. **And** c\n«3. **Given** d»\n",
         );
     }
 

@@ -2,7 +2,7 @@ use std::cell::LazyCell;
 
 use foldhash::HashSet;
 
-use crate::lint::{Context, Rule};
+use crate::lint::{Context, Rule, paths};
 use crate::spec::index::WrittenId;
 use crate::syntax::{Document, TextRange, numbered};
 use crate::text;
@@ -194,7 +194,9 @@ fn is_elsewhere(file: &Document, range: TextRange) -> bool {
         .iter()
         .take_while(|link| link.text.start <= sentence.end)
         .any(|link| !link.target.starts_with('#'));
+    let names_a_file = paths::named_in(&file.all_text()[from..range.start]).next().is_some();
     is_name
+        || names_a_file
         || is_of_another
         || is_linked
         || text::contains_any(near, &[".md", "http"])
@@ -223,6 +225,7 @@ mod tests {
                 "{NUMBERED}See RFC 9110 section 15.\n\nADR-7 §9.\n\nSection 8 of the lease.\n\n`a.md` §4, §5."
             ),
         );
+        check(&RULE, &format!("{NUMBERED}The form follows `mock/index.html` (prototype §7)."));
         check(&RULE, "## Holds\nSee section 7.");
     }
 

@@ -11,6 +11,7 @@ mod empty_section;
 mod forward_dependency;
 mod missing_criteria;
 mod missing_file;
+mod missing_name;
 mod missing_outcome;
 mod missing_section;
 mod number_conflict;
@@ -19,10 +20,11 @@ mod open_question;
 mod opposite_rules;
 mod placeholder;
 mod shifted_id;
-mod stray_markup;
+pub(crate) mod stray_markup;
 mod term_drift;
 mod uncovered_requirement;
 mod unmeasurable;
+pub(crate) mod unread_content;
 pub(crate) mod unused_suppression;
 
 use super::Rule;
@@ -39,12 +41,14 @@ pub(crate) const CONTENT_RULES: &[Rule] = &[
     placeholder::RULE,
     open_question::RULE,
     stray_markup::RULE,
+    unread_content::RULE,
     empty_section::RULE,
     duplicate_text::RULE,
     missing_criteria::RULE,
     missing_outcome::RULE,
     uncovered_requirement::RULE,
     done_task_missing_file::RULE,
+    missing_name::RULE,
     number_conflict::RULE,
     count_mismatch::RULE,
     opposite_rules::RULE,

@@ -43,8 +43,10 @@ fn run(context: &mut Context<'_>) {
         let is_bare = id.starts_with(|c: char| c.is_ascii_digit());
         let is_number = key.number().starts_with(|c: char| c.is_ascii_digit());
         if is_number
+            && !item.blocks.is_empty()
             && !key.family().contains(' ')
             && (is_bare || !spec.dialect().grammar().ids_have_gaps && item.kind != ItemKind::Other)
+            && (is_bare || !spec.documents()[item.document].is_restating(item.blocks.start))
         {
             families
                 .entry((item.document, key.family()))
@@ -58,8 +60,16 @@ fn run(context: &mut Context<'_>) {
     }
     for (index, file) in context.documents() {
         for run in numbered::runs(file) {
-            let is_item = |span: &Span| {
-                spec.item_at(index, span.start).is_some_and(|item| item.span.start == span.start)
+            // An item whose ID is the heading's number has been checked with its family.
+            let is_item = |entry: &NumberedName<'_>| {
+                let item = spec.item_at(index, entry.span.start);
+                item.is_some_and(|it| {
+                    it.span.start == entry.span.start
+                        && it.id.as_ref().is_some_and(|id| {
+                            id.ends_with(entry.name)
+                                && (id == entry.name || !run[0].word.is_empty())
+                        })
+                })
             };
             let parent = run[0]
                 .heading
@@ -71,7 +81,7 @@ fn run(context: &mut Context<'_>) {
             let entries: Vec<_> = run
                 .iter()
                 .map(|one| NumberedName { name: one.number, span: one.heading.span.clone() })
-                .filter(|entry| !is_item(&entry.span))
+                .filter(|entry| !is_item(entry))
                 .collect();
             let is_stray = |name: &str| {
                 name.contains('.') && above.as_ref().is_some_and(|above| !name.starts_with(above))
@@ -199,6 +209,7 @@ mod tests {
     #[test]
     fn gaps_that_are_meant_are_left_alone() {
         check(&RULE, "- FR-1: A.\n- FR-2: B.\n- FR-4: D.\n\nFR-3 was removed.");
+        check(&RULE, "## 1. A\n## 2. FR-7 B\n## 3. C\n## 4. D\n");
         check(&RULE, "- FR-1: A.\n- FR-10: B.\n- FR-20: C.\n- FR-22: D.\n");
         check(
             &RULE,

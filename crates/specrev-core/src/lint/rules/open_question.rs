@@ -65,7 +65,9 @@ fn open_marker<'a>(
     let end = *next.filter(|&&end| end < block.text.end)?;
     let question = text::after_separator(&text[marker.end..end]).trim_end();
     let is_live = if question.is_empty() {
-        !is_talk
+        // A live marker stands for a value. One that opens a checklist's line is that line's subject.
+        let is_followed = text[end + 1..sentence.end.max(end + 1)].contains(char::is_alphabetic);
+        !is_talk && !(is_followed && (block.checkbox().is_some() || before.len() == 1))
     } else {
         !matches!(question, "specific question" | "..." | "…" | "question")
     };
@@ -76,6 +78,14 @@ fn open_marker<'a>(
 mod tests {
     use super::*;
     use crate::testing::check;
+
+    #[test]
+    fn a_checklists_line_is_talk_in_any_language() {
+        check(
+            &RULE,
+            "- [x] [NEEDS CLARIFICATION] の印は残っていない\n- [x] 文中无 [NEEDS CLARIFICATION] 记号\n",
+        );
+    }
 
     #[test]
     fn talk_about_the_marker_is_not_a_question() {

@@ -80,6 +80,13 @@ fn severity_of_tbd(file: &Document, range: TextRange) -> Option<Severity> {
     {
         return None;
     }
+    // A sentence that lists such words, or says that there are none, is about them.
+    let all = words::list(List::Placeholder).find_in(&file.lower()[sentence.clone()]);
+    let is_list = all.iter().any(|other| &file.lower()[sentence.clone()][other.clone()] != word)
+        && before.ends_with('[');
+    if is_list || before.trim_end_matches(['[', ' ']).rsplit(' ').next() == Some("no") {
+        return None;
+    }
     let opens = !before.contains(char::is_alphabetic) || before.ends_with([':', '=']);
     let closes = !after.contains(char::is_alphanumeric)
         || file.is_wrapped_at(block, range.end + 1) && file.bold_from(range.end + 1).is_some();
@@ -222,6 +229,7 @@ mod tests {
             &RULE,
             "A venue may be TBD or known. Show \"TBD\" there. No TODO remains; see `TODO.md`.\n\nTodo: a thing to do\n\n## TODO\n",
         );
+        check(&RULE, "No [TODO] or [TBD] markers remain.\n");
         check(&RULE, "## Open questions\n- Fine: TBD\n");
         check(
             &RULE,

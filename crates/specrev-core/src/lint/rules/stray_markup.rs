@@ -2,18 +2,22 @@ use std::cell::LazyCell;
 
 use foldhash::HashSet;
 
-use crate::lint::{Context, Rule};
-use crate::syntax::{BlockKind, Document};
+use crate::lint::{Context, Rule, Severity};
+use crate::syntax::{BrokenFence, Document, FenceFault};
 use crate::text::{self, Span};
 
-pub(super) const RULE: Rule = Rule {
+pub(crate) const RULE: Rule = Rule {
     name: "stray-markup",
+    severity: Severity::High,
     has_fix: true,
-    summary: "A generator's tags, conflict markers, or a fence or comment that is never closed",
-    explanation: "They show that the file was pasted or merged without being read, and an unclosed \
-        fence hides all that follows it. The fix removes a closing tag that is alone on its line.",
+    summary: "A generator's tags, conflict markers, or a fence or comment that swallows text",
+    explanation: "They show that the file was pasted or merged without being read. A fence around the \
+        whole file is `high`, as is a fence or comment that swallows a section, and `trace` and `gate` \
+        fail on those too. The rest are `medium`. The fix removes a closing tag that is alone on its \
+        line.",
     bad: "Holds expire after 5 days.\n</content>\n",
     good: "Holds expire after 5 days.\n",
+    overrides: &["unread-content"],
     run,
     ..Rule::BASE
 };
@@ -33,24 +37,83 @@ fn run(context: &mut Context<'_>) {
         for at in markers("<<<<<<< ").filter(|&at| Some(at) < *last_end) {
             context
                 .report(index, line_at(at), "a merge conflict was left in the text")
-                .help("keep one side, and remove the markers");
+                .help("keep one side, and remove the markers")
+                .severity(Severity::Medium);
         }
         for residue in [":contentReference[", "citeturn"] {
             for found in text::occurrences(file.all_prose(), residue) {
                 let message = "a chat tool's citation mark was left in the text";
-                context.report(index, file.span_of(found), message).help("remove it");
+                context
+                    .report(index, file.span_of(found), message)
+                    .help("remove it")
+                    .severity(Severity::Medium);
             }
         }
-        if let Some(span) = unclosed_fence(file) {
+        check_fences(context, index, file);
+        check_comments(context, index, file);
+    }
+}
+
+fn check_fences(context: &mut Context<'_>, index: usize, file: &Document) {
+    const LONGER: &str =
+        "give the outer fence, and the one that closes it, more backticks than those within";
+    for BrokenFence { fault, opening, hidden } in file.broken_fences() {
+        let (message, help) = match fault {
+            FenceFault::WrapsAll => (
+                "the whole document is inside this fence, so none of it is read",
+                "remove the fence, and any chat around it",
+            ),
+            FenceFault::NeverClosed => (
+                "this fence is never closed, so the rest of the file is code",
+                "close it, or remove it",
+            ),
+            FenceFault::ClosedLate => (
+                "this fence is not closed where its code ends, so a section is code",
+                "close it before that section; a fence that holds others needs more backticks",
+            ),
+            FenceFault::ClosedEarly => (
+                "a fence within this one closes it early, so a later section shows as code",
+                LONGER,
+            ),
+        };
+        let severity = if hidden.is_some() { Severity::High } else { Severity::Medium };
+        let related = hidden.map(|span| context.location(index, span));
+        context.report(index, opening, message).help(help).severity(severity).related(related);
+    }
+}
+
+/// A comment whose end is missing runs to the end of the next one, or of the file.
+fn check_comments(context: &mut Context<'_>, index: usize, file: &Document) {
+    let source = file.source();
+    for comment in &file.comments {
+        let (message, inside) = match file.comment_words(comment) {
+            None => (
+                "this comment is never closed, so the rest of the file is hidden",
+                &source.text()[comment.clone()],
+            ),
+            Some(words) => match words.rsplit_once("<!--") {
+                Some((before, _)) => (
+                    "this comment is not closed before the next one, so a section is hidden",
+                    before,
+                ),
+                None => continue,
+            },
+        };
+        let hides_structure = inside
+            .lines()
+            .skip(1)
+            .any(|line| text::starts_with_any(line, &["## ", "### ", "#### "]));
+        let is_closed = file.comment_words(comment).is_some();
+        let hides_items = !is_closed
+            && inside.lines().skip(1).any(|line| text::starts_with_any(line, &["- ", "* ", "1. "]));
+        if hides_structure || !is_closed {
+            let severity =
+                if hides_structure || hides_items { Severity::High } else { Severity::Medium };
+            let line = source.line_span(source.line_of(comment.start));
             context
-                .report(index, span, "this fence is never closed, so the rest of the file is code")
-                .help("close it; a fence inside a fence needs more backticks outside");
-        }
-        if let Some(comment) =
-            file.comments.last().filter(|comment| !text[(*comment).clone()].ends_with("-->"))
-        {
-            let message = "this comment is never closed, so the rest of the file is hidden";
-            context.report(index, line_at(comment.start), message).help("end it with `-->`");
+                .report(index, line, message)
+                .help("close it where it should end")
+                .severity(severity);
         }
     }
 }
@@ -100,24 +163,13 @@ fn check_tags(context: &mut Context<'_>, index: usize, file: &Document) {
         }
         let message = format!("`{}` closes nothing", &text[span.clone()]);
         let draft = context.report(index, span.clone(), message);
-        draft.help("remove it, and check that the text around it is whole");
+        draft
+            .help("remove it, and check that the text around it is whole")
+            .severity(Severity::Medium);
         if is_alone {
             draft.fix(file.with_its_line(span), "");
         }
     }
-}
-
-fn unclosed_fence(file: &Document) -> Option<Span> {
-    let block = file.blocks.last().filter(|block| block.kind == BlockKind::Code)?;
-    let code = &file.source().text()[block.span.clone()];
-    let mark = code.chars().next().filter(|c| matches!(c, '`' | '~'))?;
-    let fence = &code[..code.len() - code.trim_start_matches(mark).len()];
-    let last_line = code
-        .rsplit_once(['\n', '\r'])
-        .map_or("", |(_, last)| last.trim_start_matches([' ', '\t', '>', '\u{a0}']));
-    let is_closed = last_line.starts_with(fence) && last_line.trim_start_matches(mark).is_empty();
-    let first_line = file.source().line_span(file.source().line_of(block.span.start));
-    (fence.len() >= 3 && !is_closed).then_some(block.span.start..first_line.end)
 }
 
 #[cfg(test)]
@@ -134,6 +186,29 @@ mod tests {
         );
         check(&RULE, "«<<<<<<< HEAD»\n5 days\n=======\n7 days\n>>>>>>> topic\n");
         assert_eq!(fixed(&RULE, RULE.bad), RULE.good);
+    }
+
+    #[test]
+    fn what_swallows_a_section_is_high() {
+        let texts = [
+            "«````markdown»\n# Tasks\n\n- [ ] T001 Draw\n````\n",
+            "Here it is:\n\n«```markdown»\n# Holds\n\n## Rules\n\n- FR-1: Lend.\n```\n\nAnything else?\n",
+            "# T\n«```json»\n{}\n\n## Rules\n\n- FR-1: Lend.\n",
+            "# T\n«```json»\n{}\n- AC-2: Lend.\n",
+            "# T\n«```json»\n{}\n\n## Rules\n\n```sh\nmake\n```\n\nEnd.\n",
+            "# T\n«```»\none\n\n## Rules\n\n```\ntwo\n```\n\nEnd.\n",
+            "# T\n«```md»\nA\n\n```sh\nmake\n```\n```\n\n## Rules\n\n```sh\nmake\n```\n",
+            "# T\n«<!-- one»\n\n## Rules\n\n<!-- two -->\n",
+        ];
+        for text in texts {
+            assert_eq!(check(&RULE, text)[0].severity, Severity::High, "{text}");
+        }
+        assert_eq!(check(&RULE, "# T\n«```sh»\nmake\n")[0].severity, Severity::Medium);
+        check(
+            &RULE,
+            "# T\n````md\nA\n\n## Sample\n\n```sh\nmake\n```\n````\n\n```sh\nx\n\n## note\n```\n",
+        );
+        check(&RULE, "# T\n<!--\n## Old\n-->\n```md\n```sh\nmake\n```\n```\n\nText.\n");
     }
 
     #[test]

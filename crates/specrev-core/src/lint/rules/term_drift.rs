@@ -2,13 +2,14 @@ use foldhash::{HashMap, HashSet};
 
 use crate::lint::{Context, Rule, Severity};
 use crate::spec::facts;
-use crate::syntax::TextRange;
+use crate::syntax::{Document, TextRange};
 use crate::text;
 use crate::text::words::List;
 
 pub(super) const RULE: Rule = Rule {
     name: "term-drift",
     severity: Severity::Low,
+    is_default: false,
     summary: "Near-identical names for one thing",
     explanation: "A reader, or a search, takes them for two things. The rule reports a compound name \
         that is spelt once or twice with its words in another order or with a slip of one letter, \
@@ -117,6 +118,7 @@ fn run(context: &mut Context<'_>) {
                 is_term && rare.document == common.document && !file.is_code(rare.first.start);
             if is_rarer
                 && is_variant(odd, usual, stands_for_term)
+                && !is_a_files_name(file, rare.first.clone())
                 && !context.is_allowed(file, rare.first.clone())
                 && reported.insert(odd)
             {
@@ -130,6 +132,11 @@ fn run(context: &mut Context<'_>) {
             }
         }
     }
+}
+
+/// Two files may have names that are nearly alike.
+fn is_a_files_name(file: &Document, name: TextRange) -> bool {
+    file.all_text()[..name.start].ends_with('/')
 }
 
 fn is_variant(odd: &str, usual: &str, is_term: bool) -> bool {

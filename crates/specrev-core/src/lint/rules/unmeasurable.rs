@@ -15,7 +15,8 @@ pub(super) const RULE: Rule = Rule {
     summary: "A requirement or criterion that nobody could observe, or with an open-ended list",
     explanation: "Nobody can say whether it has been met. Only requirements, criteria and sentences \
         with MUST or SHALL are read, never rationale, and a vague word beside a figure is left \
-        alone. `[words]` in specrev.toml adds to the list and allows phrases.",
+        alone. A vague word is only a lead unless it is all that the statement asks for. \
+        `[words]` in specrev.toml adds to the list and allows phrases.",
     bad: "- FR-1: Search must be fast.\n",
     good: "- FR-1: Search must answer within 300 ms.\n",
     run,
@@ -25,10 +26,15 @@ pub(super) const RULE: Rule = Rule {
 fn run(context: &mut Context<'_>) {
     for (index, file) in context.documents().filter(|(_, file)| file.has_known_language()) {
         let own = file.find_phrases(&context.settings.vague_words);
-        let vague =
-            file.find(file.words(List::Vague)).into_iter().chain(own).map(|range| (range, false));
+        let vague = file.find(file.words(List::Vague)).into_iter().chain(own.iter().cloned());
+        let trailing = file
+            .find(file.words(List::Trailing))
+            .into_iter()
+            .filter(|it| closes_sentence(file, it));
+        let open_ended = file.find(file.words(List::OpenEnded)).into_iter().chain(trailing);
         let mut found: Vec<_> = vague
-            .chain(file.find(file.words(List::OpenEnded)).into_iter().map(|range| (range, true)))
+            .map(|range| (range, false))
+            .chain(open_ended.map(|range| (range, true)))
             .collect();
         let measured: LazyCell<HashSet<usize>, _> = LazyCell::new(|| {
             let quantities = file.numbers().iter().filter(|number| number.dimension.is_some());
@@ -56,9 +62,39 @@ fn run(context: &mut Context<'_>) {
                     "say what someone would see, or give a figure",
                 )
             };
-            context.report(index, file.span_of(range), message).help(help);
+            let is_proved = own.contains(&range)
+                || if is_list {
+                    ends_a_demand(context.spec, index, &range)
+                } else {
+                    is_whole_demand(file, &range)
+                };
+            context.report(index, file.span_of(range), message).help(help).proved_if(is_proved);
         }
     }
+}
+
+fn closes_sentence(file: &Document, range: &TextRange) -> bool {
+    let end = file.sentence_at(range.clone()).end.max(range.end);
+    !file.all_text()[range.end..end].contains(char::is_alphanumeric)
+}
+
+/// Whether an open end closes a list of what a requirement demands.
+fn ends_a_demand(spec: &Spec, document: usize, range: &TextRange) -> bool {
+    let file = &spec.documents()[document];
+    let item = spec.item_at(document, file.span_of(range.clone()).start);
+    closes_sentence(file, range) && item.is_some_and(|item| item.kind == ItemKind::Requirement)
+}
+
+/// Whether the vague words are all that is asked, as in "Search must be fast".
+fn is_whole_demand(file: &Document, range: &TextRange) -> bool {
+    const MOST_WORDS_BEFORE: usize = 2;
+    let sentence = file.sentence_at(range.clone());
+    let before = &file.lower()[sentence.start..range.start];
+    let modal = file.words(List::Oblige).find_in(before).pop();
+    let is_predicate =
+        text::starts_with_any(&file.lower()[range.clone()], &["be ", "is ", "work", "function"]);
+    modal.is_some_and(|modal| text::tokens(&before[modal.end..]).count() <= MOST_WORDS_BEFORE)
+        && (is_predicate || closes_sentence(file, range))
 }
 
 fn is_binding(spec: &Spec, document: usize, range: TextRange) -> bool {
@@ -78,7 +114,10 @@ fn is_binding(spec: &Spec, document: usize, range: TextRange) -> bool {
             !is_users_step && !is_condition
         }
         ItemKind::Requirement | ItemKind::Outcome => {
+            // A requirement that ends in a colon goes on in the list under it.
+            let head = file.blocks.get(item.blocks.start).filter(|_| !item.blocks.is_empty());
             item.blocks.start == at && !before.contains("i want")
+                || head.is_some_and(|head| head.is_item() && file.text(head).ends_with(':'))
                 || file.words(List::Oblige).occurs_in(before)
         }
         _ => false,
@@ -90,7 +129,14 @@ fn is_binding(spec: &Spec, document: usize, range: TextRange) -> bool {
         && file.is_under(at, words::list(List::Requirement));
     let is_rationale =
         text::has_any_word(before, &["so that", "because", "in order to", "rationale", "why"]);
+    let last_clause = before.rsplit(',').next().unwrap_or(before);
+    let is_condition =
+        file.words(List::Conditional).find_in(last_clause).last().is_some_and(|word| {
+            let rest = &last_clause[word.end..];
+            !file.words(List::Oblige).occurs_in(rest) && !words::list(List::Then).occurs_in(rest)
+        });
     (is_statement || has_keyword || is_listed)
+        && !is_condition
         && !is_rationale
         && block.kind != Heading
         && !file.is_cited_text(range.start)
@@ -113,7 +159,23 @@ fn is_explained(file: &Document, range: TextRange, is_list: bool) -> bool {
 mod tests {
     use super::*;
     use crate::lint::Settings;
-    use crate::testing::{check, checked};
+    use crate::testing::{check, check_proved, checked};
+
+    #[test]
+    fn only_a_demand_that_is_wholly_vague_is_proved() {
+        check_proved(
+            &RULE,
+            "- FR-1: Search MUST «be fast».\n- FR-2: It MUST use an index to efficiently find a title.\n- FR-3: It MUST take CSV, PDF «and more».\n",
+        );
+        check(
+            &RULE,
+            "- FR-1: It MUST stop, even if the relay does not open promptly.\n- FR-2: It prefers shorter and more exact titles.\n",
+        );
+        check(
+            &RULE,
+            "- FR-1: 次の形式を扱わなければならない：\n  - CSV、PDF «等»\n- FR-2: 同等の権限を与える。\n",
+        );
+    }
 
     #[test]
     fn reads_obligations_and_not_rationale() {

@@ -40,6 +40,8 @@ pub(crate) fn report(
                     .help(help.unwrap_or_else(|| "`specrev rule` lists them".to_owned()));
             }
             Some(rule) if !context.settings.is_enabled(rule) => {}
+            // It does not look for its leads unless it is named.
+            Some(rule) if rule.name == "missing-name" && !context.settings.names(rule) => {}
             Some(rule) if rule.name == "shifted-id" && context.base.is_none() => {}
             Some(_) => {
                 let removed = context.spec.documents()[document].with_its_line(span.clone());

@@ -4,6 +4,7 @@ use std::mem::{Discriminant, discriminant};
 
 use foldhash::{HashMap, HashSet};
 
+use super::families::{is_numbering, usual_kind};
 use super::{Index, ItemKey, WrittenId};
 use crate::spec::ItemKind;
 use crate::syntax::{BlockKind, Document, TextRange};
@@ -22,7 +23,7 @@ struct Candidate<'a> {
 }
 
 /// How a definition is laid out. A team defines each family in one way.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Layout<'a> {
     kind: Discriminant<BlockKind>,
     has_checkbox: bool,
@@ -52,20 +53,28 @@ impl<'a> Index<'a> {
             self.items.iter().filter_map(|item| item.key.clone()).collect();
         for document in documents {
             let file = &self.documents[document];
+            self.read_id_fields(document);
             let mut found = candidates(file);
             found.retain(|c| {
                 self.opened_by(document, c.block).is_none() && !taken.contains(&c.id.key())
             });
             found.retain(|c| !self.families.is_foreign(c.id.family()));
-            let mut sizes: HashMap<&str, usize> = HashMap::default();
-            for candidate in &found {
-                *sizes.entry(candidate.id.family()).or_default() += 1;
+            let mut alike: HashMap<_, Vec<WrittenId<'_>>> = HashMap::default();
+            for Candidate { id, layout, .. } in &found {
+                alike.entry((id.family(), *layout)).or_default().push(*id);
             }
-            // One `S3` or `H2` that opens a line is a word, not a family.
-            found.retain(|c| {
-                sizes[c.id.family()] > 1 || c.id.prefix.len() > 2 || c.id.number.len() > 2
+            alike.retain(|(family, _), ids| {
+                self.families.own.contains_key(*family) || is_numbering(ids)
             });
-            let restates = |c: &Candidate<'_>| is_in_restating_section(file, c.block);
+            // One way of writing that numbers its lines shows that the family is IDs.
+            let numbering: HashSet<&str> = alike.keys().map(|(family, _)| *family).collect();
+            found.retain(|c| {
+                let family = c.id.family();
+                alike.contains_key(&(family, c.layout))
+                    || c.id.prefix != family
+                        && (numbering.contains(family) || homes.contains_key(family))
+            });
+            let restates = |c: &Candidate<'_>| file.is_restating(c.block);
             let by_section =
                 found.chunk_by(|a, b| file.blocks[a.block].heading == file.blocks[b.block].heading);
             let mut groups = Vec::new();
@@ -114,7 +123,7 @@ impl<'a> Index<'a> {
         {
             // Only requirements are defined like this. Any other ID here is a mention.
             if matches!(id.family().split('-').next(), Some("FR" | "NFR" | "REQ"))
-                && !is_in_restating_section(file, block)
+                && !file.is_restating(block)
             {
                 let kind = if self.opened_by(document, block).is_some() {
                     ItemKind::Other
@@ -128,6 +137,30 @@ impl<'a> Index<'a> {
                     item.span = file.blocks[block].span.clone();
                 }
             }
+        }
+    }
+
+    /// What an ID names, by the config, by its prefix, or else by the section that it stands in.
+    pub(super) fn kind_of(&self, document: usize, block: usize, family: &str) -> ItemKind {
+        let file = &self.documents[document];
+        if let Some(kind) = self.families.own.get(family).copied().or(usual_kind(family)) {
+            return kind;
+        }
+        let is_under = |list| file.is_under(block, words::list(list));
+        // A title such as "Acceptance scoring" names the feature, and not what the file lists.
+        let is_titled = |list| {
+            let title = file.headings().first().map(|title| text::label(&title.title));
+            title.is_some_and(|title| {
+                words::list(list).strip_end(&title).is_some()
+                    || words::list(list).occurs_in(&title) && list != List::Criteria
+            })
+        };
+        let is_in = |list| is_under(list) || is_titled(list);
+        match family {
+            "T" if file.blocks[block].checkbox().is_some() || is_in(List::Task) => ItemKind::Task,
+            _ if is_in(List::Criteria) => ItemKind::Criterion,
+            _ if is_in(List::Requirement) => ItemKind::Requirement,
+            _ => ItemKind::Other,
         }
     }
 
@@ -146,8 +179,7 @@ impl<'a> Index<'a> {
         let is_mostly_new = known * 2 <= group.len();
         // `AC1` under each story is a new scope, not a repeat.
         let restarts = known > 0 && group[0].id.number.trim_start_matches('0') == "1";
-        let declared = self.families.own.get(group[0].id.family()).copied();
-        let kind = declared.unwrap_or_else(|| kind_of(file, &group[0]));
+        let kind = self.kind_of(document, group[0].block, group[0].id.family());
         let mut here = HashSet::default();
         for candidate in group {
             let key = candidate.id.key();
@@ -178,12 +210,6 @@ impl<'a> Index<'a> {
     }
 }
 
-fn is_in_restating_section(file: &Document, block: usize) -> bool {
-    let restating = words::list(List::Restating);
-    let mut over = file.headings_over(&file.blocks[block]).filter(|heading| heading.level > 1);
-    over.any(|h| WrittenId::read(&h.title).is_none() && restating.occurs_in(&text::lower(&h.title)))
-}
-
 fn candidates(file: &Document) -> Vec<Candidate<'_>> {
     let mut found = Vec::new();
     for (index, block) in file.blocks.iter().enumerate().filter(|(_, block)| !block.is_quoted) {
@@ -194,6 +220,20 @@ fn candidates(file: &Document) -> Vec<Candidate<'_>> {
         }
         let rest = rest.trim_start_matches(|c: char| !c.is_alphanumeric() && !"`\"(\t".contains(c));
         let start = prose.len() - rest.len();
+        let (start, rest) = match WrittenId::read(rest) {
+            Some(_) => (start, rest),
+            // The first ID may be on the line after a label.
+            None if block.kind == BlockKind::Paragraph => {
+                let mut later = file.lines(block).skip(1).map(|line| line.start - block.text.start);
+                let follows_label = |&at: &usize| {
+                    prose[..at].trim_end().ends_with(':')
+                        || file.bold_from(block.text.start + at).is_some()
+                };
+                let Some(at) = later.next().filter(follows_label) else { continue };
+                (at, &prose[at..])
+            }
+            None => continue,
+        };
         let Some(id) = WrittenId::read(rest) else { continue };
         let is_set_off = block.kind == BlockKind::Heading
             || block.checkbox().is_some()
@@ -203,8 +243,16 @@ fn candidates(file: &Document) -> Vec<Candidate<'_>> {
             continue;
         }
         let table_header = match block.kind {
-            BlockKind::Row { header } if header == index => continue,
-            BlockKind::Row { header } => file.text(&file.blocks[header]),
+            BlockKind::Row { header } => {
+                // A table from a word processor may have no row of titles.
+                let is_like_next = file.blocks.get(header + 1).is_some_and(|next| {
+                    WrittenId::read(file.prose(next)).is_some_and(|it| it.family() == id.family())
+                });
+                if header == index && !is_like_next {
+                    continue;
+                }
+                file.text(&file.blocks[header])
+            }
             _ => "",
         };
         let layout = Layout {
@@ -212,7 +260,8 @@ fn candidates(file: &Document) -> Vec<Candidate<'_>> {
             has_checkbox: block.checkbox().is_some(),
             table_header,
         };
-        let mut in_block = vec![Candidate { id, block: index, start, lines: None, layout }];
+        let lines = file.is_wrapped_at(block, at).then_some(at..block.text.end);
+        let mut in_block = vec![Candidate { id, block: index, start, lines, layout }];
         if block.kind == BlockKind::Paragraph {
             let mut from = at;
             for line in file.lines(block).filter(|line| line.start > at) {
@@ -255,24 +304,4 @@ fn opens_definition(after: &str, is_set_off: bool) -> bool {
         || after.starts_with(" [")
         || next.starts_with('(')
             && next.split_once(')').is_some_and(|(_, rest)| rest.starts_with(':'))
-}
-
-fn kind_of(file: &Document, candidate: &Candidate<'_>) -> ItemKind {
-    let block = &file.blocks[candidate.block];
-    let is_under = |list| {
-        let mut over = file.headings_over(block);
-        over.any(|heading| words::list(list).occurs_in(&text::lower(&heading.title)))
-    };
-    match candidate.id.family().split(['-', '_']).next().unwrap_or_default() {
-        "FR" | "NFR" | "REQ" | "RF" | "RNF" | "BR" | "SR" | "UR" => ItemKind::Requirement,
-        "AC" => ItemKind::Criterion,
-        "SC" => ItemKind::Outcome,
-        "US" | "HU" => ItemKind::Story,
-        "TASK" => ItemKind::Task,
-        "T" if block.checkbox().is_some() || is_under(List::Task) => ItemKind::Task,
-        "CHK" => ItemKind::Other,
-        _ if is_under(List::Criteria) => ItemKind::Criterion,
-        _ if is_under(List::Requirement) => ItemKind::Requirement,
-        _ => ItemKind::Other,
-    }
 }

@@ -32,7 +32,24 @@ pub(super) fn owner_named<'a>(
     }
     let text = file.all_text();
     let homes = [home_before(text, mention.text.start), home_after(text, mention.text.end)];
-    homes.into_iter().find_map(|home| home?.foreign_name(spec, documents, file))
+    let named = homes.into_iter().find_map(|home| home?.foreign_name(spec, documents, file));
+    named.or_else(|| other_story(file, mention))
+}
+
+/// The number in "Story 2.1 did this in Task 7", unless the file is that story.
+fn other_story<'a>(file: &'a Document, mention: &Mention) -> Option<&'a str> {
+    if mention.id.contains('-') || mention.key.family() == "US" {
+        return None;
+    }
+    let before = file.sentence_at(mention.text.clone()).start..mention.text.start;
+    let story = text::find_words(&file.all_text()[before.clone()], "Story").last()?;
+    let rest = file.all_text()[before.start + story.end..before.end].trim_start();
+    let number = rest
+        .split([' ', '\'', ','])
+        .next()
+        .filter(|it| text::digits(it) > 0 && it.contains(['.', '-']))?;
+    let is_own = file.headings().first().is_some_and(|title| text::has_word(&title.title, number));
+    (!is_own).then_some(number)
 }
 
 /// The home in "feature 003's FR-001" or "PRD FR-001".

@@ -28,6 +28,13 @@ impl ItemKey {
         Self::numbered(&format!("criterion of {} {}", whole.family(), whole.number()), position)
     }
 
+    /// The key of `T031` for `T031-MIN`.
+    pub(crate) fn without_suffix(&self) -> Option<Self> {
+        let number = text::dotted_number(self.number())?;
+        (suffix_length(&self.number()[number.len()..]) > 0)
+            .then(|| Self::named(self.family(), number))
+    }
+
     pub(crate) fn family(&self) -> &str {
         &self.0[..self.family_length()]
     }
@@ -41,20 +48,16 @@ impl ItemKey {
     }
 }
 
-/// An ID that is written out: `FR-001`, `T012`, `REQ-DS-004`, `FR-006a`, `AC-1.2`.
+/// An ID that is written out: `FR-001`, `T012`, `REQ-DS-004`, `FR-006a`, `FR.01.2`,
+/// `AC-1.2.E1`, `T031-MIN`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct WrittenId<'a> {
     pub whole: &'a str,
     /// All before the number, with any hyphen.
     pub prefix: &'a str,
+    /// With any suffix.
     pub number: &'a str,
 }
-
-/// Names of standards and products that have an ID's shape.
-const NOT_FAMILIES: &[&str] = &[
-    "AES", "ARM", "BASE", "CVE", "CWE", "EC", "ECMA", "ES", "GPT", "HS", "HTML", "HTTP", "IEC",
-    "IEEE", "IPV", "ISO", "MD", "PEP", "RFC", "RS", "RSA", "SHA", "TLS", "UTF", "V", "WCAG", "X",
-];
 
 impl<'a> WrittenId<'a> {
     /// The ID that `text` starts with.
@@ -74,7 +77,12 @@ impl<'a> WrittenId<'a> {
             let after = &bytes[at + segment..];
             // In `A11Y-001` the digits belong to the family; in `T005-T011` they do not.
             let is_word = segment == letters || bytes[at + segment - 1].is_ascii_uppercase();
-            if is_word && matches!(after, [b'-' | b'_', next, ..] if is_segment(next)) {
+            let is_joined = match after {
+                [b'-' | b'_', next, ..] => is_segment(next),
+                [b'.', next, ..] => letters > 1 && is_segment(next),
+                _ => false,
+            };
+            if is_word && is_joined {
                 at += segment + 1;
             } else {
                 at += letters;
@@ -82,17 +90,31 @@ impl<'a> WrittenId<'a> {
             }
         }
         let number = text::dotted_number(&text[at..]).filter(|n| at > 0 && n.len() <= 12)?;
-        let id = Self { whole: &text[..at + number.len()], prefix: &text[..at], number };
-        (!NOT_FAMILIES.contains(&id.family())).then_some(id)
+        let end = at + number.len();
+        let end = end + suffix_length(&text[end..]);
+        Some(Self { whole: &text[..end], prefix: &text[..at], number: &text[at..end] })
     }
 
     pub(crate) fn family(&self) -> &'a str {
-        self.prefix.trim_end_matches(['-', '_'])
+        self.prefix.trim_end_matches(['-', '_', '.'])
     }
 
     pub(crate) fn key(&self) -> ItemKey {
         ItemKey::numbered(self.family(), self.number)
     }
+}
+
+/// The length of the `.E1` or `-MIN` that `text` starts with. `-T011` is the end of a range.
+fn suffix_length(text: &str) -> usize {
+    const LONGEST: usize = 10;
+    let Some(rest) = text.strip_prefix(['.', '-']) else { return 0 };
+    let letters = rest.bytes().take(LONGEST).take_while(u8::is_ascii_uppercase).count();
+    let digits = text::digits(&rest[letters..]);
+    let length = 1 + letters + digits;
+    let goes_on =
+        text[length..].strip_prefix('-').is_some_and(|it| it.starts_with(char::is_alphanumeric));
+    let is_suffix = letters > 0 && text.starts_with('.') == (digits > 0) && !goes_on;
+    if is_suffix && text::is_whole(text, 0..length) { length } else { 0 }
 }
 
 /// The numbers strictly between two that differ only in their last part, written like the first.
@@ -129,7 +151,11 @@ mod tests {
         assert_eq!(read("T005-T011"), Some(("T", "005")));
         assert_eq!(read("REQ-CCR-FI-004)"), Some(("REQ-CCR-FI", "004")));
         assert_eq!(read("A11Y-2.1."), Some(("A11Y", "2.1")));
-        assert_eq!(["UTF-8", "E2E", "FR-", "K8sx", "12"].map(read), [None; 5]);
+        assert_eq!(read("FR.01.2 x"), Some(("FR", "01.2")));
+        assert_eq!(read("AC-1.2.E1: x"), Some(("AC", "1.2.E1")));
+        assert_eq!(read("T031-MIN [P]"), Some(("T", "031-MIN")));
+        assert_eq!(["FR-1-FR-3", "FR-1.The", "FR-1-Based"].map(read), [Some(("FR", "1")); 3]);
+        assert_eq!(["E2E", "FR-", "K8sx", "12"].map(read), [None; 4]);
     }
 
     #[test]

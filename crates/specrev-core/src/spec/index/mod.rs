@@ -3,10 +3,15 @@
 
 mod criteria;
 mod definitions;
+mod families;
+mod fields;
 mod foreign;
 mod id;
 mod mentions;
+mod steps;
 mod tasks;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -15,8 +20,9 @@ use foldhash::{HashMap, HashSet};
 
 pub(crate) use self::criteria::entries;
 pub(crate) use self::id::{ItemKey, WrittenId};
+pub(crate) use self::steps::Step;
 pub(crate) use self::tasks::TASK;
-use super::{IdFamilies, Item, ItemKind, Memo, Mention};
+use super::{IdFamilies, Item, ItemKind, Memo, Mention, Unread};
 use crate::syntax::{Block, BlockKind, Document, TextRange};
 use crate::text::words::Words;
 use crate::text::{self, Span, path};
@@ -29,6 +35,9 @@ pub(crate) struct Index<'a> {
     mentions: Vec<Mention>,
     /// For each block of each document, the item that it opens.
     opened: Vec<Vec<Option<u32>>>,
+    /// The items that are only a part of a block, by their document and where they start.
+    parts: HashMap<(usize, usize), usize>,
+    pub unread: Vec<Unread>,
     /// It becomes the spec's, so that a dialect's rules can reuse what its reader worked out.
     pub memo: Arc<Memo>,
 }
@@ -43,6 +52,8 @@ impl<'a> Index<'a> {
             items: Vec::new(),
             mentions: Vec::new(),
             opened,
+            parts: HashMap::default(),
+            unread: Vec::new(),
             memo: Arc::default(),
         }
     }
@@ -101,6 +112,43 @@ impl<'a> Index<'a> {
         self.opened[document][block] = Some(self.items.len() as u32);
         let item = Item::new(kind, document, head.span.start..end, statement);
         self.items.push_mut(Item { is_done: head.is_ticked(), blocks, ..item })
+    }
+
+    /// Has an item take in the blocks after it, up to `end`.
+    fn extend_to(&mut self, item: usize, end: usize) {
+        let item = &mut self.items[item];
+        let file = &self.documents[item.document];
+        let Some(more @ [.., last]) = file.blocks.get(item.blocks.end..end) else { return };
+        item.statement =
+            format!("{} {}", item.statement, join(file, more.iter())).trim().to_owned();
+        item.span.end = more.iter().map(|block| block.span.end).max().unwrap_or(last.span.end);
+        item.blocks.end = end;
+    }
+
+    /// Adds an item that no block opens, unless it is there already, and returns its index.
+    pub(crate) fn add_part(
+        &mut self,
+        kind: ItemKind,
+        (document, blocks, span): (usize, Range<usize>, Span),
+        statement: String,
+    ) -> usize {
+        *self.parts.entry((document, span.start)).or_insert_with(|| {
+            self.items.push(Item { blocks, ..Item::new(kind, document, span, statement) });
+            self.items.len() - 1
+        })
+    }
+
+    /// As [`Self::add_part`], for a range of the plain text.
+    pub(crate) fn add_text(&mut self, kind: ItemKind, document: usize, text: TextRange) -> usize {
+        let file = &self.documents[document];
+        let words = file.all_text()[text.clone()].trim_end();
+        let blocks = file.block_at(text.start)..file.block_at(text.end.saturating_sub(1)) + 1;
+        let mut span = file.span_of(text.start..text.start + words.len());
+        // The marks of emphasis at its ends are part of it.
+        let source = file.source().text();
+        span.start = source[..span.start].trim_end_matches(['*', '_']).len();
+        span.end = source.len() - source[span.end..].trim_start_matches(['*', '_']).len();
+        self.add_part(kind, (document, blocks, span), with_bars(words.replace('\n', " ")))
     }
 
     /// Adds an item that the frontmatter defines.
@@ -223,7 +271,8 @@ impl<'a> Index<'a> {
             let place = (mention.document, mention.span.start);
             let before = items.partition_point(|item| (item.document, item.span.start) <= place);
             mention.owner = innermost(&items, &containers, before, place);
-            mention.target = defined.get(&mention.key).copied();
+            let plain = || defined.get(&mention.key.without_suffix()?);
+            mention.target = defined.get(&mention.key).or_else(plain).copied();
             let own_id = mention.owner.and_then(|owner| items[owner].id_span.as_ref());
             let is_definition =
                 own_id.is_some_and(|id| id.start < mention.span.end && mention.span.start < id.end);

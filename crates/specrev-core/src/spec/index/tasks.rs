@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Index, ItemKey, number_after};
+use super::{Index, ItemKey, Unread, number_after};
 use crate::spec::ItemKind;
 use crate::syntax::{Block, BlockKind};
 use crate::text;
@@ -84,6 +84,53 @@ impl Index<'_> {
             if block.checkbox().is_some() && self.opened_by(document, at).is_none() {
                 self.add(ItemKind::Task, document, at, 0);
             }
+        }
+    }
+
+    /// Reads a file that is there to list tasks, and has none yet: as its checkboxes, its numbered
+    /// items, its numbered headings, its rows or its bullets, whichever it has first.
+    pub(crate) fn read_task_file(&mut self, document: usize) {
+        let file = &self.documents[document];
+        let has_tasks = |index: &Self| {
+            index.items.iter().any(|item| item.document == document && item.kind == ItemKind::Task)
+        };
+        if has_tasks(self) {
+            return;
+        }
+        self.read_unnumbered_tasks(document);
+        let forms: [fn(usize, &Block, &str) -> bool; 4] = [
+            |_, block, _| block.number().is_some(),
+            |_, block, words| {
+                block.kind == BlockKind::Heading && text::dotted_number(words).is_some()
+            },
+            |at, block, _| matches!(block.kind, BlockKind::Row { header } if header != at),
+            |_, block, _| block.is_item(),
+        ];
+        for is_task in forms {
+            if has_tasks(self) {
+                return;
+            }
+            let outermost = file.blocks.iter().enumerate().filter(|(_, it)| it.parent.is_none());
+            let tasks: Vec<_> =
+                outermost.filter(|(at, it)| is_task(*at, it, file.prose(it))).collect();
+            let numbers: Option<Vec<u32>> = tasks.iter().map(|(_, block)| block.number()).collect();
+            let are_ids = numbers.is_some_and(|numbers| numbers.is_sorted_by(|a, b| a < b));
+            for (at, block) in tasks {
+                let item = match self.opened_by(document, at) {
+                    Some(item) => &mut self.items[item],
+                    None => self.add(ItemKind::Task, document, at, 0),
+                };
+                item.kind = ItemKind::Task;
+                if let Some(number) = block.number().filter(|_| are_ids && item.id.is_none()) {
+                    item.key = Some(ItemKey::numbered(TASK, &number.to_string()));
+                    item.id = Some(number.to_string());
+                }
+            }
+        }
+        let content = file.blocks.iter().find(|block| block.kind != BlockKind::Heading);
+        if let Some(content) = content.filter(|_| !has_tasks(self)) {
+            let (span, content) = (file.opening(), content.span.clone());
+            self.unread.push(Unread { kind: ItemKind::Task, document, span, content });
         }
     }
 

@@ -65,10 +65,21 @@ impl Language {
         if articles * 400 > sample.len() || articles >= 3 && count(char::is_alphabetic) == 0 {
             return Self::English;
         }
-        Self::by_common_words(sample)
+        // A few lines with no common word at all are taken for English.
+        Self::by_common_words(sample, 2)
     }
 
-    fn by_common_words(sample: &str) -> Self {
+    /// The language of one lower-case sentence in a file of this language.
+    pub(crate) fn of_sentence(self, lower: &str) -> Self {
+        let foreign = text::beyond_ascii(lower).filter(|(_, c)| c.is_alphabetic()).count();
+        match Self::by_common_words(lower, 0) {
+            Self::English if foreign > 1 => Self::Other,
+            Self::English if !Self::English.list(List::Stop).occurs_in(lower) => self,
+            language => language,
+        }
+    }
+
+    fn by_common_words(sample: &str, head_start_of_english: usize) -> Self {
         static COMMON: LazyLock<HashMap<&str, Vec<Language>>> = LazyLock::new(|| {
             let mut common: HashMap<&str, Vec<Language>> = HashMap::default();
             for language in Language::ALL {
@@ -80,8 +91,7 @@ impl Language {
             common
         });
         let mut scores = [0; Self::ALL.len()];
-        // A few lines with no common word at all are taken for English.
-        scores[Self::English as usize] = 2;
+        scores[Self::English as usize] = head_start_of_english;
         for &language in sample.split([' ', '\n']).filter_map(|word| COMMON.get(word)).flatten() {
             scores[language as usize] += 1;
         }

@@ -39,9 +39,14 @@ impl Project for RecordingProject {
         self.disk.list(folder)
     }
 
-    fn has_file_ending(&self, ending: &str) -> bool {
-        self.note(ending, false);
-        self.disk.has_file_ending(ending)
+    fn paths(&self) -> Vec<String> {
+        self.disk.paths()
+    }
+
+    fn named(&self, name: &str) -> Vec<String> {
+        let files = self.disk.named(name);
+        files.iter().for_each(|file| self.note(file, false));
+        files
     }
 
     fn is_ignored(&self, path: &str) -> bool {
@@ -72,7 +77,7 @@ pub(super) fn copy(target: &Target, config: &Config, to: &Path) -> Result<(), Fa
             fs::create_dir_all(&copy).map_err(|error| Failure::io("create", &copy, &error))?;
         } else if was_read && let Ok(source) = files::read(&target.root, &file) {
             files::write(&copy, source.text().as_bytes())?;
-        } else if disk.exists(&file) || !was_read && disk.has_file_ending(&file) {
+        } else if disk.exists(&file) {
             files::write(&copy, b"")?;
         }
     }

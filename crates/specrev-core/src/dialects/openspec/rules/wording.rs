@@ -7,7 +7,7 @@ pub(super) const RULE: Rule = Rule {
     name: "openspec-wording",
     summary: "An English requirement without SHALL or MUST",
     explanation: "Without one of these words, in capitals, it is unclear whether the statement obliges, \
-        and `openspec validate --strict` fails. A spec in another language is left alone.",
+        and `openspec validate --strict` fails. A requirement in another language is left alone.",
     bad: "=== openspec/specs/holds/spec.md\n### Requirement: Expiry\nA hold should expire after 5 days.\n",
     good: "=== openspec/specs/holds/spec.md\n### Requirement: Expiry\nA hold SHALL expire after 5 days.\n",
     run,
@@ -21,9 +21,8 @@ fn run(context: &mut Context<'_>) {
         .filter(|(_, item)| item.needs_criteria && !item.statement.is_empty())
     {
         let is_english = || {
-            let is_foreign =
-                item.statement.chars().filter(|c| c.is_alphabetic() && !c.is_ascii()).count() > 1;
-            !is_foreign && spec.documents()[item.document].language() == Language::English
+            let language = spec.documents()[item.document].language();
+            language.of_sentence(&text::lower(&item.statement)) == Language::English
         };
         if !text::has_any_word(&item.statement, &["SHALL", "MUST"]) && is_english() {
             let message = "this requirement's statement has no SHALL or MUST";
@@ -45,6 +44,11 @@ mod tests {
             &format!(
                 "{file}### Requirement: A\n**ID**: R-1\n\nWhen it is late the desk\nSHALL charge.\n«### Requirement: It MUST»\nIt is SHALLOW.\n"
             ),
+        );
+        let english = "## Purpose\nThe desk lends the books that the members ask for.\n";
+        check(
+            &RULE,
+            &format!("{file}{english}### Requirement: A\nEl sistema cancela la reserva.\n"),
         );
         check(&RULE, &format!("{file}### Requirement: 预约\n系统必须在五天后取消预约。\n"));
         check(

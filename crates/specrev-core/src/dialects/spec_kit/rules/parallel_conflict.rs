@@ -1,6 +1,6 @@
 use foldhash::HashMap;
 
-use crate::lint::{Context, Rule, paths};
+use crate::lint::{Context, Rule, history, paths};
 use crate::spec::{Item, ItemKind, dependency};
 use crate::text;
 
@@ -8,7 +8,8 @@ pub(super) const RULE: Rule = Rule {
     name: "parallel-conflict",
     summary: "Tasks marked `[P]` that cannot run at the same time",
     explanation: "`[P]` claims that neighbouring tasks touch different files and do not wait for each \
-        other. Agents that believe it overwrite each other's work. Tasks that are done are left alone.",
+        other. Agents that believe it overwrite each other's work. Tasks that are done are left alone, \
+        and in a feature that a later one has followed the finding is only a lead.",
     bad: "=== specs/001-holds/tasks.md\n- [ ] T001 [P] Add the record in src/hold.rs\n- [ ] T002 [P] Add expiry in src/hold.rs\n=== specs/001-holds/spec.md\n",
     good: "=== specs/001-holds/tasks.md\n- [ ] T001 [P] Add the record in src/hold.rs\n- [ ] T002 Add expiry in src/hold.rs\n=== specs/001-holds/spec.md\n",
     run,
@@ -20,6 +21,7 @@ fn run(context: &mut Context<'_>) {
     let is_parallel = |task: &Item| task.statement.contains("[P]") && !task.is_done;
     let section = |task: &Item| spec.documents()[task.document].blocks[task.blocks.start].heading;
     let tasks: Vec<(usize, &Item)> = spec.of_kind(ItemKind::Task).collect();
+    let is_current = !history::is_past_work(context);
     let mut group_of = HashMap::default();
     for (group, together) in tasks
         .chunk_by(|(_, a), (_, b)| is_parallel(a) && is_parallel(b) && section(a) == section(b))
@@ -43,7 +45,8 @@ fn run(context: &mut Context<'_>) {
                 context
                     .report_item(task, message)
                     .help("drop `[P]` from the later ones, or split the file")
-                    .related([related]);
+                    .related([related])
+                    .proved_if(is_current);
             }
         }
     }
@@ -54,7 +57,8 @@ fn run(context: &mut Context<'_>) {
         let message = format!("`{name}` is `[P]` beside `{other}`, but waits for it");
         context
             .report(edge.document, edge.span.clone(), message)
-            .help(format!("drop `[P]` from `{name}`"));
+            .help(format!("drop `[P]` from `{name}`"))
+            .proved_if(is_current);
     }
 }
 

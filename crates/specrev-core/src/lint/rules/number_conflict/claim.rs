@@ -45,8 +45,17 @@ pub(super) struct StatedQuantity<'a> {
     pub case: Option<&'a str>,
     pub is_conditional: bool,
     pub is_in_scenario: bool,
+    /// It stands in a requirement or a criterion, or in a sentence that obliges.
+    pub is_demanded: bool,
+    /// It is part of what a scenario takes as given.
+    pub is_set_up: bool,
+    /// What comes before the colon in `Label: value`.
+    pub label: Option<&'a str>,
     /// The section and list that it stands in, unless it has an ID of its own.
     pub setting: Option<(Option<usize>, Option<usize>)>,
+    /// The other figures in its clause, which say what case it is of.
+    pub figures: Vec<u64>,
+    pub section: Option<usize>,
     /// The section around that.
     pub outer: Option<usize>,
     pub block: usize,
@@ -159,13 +168,15 @@ fn claim<'a>(spec: &'a Spec, quantity: Quantity<'a>) -> Option<StatedQuantity<'a
     // An outcome that follows from the scenario's own figures says nothing general.
     let is_worked_out = is_in_scenario
         && item.is_some_and(|item| {
-            file.has_digit(file.blocks[item.blocks.start].text.start..number.text.start)
+            let earlier =
+                file.numbers_in(file.blocks[item.blocks.start].text.start..number.text.start);
+            earlier.iter().rev().take(MOST_WORDS).any(|other| other.dimension == number.dimension)
+                || file.all_text()[block.text.start..number.text.start].contains('=')
         });
-    if is_set_up
-        || is_worked_out
-        || block.is_quoted
-        || file.is_under(at, words::list(List::NotCurrent))
-    {
+    let is_demanded = file.holds(&sentence, file.words(List::Oblige))
+        || item
+            .is_some_and(|item| matches!(item.kind, ItemKind::Requirement | ItemKind::Criterion));
+    if is_worked_out || block.is_quoted || file.is_under(at, words::list(List::NotCurrent)) {
         return None;
     }
     let [stop, idle, same] = [List::Stop, List::Idle, List::Same].map(|list| file.words(list));
@@ -194,6 +205,16 @@ fn claim<'a>(spec: &'a Spec, quantity: Quantity<'a>) -> Option<StatedQuantity<'a
     }
     let stems = text::sorted_set(stems);
     let hashes: Vec<u64> = stems.iter().map(|word| FixedState::default().hash_one(word)).collect();
+    let line = file
+        .lines(block)
+        .take_while(|line| line.start <= number.text.start)
+        .take(MOST_WORDS)
+        .last();
+    let label = line.and_then(|line| {
+        let words = &lower[line.start.max(sentence.start)..number.text.start];
+        Some(words.strip_prefix(&own_id).unwrap_or(words).rsplit_once(':')?.0.trim())
+            .filter(|it| !it.is_empty())
+    });
     let is_short = stems.len() <= MOST_WORDS || stems[0].starts_with(is_unspaced);
     is_short.then(|| StatedQuantity {
         document,
@@ -222,10 +243,21 @@ fn claim<'a>(spec: &'a Spec, quantity: Quantity<'a>) -> Option<StatedQuantity<'a
         }),
         is_conditional: words::list(List::Conditional).occurs_in(&lower[sentence]),
         is_in_scenario,
+        is_demanded,
+        is_set_up,
+        label,
         setting: item
             .filter(|item| item.id.is_some() && item.blocks.start == at)
             .is_none()
             .then_some((block.heading, block.parent)),
+        figures: text::sorted_set(
+            file.numbers_in(clause.clone())
+                .iter()
+                .take(MOST_WORDS)
+                .filter(|it| it.text != number.text)
+                .map(|it| it.value.to_bits()),
+        ),
+        section: block.heading,
         outer: block.heading.and_then(|heading| file.headings()[heading].parent),
         block: at,
     })

@@ -17,6 +17,11 @@ impl StatedQuantity<'_> {
         let shared = self.hashes.iter().filter(|word| other.hashes.contains(word)).count();
         let fewer = self.stems.len().min(other.stems.len());
         let more = self.stems.len().max(other.stems.len());
+        // A scenario may set any scene, but it cannot give a thing another lifetime.
+        if (self.is_set_up || other.is_set_up) && !(shared == more && self.shares_a_lifetime(other))
+        {
+            return false;
+        }
         if self.is_unspaced {
             return shared >= 3 && shared == more && !self.is_set_apart_from(other);
         } else if self.name.is_some() && self.name == other.name {
@@ -42,13 +47,28 @@ impl StatedQuantity<'_> {
             && !other.is_narrower_than(self)
     }
 
+    /// For two claims about the same thing, whether that is beyond doubt.
+    pub(super) fn surely_conflicts_with(&self, other: &Self) -> bool {
+        let within = |one: &Self, other: &Self| one.stems.iter().all(|it| other.stems.contains(it));
+        let is_nested = within(self, other) || within(other, self);
+        let are_demanded = self.is_demanded && other.is_demanded;
+        let is_named = self.name.is_some() && self.name == other.name;
+        let is_lifetime = self.shares_a_lifetime(other);
+        are_demanded && (is_nested || is_named || is_lifetime)
+            || is_nested && is_lifetime
+            || is_named && (self.is_demanded || other.is_demanded)
+    }
+
     fn shares_a_lifetime(&self, other: &Self) -> bool {
         self.lifetimes.iter().zip(other.lifetimes).any(|(&one, other)| one && other)
     }
 
     /// Whether their places or forms let both hold, however alike their words.
     fn is_set_apart_from(&self, other: &Self) -> bool {
-        let are_cases = self.case.zip(other.case).is_some_and(|(one, another)| one != another);
+        let are_cases = self.case.zip(other.case).is_some_and(|(one, another)| one != another)
+            || !self.figures.is_empty()
+                && !other.figures.is_empty()
+                && self.figures != other.figures;
         // A limit for each minute and one for each day can both hold.
         let differ_in_period = self.dimension == "rate" && self.period != other.period;
         let is_one_file = self.document == other.document;
@@ -67,7 +87,17 @@ impl StatedQuantity<'_> {
                 a != b && self.outer == other.outer && self.words == other.words
                     || a.1.zip(b.1).is_some_and(|(a, b)| a != b)
             });
+        // Labels in one list name its cases, and a label that recurs under headings is a field.
+        let are_labelled = is_one_file
+            && self.label.zip(other.label).is_some_and(|(one, another)| {
+                if one == another {
+                    self.section != other.section
+                } else {
+                    self.section == other.section
+                }
+            });
         is_one_file && self.block == other.block
+            || are_labelled
             || are_cases
             || differ_in_period
             || are_opposed

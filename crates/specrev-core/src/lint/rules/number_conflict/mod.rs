@@ -19,7 +19,8 @@ pub(super) const RULE: Rule = Rule {
     explanation: "The builder will pick one, and the tester the other. Units are normalised, so 60 s \
         is 1 min. Two statements are about one quantity when they name it alike and nothing in \
         either sets it apart. Values in examples, questions, test set-ups, rejected options and \
-        accounts of how things were are left alone.",
+        accounts of how things were are left alone. Two values are only a lead unless both are demanded, or are of one \
+        lifetime or one named setting.",
     bad: "A hold expires after 5 days.\n\nThe nightly sweep lets holds expire after 1 week.\n",
     good: "A hold expires after 7 days.\n\nThe nightly sweep lets holds expire after 1 week.\n",
     yields_to: &["count-mismatch"],
@@ -37,6 +38,7 @@ fn report(
     context: &mut Context<'_>,
     (document, here): (usize, TextRange),
     (other, there): (usize, TextRange),
+    is_proved: bool,
 ) {
     let file = &context.spec.documents()[document];
     let other_file = &context.spec.documents()[other];
@@ -48,7 +50,8 @@ fn report(
     let related = context.location(other, other_file.span_of(there));
     report_number(context, document, here, message)
         .help("settle on one value, or say when each applies")
-        .related([related]);
+        .related([related])
+        .proved_if(is_proved);
 }
 
 fn report_number<'a>(
@@ -108,7 +111,12 @@ fn compare_claims(context: &mut Context<'_>) {
             .filter(|first| (first.value - claim.value).abs() > first.value * claim.tolerance())
         {
             let here = (claim.document, claim.text.clone());
-            report(context, here, (first.document, first.text.clone()));
+            report(
+                context,
+                here,
+                (first.document, first.text.clone()),
+                claim.surely_conflicts_with(first),
+            );
         }
     }
 }
@@ -167,7 +175,7 @@ fn compare_set_sizes(context: &mut Context<'_>) {
             } else {
                 (first[0], others[0])
             };
-            report(context, (odd.1, odd.2.clone()), (usual.1, usual.2.clone()));
+            report(context, (odd.1, odd.2.clone()), (usual.1, usual.2.clone()), true);
         }
     }
 }
@@ -175,7 +183,39 @@ fn compare_set_sizes(context: &mut Context<'_>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::check;
+    use crate::testing::{check, check_proved};
+
+    #[test]
+    fn a_scenario_is_held_against_a_requirement() {
+        let spec = "=== openspec/specs/a/spec.md\n### Requirement: Expiry\nLinks MUST expire after 7 days.\n#### Scenario: Old link 1\n";
+        check_proved(
+            &RULE,
+            &format!(
+                "{spec}- **WHEN** 2 links are made\n- **THEN** the links expire after «14 days»\n"
+            ),
+        );
+        check_proved(
+            &RULE,
+            &format!("{spec}- **GIVEN** links expire after «14 days»\n- **THEN** it is refused\n"),
+        );
+        check_proved(
+            &RULE,
+            "- FR-1: Links MUST expire after 7 days.\n- AC-1: Given a link, when it is sent, then links expire after «14 days».\n",
+        );
+    }
+
+    #[test]
+    fn a_label_sets_its_value_apart() {
+        check(&RULE, "- Desk → Kiosk: 2 KB maximum\n- Kiosk → Desk: 32 KB maximum\n");
+        check(
+            &RULE,
+            "- 4-loan pack: 5% discount on the total\n- 8-loan pack: 15% discount on the total\n",
+        );
+        check(
+            &RULE,
+            "### T001: Draw\n**File**: a\n**Estimated Time**: 2 hours\n### T002: Paint\n**Estimated Time**: 4 hours\n",
+        );
+    }
 
     #[test]
     fn finds_one_quantity_in_different_words_and_files() {
@@ -270,6 +310,14 @@ mod tests {
         check(
             &RULE,
             "- [ ] T001 A\n- [ ] T002 B\n\n**Total tasks**: «3»\n\nIn all there are 2 tasks total.",
+        );
+        let tasks = "- [ ] T001 A\n- [ ] T002 B\n- [ ] T003 C\n- [ ] T004 D\n- [ ] T005 E\n\n";
+        check(&RULE, &format!("{tasks}Total: 4 tasks (+ 1 optional)\n\n总任务数：«9»\n"));
+        check(
+            &RULE,
+            &format!(
+                "=== specs/001-a/tasks.md\n{tasks}Total: 5 tasks\n=== specs/001-a/spec.md\nThe «4» tasks share a file.\n"
+            ),
         );
         check(
             &RULE,

@@ -11,13 +11,40 @@ pub(super) fn check(context: &mut Context<'_>) {
     for (index, file) in context.documents() {
         let totals = file.find(words::list(List::Total));
         let mut counts = None;
+        let mut has_right_total = false;
         for word in totals {
             let at = file.block_at(word.start);
             match file.blocks[at].kind {
                 BlockKind::Row { header } if word.start == file.blocks[at].text.start => {
                     check_sums(context, index, header, at)
                 }
-                _ => check_task_total(context, index, word, &mut counts),
+                _ => has_right_total |= check_task_total(context, index, word, &mut counts),
+            }
+        }
+        for label in file.find(words::list(List::TaskTotal)) {
+            check_task_total(context, index, label, &mut counts);
+        }
+        if let Some(counts) = counts.filter(|_| has_right_total) {
+            check_other_counts(context, index, &counts);
+        }
+    }
+}
+
+/// Holds "the 27 tasks" in a spec's other files against a total that its task file gets right.
+fn check_other_counts(context: &mut Context<'_>, task_file: usize, counts: &TaskCounts) {
+    for (index, file) in context.documents().filter(|(index, _)| *index != task_file) {
+        for number in file.numbers().iter().filter(|number| !number.is_spelt) {
+            let stated = number.value as usize;
+            let is_of_all =
+                text::ends_with_any(&file.lower()[..number.text.start], &["the ", "all "])
+                    && text::after_words(&file.lower()[number.text.end..], " tasks").is_some();
+            if is_of_all
+                && counts.possible.binary_search(&stated).is_err()
+                && stated.abs_diff(counts.all) * 4 <= counts.all
+            {
+                let message = format!("this says {stated} tasks, but there are {}", counts.all);
+                report_number(context, index, number.text.clone(), message)
+                    .help("correct the count");
             }
         }
     }
@@ -68,19 +95,22 @@ fn check_sums(context: &mut Context<'_>, index: usize, header: usize, last: usiz
     }
 }
 
-/// "Total tasks: 24", "Total: 24 tasks" and "24 tasks in total".
+/// "Total tasks: 24", "Total: 24 tasks" and "24 tasks in total". Returns whether it is there and right.
 fn check_task_total(
     context: &mut Context<'_>,
     index: usize,
     word: TextRange,
     counts: &mut Option<TaskCounts>,
-) {
+) -> bool {
     let file = &context.spec.documents()[index];
     let lower = file.lower();
     let sentence = file.sentence_at(word.clone());
     let is_total = |number: &&Number| {
         let rest = &lower[number.text.end..];
         match lower.get(word.end..number.text.start).map(|gap| gap.trim_matches([' ', ':'])) {
+            Some("") if words::list(List::TaskTotal).has(&lower[word.clone()]) => {
+                !rest.starts_with(['+', '-', '–', '/'])
+            }
             Some("" | "of") => text::after_words(rest, " tasks").is_some(),
             Some(gap) => {
                 matches!(gap, "tasks" | "task count" | "number of tasks")
@@ -91,14 +121,23 @@ fn check_task_total(
             }
         }
     };
-    let Some(stated) = file.numbers_in(sentence).iter().find(is_total) else { return };
+    let numbers = file.numbers_in(sentence);
+    let Some(stated) = numbers.iter().find(is_total) else { return false };
     let TaskCounts { all, possible } = counts.get_or_insert_with(|| task_counts(context, index));
-    if *all > 0 && possible.binary_search(&(stated.value as usize)).is_err() {
+    let is_possible = |count: f64| possible.binary_search(&(count as usize)).is_ok();
+    // In "34 tasks (+ 1 optional)", the sentence itself accounts for the difference.
+    let is_made_up = numbers.iter().any(|extra| {
+        let before = lower[..extra.text.start].trim_end();
+        text::ends_with_any(before, &["+", "plus"]) && is_possible(stated.value + extra.value)
+    });
+    let is_right = is_possible(stated.value) || is_made_up;
+    if *all > 0 && !is_right {
         let message =
             format!("the total is given as {}, but the file has {all} tasks", stated.value);
         report_number(context, index, stated.text.clone(), message)
             .help("correct the total, or restore the tasks");
     }
+    is_right
 }
 
 struct TaskCounts {
