@@ -4,7 +4,7 @@
   entry: specrev check --force-exclude
   # pre-commit's `rust` cannot install from a workspace; `python` builds the wheel.
   language: python
-  types: [markdown]
+  types_or: [markdown, gherkin]
   require_serial: true
 
 - id: specrev-system
@@ -12,5 +12,5 @@
   description: Check the specs that a commit touches, with the specrev that is on PATH.
   entry: specrev check --force-exclude
   language: system
-  types: [markdown]
+  types_or: [markdown, gherkin]
   require_serial: true

@@ -5,7 +5,10 @@ let client;
 
 exports.activate = () => {
   const command = workspace.getConfiguration("specrev").get("path");
-  const documentSelector = [{ scheme: "file", language: "markdown" }];
+  const documentSelector = [
+    { scheme: "file", language: "markdown" },
+    { scheme: "file", pattern: "**/*.feature" },
+  ];
   client = new LanguageClient("specrev", "specrev", { command, args: ["server"] }, { documentSelector });
   return client.start();
 };

@@ -5,17 +5,24 @@ use std::str::FromStr;
 use foldhash::HashSet;
 use serde::{Deserialize, Deserializer};
 
-use crate::dialects::{design, hora, kiro, openspec, plain, product_tree, spec_kit, wannabuild};
+use crate::dialects::{
+    bmad, conductor, design, gherkin, gsd, hora, kiro, openspec, plain, product_tree, spec_kit,
+    wannabuild,
+};
 use crate::lint::{self, Checked, Finding, Rule, Settings, Severity};
 use crate::spec::{Dialect, Project, Spec};
 use crate::text;
 
 /// In the order in which they are asked to claim a file. `plain` claims any file, so it is last.
 const DIALECTS: &[Dialect] = &[
+    Dialect(&gherkin::GRAMMAR),
+    Dialect(&gsd::GRAMMAR),
     Dialect(&wannabuild::GRAMMAR),
     Dialect(&openspec::GRAMMAR),
     Dialect(&hora::GRAMMAR),
     Dialect(&product_tree::GRAMMAR),
+    Dialect(&conductor::GRAMMAR),
+    Dialect(&bmad::GRAMMAR),
     Dialect(&kiro::GRAMMAR),
     Dialect(&spec_kit::GRAMMAR),
     Dialect(&design::GRAMMAR),
@@ -28,6 +35,10 @@ const RULES: &[&[Rule]] = &[
     kiro::rules::RULES,
     spec_kit::rules::RULES,
     openspec::rules::RULES,
+    design::rules::RULES,
+    bmad::rules::RULES,
+    gsd::rules::RULES,
+    gherkin::rules::RULES,
     lint::rules::UPKEEP_RULES,
     wannabuild::rules::RULES,
     hora::rules::RULES,
@@ -79,7 +90,7 @@ impl Dialect {
         DIALECTS.iter().copied()
     }
 
-    /// The dialect of a Markdown file, and the path of the spec to which it belongs.
+    /// The dialect of a file, and the path of the spec to which it belongs.
     pub fn detect(file: &str, project: &dyn Project) -> (Self, String) {
         Self::all()
             .find_map(|dialect| Some((dialect, dialect.claim(file, project)?)))

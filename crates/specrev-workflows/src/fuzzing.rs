@@ -25,7 +25,7 @@ pub fn dialects(bytes: &[u8]) {
         files.into_iter().map(|(name, text)| Source::new(name, text)).collect();
 
     let mut specs: BTreeMap<String, (Dialect, Vec<String>)> = BTreeMap::new();
-    for file in project.iter().map(Source::path).filter(|file| path::is_markdown(file)) {
+    for file in project.iter().map(Source::path).filter(|file| path::is_spec_text(file)) {
         let (dialect, spec) = Dialect::detect(file, &project);
         specs.entry(spec).or_insert((dialect, Vec::new())).1.push(file.to_owned());
     }
@@ -52,6 +52,26 @@ pub fn dialects(bytes: &[u8]) {
         }
         drop((spec.units(), spec.terms(), spec.actors(), spec.quantities(), spec.directives()));
     }
+}
+
+/// One file, as Markdown with its HTML and tables, as MDX and as Gherkin. The rules are left out,
+/// so that many more inputs are tried.
+pub fn syntax(bytes: &[u8]) {
+    let Ok((text, _)) = encoding::decode(bytes) else { return };
+    let name = match text.lines().next() {
+        Some(first) if first.starts_with("Feature") => "a.feature",
+        Some(first) if first.starts_with("import") => "a.mdx",
+        _ => "a.md",
+    };
+    let project = vec![Source::new(name, &*text)];
+    let (dialect, path) = Dialect::detect(name, &project);
+    let Ok(spec) = Spec::parse(path, dialect, project) else { return };
+    let covered: usize = spec.documents()[0].passages().iter().map(|it| it.span.len()).sum();
+    assert_eq!(covered, text.len());
+    for item in spec.items() {
+        assert!(text.get(item.span.clone()).is_some());
+    }
+    drop((spec.units(), specrev_core::unread(&spec)));
 }
 
 /// A reviewer's answer, as JSON or YAML and as text. `clean` never hides a finding that matters.

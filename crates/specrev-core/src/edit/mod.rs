@@ -1,6 +1,7 @@
 //! The one path by which a spec is changed. Rule fixes and model edits both become a [`Splice`].
 
 mod align;
+mod frozen;
 mod markup;
 #[cfg(test)]
 mod tests;
@@ -36,6 +37,8 @@ pub enum Refusal {
     ControlCharacter,
     #[error("the edit writes `[key]` or `withheld-…`, which stand for secrets; use other words")]
     Mask,
+    #[error("the edit changes the part in `<{0}>`, which only a person may change; ask instead")]
+    Frozen(&'static str),
 }
 
 impl Splice {
@@ -47,6 +50,9 @@ impl Splice {
     /// The text to write, unless it may not be written.
     fn insertion(&self, source: &Source) -> Result<String, Refusal> {
         let removed = source.text().get(self.span.clone()).ok_or(Refusal::NotFound)?;
+        if let Some(tag) = frozen::reached_by(source.text(), &self.span) {
+            return Err(Refusal::Frozen(tag));
+        }
         let is_unwelcome =
             |c: char| c.is_control() && !"\t\r\n".contains(c) && !removed.contains(c);
         if self.text.contains(is_unwelcome) {

@@ -116,3 +116,13 @@ fn one_refused_splice_leaves_the_others_to_be_made() {
     let (edited, made) = super::apply_all(&source, &splices.each_ref());
     assert_eq!((edited.text(), made), ("A b c D", 2));
 }
+
+#[test]
+fn a_frozen_part_is_never_changed() {
+    let text = "Intro.\n\n<frozen-after-approval reason=\"x\">\n\nA hold lasts 5 days.\n\n</frozen-after-approval>\n\nThe sweep is nightly.\n";
+    let source = Source::new("a.md", text);
+    let refusal = |old, new| replace([&source], "", old, new).err();
+    assert_eq!(refusal("5 days", "7 days"), Some(Refusal::Frozen("frozen-after-approval")));
+    assert!(refusal("</frozen-after-approval>", "Done.").is_some());
+    assert_eq!([refusal("nightly", "hourly"), refusal("Intro.", "Start.")], [None, None]);
+}

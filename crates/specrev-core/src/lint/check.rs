@@ -9,7 +9,6 @@ use super::{Context, DraftFinding, Finding, Milestone, Rule, Settings, assign_id
 use crate::edit::Splice;
 use crate::spec::{Project, Spec};
 use crate::syntax::Suppression;
-use crate::text::path;
 
 /// A change that resolves a finding without altering what the spec demands.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -48,8 +47,10 @@ pub(crate) fn check(
     }
     drop_weaker(&mut context.drafts);
     let is_false_alarm = spec.dialect().grammar().is_false_alarm;
-    context.drafts.retain(|DraftFinding { rule, finding, .. }| {
-        rule.dialect.is_some() || !is_false_alarm(spec, rule.name, &finding.location, project)
+    context.drafts.retain(|DraftFinding { rule, finding, document, .. }| {
+        rule.dialect.is_some()
+            || !spec.borrows(*document)
+                && !is_false_alarm(spec, rule.name, &finding.location, project)
     });
     let suppressed = suppress(&mut context, rules);
 
@@ -75,7 +76,8 @@ pub(crate) fn check(
         })
     });
     let is_writable = |fix: &Fix| {
-        path::is_within(&fix.file, spec.path()) && !spec.dialect().is_frozen(spec.path(), project)
+        spec.dialect().owns(spec.path(), &fix.file)
+            && !spec.dialect().is_frozen(spec.path(), project)
     };
     let fixes = fixes.filter(is_writable).collect();
     Checked { fixes, findings, suppressed, notes: context.notes, milestones: context.milestones }
@@ -143,6 +145,7 @@ fn suppress(context: &mut Context<'_>, rules: &[&Rule]) -> usize {
             }
         }
     }
+    unused.retain(|&(document, ..)| !context.spec.borrows(document));
     unused.sort_by_key(|&(document, comment, rule)| (document, comment.span.start, rule));
     unused_suppression::report(context, rules, &unused);
     suppressed

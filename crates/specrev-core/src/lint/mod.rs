@@ -2,6 +2,7 @@
 
 mod anchors;
 mod check;
+pub(crate) mod code_names;
 mod context;
 mod finding;
 mod fingerprint;

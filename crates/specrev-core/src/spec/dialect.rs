@@ -30,6 +30,15 @@ pub(crate) struct Grammar {
     pub is_installed: fn(file: &str) -> bool,
     /// Whether it claims files wherever they are, so that a search must judge them by their names.
     pub takes_loose_files: bool,
+    /// Whether each of a spec's files can be named as a spec by itself, with the rest as its context.
+    /// They may then lie outside the spec's own path.
+    pub has_loose_parts: bool,
+    /// Whether a file is another spec's, of which this one reads only a part.
+    pub borrows: fn(spec: &str, file: &str) -> bool,
+    /// Whether a file says how to build what the spec's other files ask for.
+    pub is_plan: fn(file: &str) -> bool,
+    /// Whether a runner runs the criteria themselves, so that no test need claim them.
+    pub criteria_are_tests: bool,
     /// Whether the dialect's own tool marks this spec as the one that is being worked on.
     pub is_active: fn(spec: &str, &dyn Project) -> bool,
     /// Whether skipped and reordered IDs are normal in this dialect.
@@ -63,6 +72,10 @@ impl Grammar {
         is_by_product: |_| false,
         is_installed: |_| false,
         takes_loose_files: false,
+        has_loose_parts: false,
+        borrows: |_, _| false,
+        is_plan: |_| false,
+        criteria_are_tests: false,
         is_active: |_, _| false,
         ids_have_gaps: false,
         describes_built: |_| false,
@@ -95,6 +108,23 @@ impl Dialect {
 
     pub fn takes_loose_files(self) -> bool {
         self.0.takes_loose_files
+    }
+
+    pub fn has_loose_parts(self) -> bool {
+        self.0.has_loose_parts
+    }
+
+    /// Whether one of a spec's files is its own, and is neither inherited nor borrowed.
+    pub fn owns(self, spec: &str, file: &str) -> bool {
+        path::is_within(file, spec) || self.0.has_loose_parts && !(self.0.borrows)(spec, file)
+    }
+
+    pub fn is_plan(self, file: &str) -> bool {
+        (self.0.is_plan)(file)
+    }
+
+    pub fn criteria_are_tests(self) -> bool {
+        self.0.criteria_are_tests
     }
 
     pub fn main_files(self) -> &'static [&'static str] {

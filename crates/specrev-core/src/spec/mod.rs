@@ -124,7 +124,10 @@ impl Spec {
             ("stories", ItemKind::Story),
         ]
         .into_iter()
-        .map(|(name, kind)| (name.to_owned(), self.of_kind(kind).count()))
+        .map(|(name, kind)| {
+            let own = self.of_kind(kind).filter(|(_, item)| !self.borrows(item.document));
+            (name.to_owned(), own.count())
+        })
         .filter(|(name, count)| *count > 0 || name != "stories")
         .chain(
             (self.dialect.grammar().counts)(self)
@@ -132,6 +135,12 @@ impl Spec {
                 .map(|(name, count)| (name.to_owned(), count)),
         )
         .collect()
+    }
+
+    /// Whether a document is another spec's, which counts and checks it.
+    pub(crate) fn borrows(&self, document: usize) -> bool {
+        let borrows = self.dialect.grammar().borrows;
+        self.documents.get(document).is_some_and(|file| borrows(&self.path, file.path()))
     }
 
     /// The whole of an item, in its file's own words.

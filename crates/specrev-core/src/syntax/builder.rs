@@ -76,6 +76,10 @@ impl<'a> Builder<'a> {
                 return;
             }
         }
+        self.finish();
+    }
+
+    pub(super) fn finish(&mut self) {
         self.end_html_table();
         self.close();
         self.close_sections(0, self.source.len());

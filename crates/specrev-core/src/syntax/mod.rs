@@ -1,11 +1,13 @@
-//! One Markdown file as a flat list of blocks.
+//! One Markdown or Gherkin file as a flat list of blocks.
 //!
 //! Rules read each block's *plain text*, in which wrapping, emphasis, curly quotes, full-width
 //! punctuation and decomposed accents are folded away, and map what they find back to bytes.
 
+mod blank;
 mod block;
 mod builder;
 mod cells;
+pub(crate) mod feature;
 mod fences;
 mod html;
 mod html_block;
@@ -65,6 +67,8 @@ pub struct Document {
     pub(crate) tags: Vec<Tag>,
     /// Names given by HTML attributes and `{#name}`.
     pub(crate) anchors: Vec<String>,
+    /// Why nothing of it could be read, which only a Gherkin file can have.
+    pub(crate) fault: Option<Unreadable>,
     nested_fences: Vec<fences::NestedFence>,
     derived: Derived,
 }
@@ -125,11 +129,11 @@ impl Document {
         self.blocks[..self.blocks.partition_point(|block| block.span.start <= offset)].last()
     }
 
-    /// What a comment of HTML or of MDX says. `None` if it is never closed.
+    /// What a comment of HTML, MDX or Gherkin says. `None` if it is never closed.
     pub fn comment_words(&self, comment: &Span) -> Option<&str> {
         let typed = &self.source.text()[comment.clone()];
         let between = |open, close| typed.strip_prefix(open)?.strip_suffix(close);
-        between("<!--", "-->").or_else(|| between("{/*", "*/}"))
+        between("<!--", "-->").or_else(|| between("{/*", "*/}")).or_else(|| between("#", ""))
     }
 
     /// Whether a byte of the source is in a code block.
@@ -223,6 +227,13 @@ impl Document {
     /// Whether the plain text at `at` is in a code span.
     pub(crate) fn is_code(&self, at: usize) -> bool {
         self.plain.prose.get(at..).is_some_and(|rest| rest.starts_with(CODE_MASKS))
+    }
+
+    /// The code spans in a range of the plain text, without their backticks.
+    pub(crate) fn code_spans(&self, range: TextRange) -> impl Iterator<Item = TextRange> {
+        let all = &self.plain.code;
+        let later = all[all.partition_point(|code| code.start < range.start)..].iter();
+        later.take_while(move |code| code.end <= range.end).map(|code| code.start..code.end - 1)
     }
 
     /// The index of the block whose plain text holds `at`.

@@ -4,14 +4,22 @@ use super::builder::Builder;
 use super::html::Html;
 use super::prepare::{Prepared, prepare};
 use super::{Block, BlockKind, Document, TooDeep};
-use crate::text::{Source, Span};
+use crate::text::{Source, Span, path};
 
 pub(super) fn parse(source: Source) -> Result<Document, TooDeep> {
-    let frontmatter = frontmatter(source.text());
-    let Prepared { text, lone_tags, callouts, tables, nested_fences } =
-        prepare(&source, frontmatter.end);
+    let is_feature = path::is_feature(source.path());
+    let frontmatter = if is_feature { 0..0 } else { frontmatter(source.text()) };
+    let Prepared { text, lone_tags, callouts, tables, nested_fences } = match is_feature {
+        true => Prepared { text: source.text().into(), ..Prepared::default() },
+        false => prepare(&source, frontmatter.end),
+    };
     let mut builder = Builder::new(&text, callouts, is_mdx(&source));
-    builder.read_file(frontmatter.end..text.len(), &tables);
+    let mut fault = None;
+    if is_feature {
+        fault = builder.read_feature(&source).err();
+    } else {
+        builder.read_file(frontmatter.end..text.len(), &tables);
+    }
     if let Some(at) = builder.too_deep_at {
         return Err(TooDeep { file: source.path().to_owned(), line: source.line_of(at) });
     }
@@ -39,13 +47,14 @@ pub(super) fn parse(source: Source) -> Result<Document, TooDeep> {
         comments,
         tags,
         anchors,
+        fault,
         nested_fences,
         derived: Default::default(),
     })
 }
 
 pub(super) fn is_mdx(source: &Source) -> bool {
-    crate::text::path::extension(source.path()).is_some_and(|it| it.eq_ignore_ascii_case("mdx"))
+    path::extension(source.path()).is_some_and(|it| it.eq_ignore_ascii_case("mdx"))
 }
 
 fn frontmatter(text: &str) -> Span {

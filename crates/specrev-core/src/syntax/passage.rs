@@ -44,7 +44,11 @@ impl Document {
     }
 
     /// The margin after the block, or the whole table, that holds the byte at `offset`.
+    /// Gherkin has none, as any words there would change a step.
     pub fn margin_after(&self, offset: usize) -> Option<Margin> {
+        if crate::text::path::is_feature(self.path()) {
+            return None;
+        }
         let index =
             self.blocks.partition_point(|block| block.span.start <= offset).checked_sub(1)?;
         let kind = self.blocks[index].kind;

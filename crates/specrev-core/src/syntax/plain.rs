@@ -15,7 +15,7 @@ pub(super) struct PlainText {
     /// The text with its code spans masked. Empty until [`Self::mask_code`].
     pub prose: String,
     /// Each code span, after its opening mark.
-    code: Vec<TextRange>,
+    pub code: Vec<TextRange>,
     /// Where a wrapped line starts.
     pub breaks: Vec<usize>,
     pub bold: Vec<TextRange>,
@@ -117,7 +117,7 @@ impl PlainText {
     pub(super) fn mask_code(&mut self) {
         let mut prose = String::with_capacity(self.len());
         let mut done = 0;
-        for code in std::mem::take(&mut self.code) {
+        for code in self.code.iter().cloned() {
             prose.push_str(&self.text[done..code.start]);
             done = code.end;
             prose.extend(self.text[code].chars().map(|c| CODE_MASKS[c.len_utf8() - 1]));

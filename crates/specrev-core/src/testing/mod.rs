@@ -26,13 +26,21 @@ pub(crate) fn parse(text: &str) -> (Spec, Vec<Source>) {
     let project: Vec<Source> = files(text).into_iter().map(unmarked).collect();
     let (dialect, spec) = Dialect::detect(project[0].path(), &project);
     let is_member =
-        |file: &&str| path::is_markdown(file) && Dialect::detect(file, &project).1 == spec;
+        |file: &&str| path::is_spec_text(file) && Dialect::detect(file, &project).1 == spec;
     let mut members: Vec<_> =
         project.iter().map(Source::path).filter(is_member).map(str::to_owned).collect();
     dialect.gather(&spec, &mut members, &project);
     let sources =
         members.iter().filter_map(|file| project.iter().find(|s| s.path() == file).cloned());
     (Spec::parse(spec, dialect, sources.collect()).unwrap(), project)
+}
+
+/// The first file's dialect, and what its spec holds.
+pub(crate) fn counts(text: &str) -> String {
+    let (spec, _) = parse(text);
+    let counts = spec.counts().into_iter().filter(|(_, count)| *count > 0);
+    let counts: Vec<_> = counts.map(|(name, count)| format!("{count} {name}")).collect();
+    format!("{}: {}", spec.dialect(), counts.join(", "))
 }
 
 /// A line `=== before` separates the spec from an earlier version of it.

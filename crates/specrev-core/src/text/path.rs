@@ -73,6 +73,15 @@ pub fn is_markdown(path: &str) -> bool {
     extension(path).is_some_and(is)
 }
 
+pub fn is_feature(path: &str) -> bool {
+    extension(path) == Some("feature")
+}
+
+/// Whether a file is of a kind that a spec can be made of: Markdown or Gherkin.
+pub fn is_spec_text(path: &str) -> bool {
+    is_markdown(path) || is_feature(path)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

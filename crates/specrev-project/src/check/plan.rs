@@ -61,11 +61,13 @@ pub(super) fn plan(root: &Path, paths: &[String], options: &Options) -> Result<P
             let search = load::search(&disk, path, options.dialect, &filter);
             skipped.extend(search.skipped);
             errors.extend(search.failures);
-            found.extend(
-                search.targets.into_iter().map(|target| {
-                    (target.files.clone(), target.whole(&disk, path, options.dialect))
-                }),
-            );
+            for target in search.targets {
+                let mut files = target.files.clone();
+                if target.dialect.has_loose_parts() {
+                    files.retain(|file| specrev_core::path::below(file, path).is_some());
+                }
+                found.push((files, target.whole(&disk, path, options.dialect)));
+            }
         } else {
             let target = load::target_of(&disk, path, options.dialect);
             if options.force_exclude
@@ -77,8 +79,10 @@ pub(super) fn plan(root: &Path, paths: &[String], options: &Options) -> Result<P
             }
         }
         for (files, target) in found {
+            // Two parts of one spec that are each named are checked together.
+            let last = target.files.last().filter(|_| target.dialect.has_loose_parts());
             let job = jobs
-                .entry(target.path.clone())
+                .entry(last.unwrap_or(&target.path).clone())
                 .or_insert_with(|| SpecToCheck { target, focus: BTreeSet::new() });
             job.focus.extend(files);
         }

@@ -155,7 +155,10 @@ fn check_project(plan: &Plan, options: &Options) -> Result<Report<Detail>, Failu
 
     let mut report = Report::new("check", Status::Clean, detail);
     report.root = plan.disk.root().to_owned();
-    for outcome in outcomes {
+    // A fault in a file that several specs read, such as a sprint's statuses, is reported once.
+    let mut reported = HashSet::new();
+    for mut outcome in outcomes {
+        outcome.findings.retain(|it| reported.insert((it.id.clone(), it.message.clone())));
         report.specs.extend(outcome.summary);
         report.findings.extend(outcome.findings);
         report.sources.extend(outcome.sources);

@@ -205,7 +205,7 @@ pub(crate) struct Overlay<'a> {
 impl Overlay<'_> {
     fn own(&self, file: &str) -> Option<&Document> {
         // An inherited file is blanked in part, and is never a draft.
-        if !path::is_within(file, self.spec.path()) {
+        if !self.spec.dialect().owns(self.spec.path(), file) {
             return None;
         }
         self.spec.documents().iter().find(|document| document.path() == file)

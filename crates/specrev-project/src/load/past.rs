@@ -42,7 +42,7 @@ impl<'a> Past<'a> {
         let folder = if is_lone { path::parent(&target.path) } else { &target.path };
         let was_part = |file: &&str| {
             self.change.after.get(file).is_none()
-                && path::is_markdown(file)
+                && path::is_spec_text(file)
                 && (path::is_within(&target.path, &assign(self, file, None).1)
                     || assign(self, file, Some(target.dialect)).1 == target.path)
         };

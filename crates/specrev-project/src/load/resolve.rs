@@ -185,9 +185,13 @@ pub(super) fn assign(
 /// The spec to which one file of a project belongs. The file need not be on disk yet.
 pub fn target_of(disk: &Disk, file: &str, dialect: Option<Dialect>) -> Target {
     let forced = dialect;
-    let (dialect, path) = assign(disk, file, forced);
+    let (dialect, mut path) = assign(disk, file, forced);
     let mut files = vec![file.to_owned()];
-    if path != file {
+    if dialect.has_loose_parts() {
+        dialect.gather(&path, &mut files, disk);
+        // What is stored of it, and what may be edited, stay that file's.
+        path = file.to_owned();
+    } else if path != file {
         let siblings = markdown_below(disk, &path).into_iter();
         files.extend(
             siblings.filter(|other| other != file && assign(disk, other, forced).1 == path),
@@ -197,8 +201,10 @@ pub fn target_of(disk: &Disk, file: &str, dialect: Option<Dialect>) -> Target {
             files.push(file.to_owned());
         }
     }
-    let (named, principles) =
-        ((path != file).then(|| file.to_owned()), dialect.principles(&path, disk));
+    let (named, principles) = (
+        (path != file || files.len() > 1).then(|| file.to_owned()),
+        dialect.principles(&path, disk),
+    );
     Target {
         root: disk.root().to_owned(),
         path,

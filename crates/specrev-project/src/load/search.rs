@@ -40,7 +40,7 @@ impl Filter {
         let mut folders = path::ancestors(file).take_while(|above| above.len() > folder.len());
         let is_closed = |above: &str| is_passed_over(path::parent(above), path::name(above));
         match self.takes(file) {
-            _ if !path::is_markdown(file) => Some("not Markdown"),
+            _ if !path::is_spec_text(file) => Some("not Markdown"),
             Some(is_taken) => (!is_taken).then_some("left out by the configuration"),
             None if folders.any(is_closed) => Some("in a hidden or vendored folder"),
             None => skip::usual_reason(folder, file, dialect, spec),
@@ -69,7 +69,7 @@ pub struct Found {
 /// The Markdown files below `folder` that git does not ignore.
 pub(super) fn markdown_below(disk: &Disk, folder: &str) -> Vec<String> {
     let mut files = files_below(disk, folder, &mut Vec::new());
-    files.retain(|file| path::is_markdown(file));
+    files.retain(|file| path::is_spec_text(file));
     files
 }
 
@@ -81,7 +81,7 @@ fn files_below(disk: &Disk, folder: &str, failures: &mut Vec<Failure>) -> Vec<St
         let message = format!("cannot search `{}`: {cause}", shown(&disk.root().join(folder)));
         Failure::new(Status::Error, message, "check the folder's permissions")
     }));
-    let is_document = |file: &str| path::is_markdown(file) || convert::may_be_spec(file);
+    let is_document = |file: &str| path::is_spec_text(file) || convert::may_be_spec(file);
     walked.found.retain(|(file, entry)| *entry != EntryKind::Folder && is_document(file));
     let mut files: Vec<String> = walked.found.into_iter().map(|(file, _)| file).collect();
     files.sort_unstable();
@@ -111,6 +111,7 @@ pub fn search(disk: &Disk, folder: &str, dialect: Option<Dialect>, filter: &Filt
             dialect.sort_files(&path, &mut files);
         } else {
             dialect.gather(&path, &mut files, disk);
+            files.retain(|file| !dialect.has_loose_parts() || filter.takes(file) != Some(false));
         }
         let (root, principles) = (disk.root().to_owned(), dialect.principles(&path, disk));
         Ok(Target { root, path, dialect, files, named: None, chosen: Chosen::Named, principles })

@@ -6,7 +6,7 @@ use super::files::{self, ENTRY, VersionNumber};
 use super::roles::{self, Role};
 use crate::spec::index::WrittenId;
 use crate::syntax::{Document, Heading};
-use crate::text::{self, Source, Span, path};
+use crate::text::{self, Span, path};
 
 pub(super) const CRITERIA_ID: &str = "version-acceptance-";
 
@@ -368,16 +368,7 @@ pub(super) fn resolve(spec: &str, documents: Vec<Document>) -> Vec<Document> {
         }
         let kept =
             name.as_ref().filter(|name| name.0 == document).map_or(0..0, |name| name.1.clone());
-        let mut bytes = file.source().text().as_bytes().to_vec();
-        for at in blanks.into_iter().flatten().filter(|at| !kept.contains(at)) {
-            if !matches!(bytes[at], b'\n' | b'\r') {
-                bytes[at] = b' ';
-            }
-        }
-        let parsed = String::from_utf8(bytes)
-            .ok()
-            .and_then(|text| Document::parse(Source::new(file.path(), text)).ok());
-        parsed.unwrap_or(file)
+        file.blanked(blanks.into_iter().flatten().filter(|at| !kept.contains(at)))
     };
     documents.into_iter().zip(blanks).enumerate().map(blanked).collect()
 }

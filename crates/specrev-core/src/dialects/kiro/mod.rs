@@ -1,4 +1,5 @@
 //! A Kiro feature: `requirements.md` or `bugfix.md`, `design.md` and `tasks.md` in one folder.
+//! spec-workflow lays its specs out in the same way.
 
 pub(crate) mod rules;
 
@@ -15,10 +16,15 @@ pub(crate) const GRAMMAR: Grammar = Grammar {
     claim,
     is_folder: true,
     main_files: &["requirements.md", "bugfix.md", "design.md", "tasks.md"],
-    principles: &[".kiro/steering"],
-    hidden_folders: &[".kiro"],
-    is_by_product: |file| file.split('/').any(|part| part == ".kiro"),
-    is_installed: |file| file.contains(".kiro/settings/"),
+    principles: &[".kiro/steering", ".spec-workflow/steering"],
+    hidden_folders: &[".kiro", ".spec-workflow"],
+    is_by_product: |file| file.split('/').any(|part| GRAMMAR.hidden_folders.contains(&part)),
+    is_installed: |file| {
+        text::contains_any(
+            file,
+            &[".kiro/settings/", ".spec-workflow/approvals/", ".spec-workflow/user-templates/"],
+        )
+    },
     read,
     ..Grammar::BASE
 };
@@ -30,7 +36,8 @@ const PROPERTY: &str = "property";
 fn claim(file: &str, project: &dyn Project) -> Option<String> {
     let folder = path::parent(file);
     let has = |name| project.exists(&path::join(folder, name));
-    let is_in_place = path::ancestors(folder).any(|above| above.ends_with(".kiro/specs"));
+    let is_in_place = path::ancestors(folder)
+        .any(|above| text::ends_with_any(above, &[".kiro/specs", ".spec-workflow/specs"]));
     // Fix notes and summaries pile up beside the three files; they are no part of the spec.
     let is_member = GRAMMAR.main_files.contains(&path::name(file));
     let has_shape =

@@ -66,6 +66,12 @@ impl Family<'_> {
         }
         let file = &spec.documents()[item.document];
         let is_summary = !item.blocks.is_empty() && file.is_restating(item.blocks.start);
+        // Notes on a plan have a heading for some of its tasks, and nothing to tick.
+        let is_notes = item.kind == ItemKind::Task
+            && !spec.dialect().is_plan(file.path())
+            && !text::contains_any(&text::lower(path::name(file.path())), &["plan", "task"])
+            && file.blocks.iter().all(|block| block.checkbox().is_none());
+        let is_summary = is_summary || is_notes;
         Some(
             spec.dialect().is_folder()
                 || is_from_start && is_dense && is_mostly_defined && !is_summary,
@@ -142,7 +148,7 @@ fn run(context: &mut Context<'_>) {
         } else if name == "US" {
             "story "
         } else {
-            &format!("{name} ")
+            &format!("{} ", name.split('#').next().unwrap_or(name))
         };
         let message = format!("{label}`{}` is not defined", mention.id);
         if !is_declared && has_its_own_file(context, mention) {
@@ -150,7 +156,7 @@ fn run(context: &mut Context<'_>) {
         }
         let is_proved = is_declared
             || is_own == Some(true)
-                && !elsewhere.contains(&mention.key)
+                && !elsewhere.contains(&unscoped(&mention.key))
                 && !is_in_old_notes(context, file);
         let draft =
             context.report(mention.document, mention.span.clone(), message).proved_if(is_proved);
@@ -222,9 +228,16 @@ fn ids_in_named_documents(spec: &Spec, project: &dyn Project) -> HashSet<ItemKey
         let named = named.chain(["prd.md", "PRD.md", "requirements.md"]);
         files.extend(named.filter_map(|name| paths::find_near(project, file, name)));
     }
-    files.retain(|file| path::is_markdown(file) && file != spec.path());
+    files.retain(|file| {
+        path::is_markdown(file) && spec.documents().iter().all(|own| own.path() != file)
+    });
     let sources = text::sorted_set(files).into_iter().filter_map(|file| project.source(&file));
     sources.take(MOST_DOCUMENTS).flat_map(|source| ids_in(source.text())).collect()
+}
+
+/// A task's key without the document that numbers it.
+fn unscoped(key: &ItemKey) -> ItemKey {
+    ItemKey::named(key.family().split('#').next().unwrap_or_default(), key.number())
 }
 
 fn ids_in(text: &str) -> Vec<ItemKey> {

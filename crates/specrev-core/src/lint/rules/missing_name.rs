@@ -1,14 +1,12 @@
-use std::hash::BuildHasher;
-
 use foldhash::HashSet;
-use foldhash::fast::FixedState;
 
+use crate::lint::code_names::{self, is_compound};
 use crate::lint::{Context, Rule, history};
 use crate::spec::index::Step;
-use crate::spec::{Item, ItemKind, Project};
+use crate::spec::{Item, ItemKind};
 use crate::syntax::{Document, TextRange};
+use crate::text;
 use crate::text::words::{self, List};
-use crate::text::{self, path};
 
 pub(super) const RULE: Rule = Rule {
     name: "missing-name",
@@ -26,57 +24,6 @@ pub(super) const RULE: Rule = Rule {
     ..Rule::BASE
 };
 
-/// Every name in a project's code, as a hash of its letters and digits.
-struct Names {
-    all: HashSet<u64>,
-    has_code: bool,
-}
-
-fn fingerprint(name: &str) -> u64 {
-    let letters = name.bytes().filter(u8::is_ascii_alphanumeric).map(|it| it.to_ascii_lowercase());
-    FixedState::default().hash_one(letters.collect::<Vec<u8>>())
-}
-
-impl Names {
-    fn of(project: &dyn Project) -> Self {
-        const NOT_TEXT: &str =
-            "avif bin gif gz ico jar jpeg jpg mp3 mp4 otf pdf png svg ttf wav webp woff woff2 zip";
-        const CODE: &str =
-            "c cc cpp cs dart ex go java js jsx kt php py rb rs scala swift ts tsx vue zig";
-        let mut names = HashSet::default();
-        let mut has_code = false;
-        for file in project.paths() {
-            has_code |=
-                path::extension(&file).is_some_and(|own| CODE.split(' ').any(|it| it == own));
-            let is_code = !path::is_markdown(&file)
-                && path::extension(&file)
-                    .is_none_or(|own| !NOT_TEXT.split(' ').any(|it| it == own));
-            let source = if is_code { project.source(&file) } else { None };
-            let is_joint = |c: char| c == '_' || c == '-';
-            let texts = [path::name(&file), source.as_ref().map_or("", |source| source.text())];
-            let words = texts
-                .into_iter()
-                .flat_map(|it| it.split(|c: char| !c.is_ascii_alphanumeric() && !is_joint(c)));
-            for word in words.filter(|word| word.len() >= 3).collect::<HashSet<_>>() {
-                names.insert(fingerprint(word));
-                names.extend(word.split('-').map(fingerprint));
-            }
-        }
-        Self { all: names, has_code }
-    }
-
-    /// Code often adds a variable's prefix, or a flag's `no-`, when it runs.
-    fn has(&self, name: &str) -> bool {
-        let bare = match name.strip_prefix("--no-") {
-            None if !name.contains(char::is_lowercase) => {
-                name.split_once('_').map(|(_, rest)| rest)
-            }
-            bare => bare,
-        };
-        [Some(name), bare].into_iter().flatten().any(|name| self.all.contains(&fingerprint(name)))
-    }
-}
-
 /// The name in a code span, if it is a flag or is made of several words.
 fn compound_name(code: &str) -> Option<&str> {
     let name = code.strip_suffix("()").unwrap_or(code);
@@ -87,14 +34,7 @@ fn compound_name(code: &str) -> Option<&str> {
             .then_some(name)
             .filter(|_| flag.len() > 2);
     }
-    let has_hump = name
-        .as_bytes()
-        .windows(2)
-        .any(|it| it[0].is_ascii_lowercase() && it[1].is_ascii_uppercase());
-    let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic())
-        && name.ends_with(|c: char| c.is_ascii_alphabetic())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    (is_name && (has_hump || name.contains('_'))).then_some(name)
+    is_compound(name).then_some(name)
 }
 
 /// The names that an item says exist.
@@ -102,11 +42,9 @@ fn claimed_names<'a>(file: &'a Document, item: &Item) -> Vec<(&'a str, TextRange
     let mut names = Vec::new();
     let blocks = file.blocks[item.blocks.clone()].iter();
     for block in blocks.take(if item.kind == ItemKind::Task { 1 } else { usize::MAX }) {
-        let mut at = block.text.start;
-        for (position, piece) in file.text(block).split('`').enumerate() {
-            let range = at..at + piece.len();
-            at = range.end + 1;
-            let Some(name) = compound_name(piece).filter(|_| position % 2 == 1) else { continue };
+        for range in file.code_spans(block.text.clone()) {
+            let piece = &file.all_text()[range.clone()];
+            let Some(name) = compound_name(piece) else { continue };
             let sentence = file.sentence_at(range.clone());
             let prose = text::lower(&file.all_prose()[sentence.clone()]);
             let holds = |list| words::list(list).occurs_in(&prose);
@@ -155,7 +93,7 @@ fn run(context: &mut Context<'_>) {
     if claims.is_empty() || !is_built && history::is_past_work(context) {
         return;
     }
-    let names = context.once_per_project("", Names::of);
+    let names = code_names::of(context);
     let mut reported = HashSet::default();
     for (item, (name, range)) in claims {
         if names.has_code && !names.has(name) && reported.insert(name) {

@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::lint::{Context, Rule, Severity};
+use crate::lint::{Context, Rule, Severity, history};
 use crate::spec::{Covered, Item, ItemKind, Spec};
 use crate::syntax::passage;
 use crate::text;
@@ -82,8 +82,9 @@ fn run(context: &mut Context<'_>) {
     {
         // Tasks often do the work of a criterion without citing it. Only a lone gap stands out.
         let is_lone_gap = cited.0 * 10 >= cited.1 * 9 && cited.1 - cited.0 <= 2;
-        let is_proved = is_lone_gap && item.kind == ItemKind::Criterion
-            || item.kind != ItemKind::Criterion && !is_spoken_of(item, &tasks);
+        let is_proved =
+            is_lone_gap && item.kind == ItemKind::Criterion && !history::is_past_work(context)
+                || item.kind != ItemKind::Criterion && !is_spoken_of(item, &tasks);
         let name = match item.kind {
             ItemKind::Criterion => "criterion",
             ItemKind::Story => "story",

@@ -7,7 +7,8 @@ pub(crate) const RULE: Rule = Rule {
     summary: "A section of criteria, or a file of tasks, in which none can be read",
     explanation: "What was not read is not checked, traced or counted, so a pass would mean nothing. \
         `trace` and `gate` fail on it too. Criteria may be list items, table rows, paragraphs, or \
-        scenarios in a fence. A picture, or a fence that holds anything else, is not read.",
+        scenarios in a fence. A picture, or a fence that holds anything else, is not read. Nor is \
+        a Gherkin file that is not valid.",
     bad: "## Acceptance criteria\n\n![criteria](board.png)\n",
     good: "## Acceptance criteria\n\n- A held book is set aside.\n",
     run,
@@ -15,6 +16,14 @@ pub(crate) const RULE: Rule = Rule {
 };
 
 fn run(context: &mut Context<'_>) {
+    for (index, file) in context.documents() {
+        if let Some(fault) = &file.fault {
+            let message = format!("{}, so nothing in the file is read", fault.reason);
+            context.report(index, fault.span.clone(), message).help(
+                "correct the line; a feature in another language starts with `# language: CODE`",
+            );
+        }
+    }
     for unread in &context.spec.unread {
         let file = &context.spec.documents()[unread.document];
         let first_line = file.source().line_span(file.source().line_of(unread.content.start));

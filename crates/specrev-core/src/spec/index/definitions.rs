@@ -1,6 +1,7 @@
 //! Finds where written IDs are defined, and tells that from where they are only listed again.
 
 use std::mem::{Discriminant, discriminant};
+use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 
@@ -42,6 +43,16 @@ impl<'a> Index<'a> {
     /// Reads the definitions of written IDs, document by document in the order given. A family
     /// belongs to the first document that defines it; later ones can only add their own families.
     pub(crate) fn read_definitions(&mut self, documents: impl IntoIterator<Item = usize>) {
+        let all = self.documents;
+        self.read_definitions_among(documents.into_iter().map(|it| (it, 0..all[it].blocks.len())));
+    }
+
+    /// As [`Self::read_definitions`], for some blocks of one document.
+    pub(crate) fn read_definitions_in(&mut self, document: usize, blocks: Range<usize>) {
+        self.read_definitions_among([(document, blocks)].into_iter());
+    }
+
+    fn read_definitions_among(&mut self, parts: impl Iterator<Item = (usize, Range<usize>)>) {
         let mut homes: HashMap<String, usize> = HashMap::default();
         for item in &self.items {
             if let Some(key) = item.key.as_ref().filter(|key| !homes.contains_key(key.family())) {
@@ -51,10 +62,11 @@ impl<'a> Index<'a> {
         let mut firsts: HashMap<ItemKey, FirstDefinition<'a>> = HashMap::default();
         let taken: HashSet<ItemKey> =
             self.items.iter().filter_map(|item| item.key.clone()).collect();
-        for document in documents {
+        for (document, blocks) in parts {
             let file = &self.documents[document];
             self.read_id_fields(document);
             let mut found = candidates(file);
+            found.retain(|c| blocks.contains(&c.block));
             found.retain(|c| {
                 self.opened_by(document, c.block).is_none() && !taken.contains(&c.id.key())
             });

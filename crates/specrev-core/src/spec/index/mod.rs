@@ -38,6 +38,8 @@ pub(crate) struct Index<'a> {
     /// The items that are only a part of a block, by their document and where they start.
     parts: HashMap<(usize, usize), usize>,
     pub unread: Vec<Unread>,
+    /// Whether each document numbers its tasks from 1.
+    has_tasks_by_document: bool,
     /// It becomes the spec's, so that a dialect's rules can reuse what its reader worked out.
     pub memo: Arc<Memo>,
 }
@@ -54,6 +56,7 @@ impl<'a> Index<'a> {
             opened,
             parts: HashMap::default(),
             unread: Vec::new(),
+            has_tasks_by_document: false,
             memo: Arc::default(),
         }
     }

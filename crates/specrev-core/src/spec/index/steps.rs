@@ -83,6 +83,9 @@ pub(super) fn form_of_line(file: &Document, line: &TextRange) -> Form {
             Form::Listed
         }
         _ if names_a_scenario(text) => Form::Title,
+        _ if text::dotted_number(text).is_some_and(|it| text[it.len()..].starts_with(": ")) => {
+            Form::Listed
+        }
         (_, Some(step)) if bold_end.is_some() || !text.starts_with(char::is_lowercase) => {
             Form::Step(step)
         }
@@ -139,7 +142,9 @@ fn add_lines(file: &Document, at: usize, from: usize, pieces: &mut Vec<Stretch>)
         let form = form_of_line(file, &text);
         match pieces.last_mut().filter(|last| last.blocks.start == at) {
             // What follows an ID in its paragraph is that item's own text.
-            Some(last) if form == Form::Prose || last.form == Form::Listed => {
+            Some(last)
+                if form == Form::Prose || last.form == Form::Listed && form != Form::Listed =>
+            {
                 last.text.end = text.end;
             }
             _ => pieces.push(Stretch { form, blocks: at..at + 1, text }),

@@ -32,6 +32,18 @@ fn task_number(block: &Block, title: &str) -> Option<Range<usize>> {
 }
 
 impl Index<'_> {
+    /// Has "Task 2" mean the second task of its own document.
+    pub(crate) fn number_tasks_by_document(&mut self) {
+        self.has_tasks_by_document = true;
+    }
+
+    fn task_family(&self, document: usize) -> String {
+        match self.has_tasks_by_document && document > 0 {
+            true => format!("{TASK}#{document}"),
+            false => TASK.to_owned(),
+        }
+    }
+
     /// Reads a document's numbered tasks, and returns how many there are.
     pub(crate) fn read_numbered_tasks(&mut self, document: usize) -> usize {
         let file = &self.documents[document];
@@ -62,7 +74,7 @@ impl Index<'_> {
                 self.add(ItemKind::Task, document, task.0, task.1.end);
                 continue;
             }
-            let key = ItemKey::numbered(TASK, number);
+            let key = ItemKey::numbered(&self.task_family(document), number);
             let item = self.define(ItemKind::Task, (document, task.0), task.1.clone(), key);
             // Subtasks are often not indented, so their parent is taken from their number.
             match number.split_once('.') {
@@ -135,7 +147,8 @@ impl Index<'_> {
     }
 
     fn read_task_citations(&mut self, document: usize) {
-        self.read_labelled(document, List::Task, TASK);
+        let family = self.task_family(document);
+        self.read_labelled(document, List::Task, &family);
         let file = &self.documents[document];
         let prose = file.all_prose();
         for label in file.find(words::list(List::Depends)) {
@@ -148,7 +161,7 @@ impl Index<'_> {
                     || is_alone && number.contains('.')
             });
             if is_task {
-                self.read_numbers(document, prose.len() - rest.len(), TASK);
+                self.read_numbers(document, prose.len() - rest.len(), &family);
             }
         }
     }

@@ -184,7 +184,7 @@ fn capabilities(encoding: PositionEncodingKind) -> ServerCapabilities {
 /// Asks the editor to report changes on disk, as coding agents edit specs outside it.
 fn watch_files() {
     let watcher = |glob: &str| FileSystemWatcher::new(GlobPattern::Pattern(glob.into()), None);
-    let watchers = vec![watcher("**/*.md"), watcher("**/specrev.*")];
+    let watchers = vec![watcher("**/*.md"), watcher("**/*.feature"), watcher("**/specrev.*")];
     let options = json!(DidChangeWatchedFilesRegistrationOptions { watchers });
     let registrations = vec![Registration::new("files".into(), WATCH.into(), Some(options))];
     let (id, params) = (Id::String("watch".into()), RegistrationParams { registrations });

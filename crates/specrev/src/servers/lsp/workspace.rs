@@ -55,7 +55,7 @@ impl Workspace {
         let TextDocumentItem { uri: Uri(uri), version, text, .. } = event.text_document;
         let url = Url::parse(&uri).ok().filter(|url| url.scheme() == "file");
         let file = url.and_then(|url| url.to_file_path().ok()).map(|path| File::at(&path));
-        let Some(file) = file.filter(|file| path::is_markdown(file.path())) else { return };
+        let Some(file) = file.filter(|file| path::is_spec_text(file.path())) else { return };
         // A file that opens with the text that was checked changes nothing in its spec.
         self.latest.take_if(|view| view.own(&file).is_none_or(|own| own.text() != text));
         self.editor.open(&file, text);

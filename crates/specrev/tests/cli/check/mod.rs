@@ -7,6 +7,7 @@ mod formats;
 mod history;
 mod ignoring;
 mod inputs;
+mod reading;
 mod saved;
 mod search;
 

@@ -54,7 +54,10 @@ impl StatedQuantity<'_> {
         let are_demanded = self.is_demanded && other.is_demanded;
         let is_named = self.name.is_some() && self.name == other.name;
         let is_lifetime = self.shares_a_lifetime(other);
-        are_demanded && (is_nested || is_named || is_lifetime)
+        let is_repeated =
+            self.document != other.document && self.stems == other.stems && self.stems.len() > 2;
+        is_repeated
+            || are_demanded && (is_nested || is_named || is_lifetime)
             || is_nested && is_lifetime
             || is_named && (self.is_demanded || other.is_demanded)
     }

@@ -175,6 +175,14 @@ fn compare_set_sizes(context: &mut Context<'_>) {
             } else {
                 (first[0], others[0])
             };
+            // "73 rules (65 now and 8 later)" accounts for both.
+            let holds = |(_, document, range): &(f64, usize, TextRange), value: f64| {
+                let file = &spec.documents()[*document];
+                file.numbers_in(file.sentence_at(range.clone())).iter().any(|it| it.value == value)
+            };
+            if holds(odd, usual.0) || holds(usual, odd.0) {
+                continue;
+            }
             report(context, (odd.1, odd.2.clone()), (usual.1, usual.2.clone()), true);
         }
     }
