@@ -95,8 +95,10 @@ fn is_bmad_project(file: &str, project: &dyn Project) -> bool {
 /// The folder that holds a product's documents, and the name that sets it apart from others there.
 fn product_of(file: &str) -> (&str, &str) {
     let folder = path::parent(file);
+    let own_name = role_in(path::name(file)).map_or("", |(_, rest)| rest);
     match split_document(file) {
-        Some(_) => (path::parent(folder), ""),
+        // Such a folder may also hold several whole documents.
+        Some(_) => (path::parent(folder), own_name),
         // The newest layout gives each PRD and architecture a dated folder.
         None if matches!(
             path::name(path::parent(folder)),
@@ -105,7 +107,7 @@ fn product_of(file: &str) -> (&str, &str) {
         {
             (path::parent(path::parent(folder)), "")
         }
-        None => (folder, role_in(path::name(file)).map_or("", |(_, rest)| rest)),
+        None => (folder, own_name),
     }
 }
 
@@ -125,8 +127,13 @@ fn members(folder: &str, name: &str, project: &dyn Project) -> Vec<String> {
     for (role, split) in [(Role::Prd, "prd"), (Role::Epics, "epics")] {
         let is_whole =
             |file: &String| path::name(file).eq_ignore_ascii_case(&format!("{split}.md"));
-        if name.is_empty() && !files.iter().any(is_whole) {
-            files.extend(markdown_in(&path::join(folder, split), project));
+        if !files.iter().any(is_whole) || !name.is_empty() {
+            let mut inside = markdown_in(&path::join(folder, split), project);
+            let has_whole = inside.iter().any(is_whole);
+            inside.retain(|file| {
+                product_of(file).1 == name && (!has_whole || role_in(path::name(file)).is_some())
+            });
+            files.extend(inside);
         }
         if name.is_empty()
             && role == Role::Prd
@@ -139,6 +146,11 @@ fn members(folder: &str, name: &str, project: &dyn Project) -> Vec<String> {
     }
     files.sort_by_cached_key(|file| (Role::of(file), file.clone()));
     files
+}
+
+/// Whether a folder such as `prd/` is one document in sections, and not several whole ones.
+fn is_split(folder: &str, project: &dyn Project) -> bool {
+    !project.exists(&format!("{folder}/{}.md", path::name(folder)))
 }
 
 /// A product is known by its first file.
@@ -154,8 +166,8 @@ pub(super) fn claim(file: &str, project: &dyn Project) -> Option<String> {
         (true, _) => {
             members.into_iter().next().filter(|it| Role::of(it) != Some(Role::Architecture))
         }
-        (false, Some((_, split))) => Some(split.to_owned()),
-        (false, None) => (role != Role::Architecture).then(|| file.to_owned()),
+        (false, Some((_, split))) if is_split(split, project) => Some(split.to_owned()),
+        (false, _) => (role != Role::Architecture).then(|| file.to_owned()),
     }
 }
 

@@ -101,7 +101,9 @@ fn announcement(file: &Document, number: &Number) -> Option<(TextRange, Announce
     // In "If it fails after 2 tries:", the list is of what follows from the condition.
     let is_condition = words::list(List::Conditional).strip(&lower[sentence.clone()]).is_some()
         && !before.contains(',');
+    let is_measure = text::ends_with_any(before, &[" by", " after", " for", " over", " within"]);
     if is_label
+        || is_measure
         || is_condition
         || is_inexact
         || is_more
@@ -279,6 +281,10 @@ fn inline(file: &Document, start: usize, is_bracketed: bool) -> Option<Announced
         || outer.contains(|c: char| c.is_ascii_digit())
     {
         return None;
+    }
+    // Where `、` joins the entries, a comma ends the list.
+    if let Some(comma) = outer.find(',').filter(|&comma| outer[..comma].contains('、')) {
+        outer.truncate(comma);
     }
     let entries: Vec<&str> = outer.split([',', '、']).map(str::trim).collect();
     let joints = [" and ", " or ", " y ", " e ", " o ", " ou ", " và ", "和", "と"];

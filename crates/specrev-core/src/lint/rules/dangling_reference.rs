@@ -371,6 +371,7 @@ mod tests {
             "=== a.md\n- ADR-1: A.\n- ADR-2: B.\n\nSee ADR-3.\n=== docs/adr/0003-logs.md\n",
         );
         check(&RULE, "- [ ] Task 1: A\n- [ ] Task 2: B\n\nAs Story 2.1 Task 7 did.");
+        check(&RULE, &format!("{two}Threat T-05-FR-3, in log-FR-404.json."));
         check(&RULE, "- [ ] T001 A\n- [ ] T002-MIN B\n\nAfter T002, T001-OLD and T002-MIN.");
     }
 

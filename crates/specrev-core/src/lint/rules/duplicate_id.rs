@@ -45,6 +45,19 @@ fn run(context: &mut Context<'_>) {
     let named: Vec<_> = named.collect();
     let runs =
         named.chunk_by(|a, b| a.2.is_some() && b.2.is_some() && a.0.document == b.0.document);
+    // In a table with a row for each ID and platform, say, the ID alone is not meant to be unique.
+    let mut repeated_rows: HashMap<_, usize> = HashMap::default();
+    let table = |item: &Item| {
+        let block = spec.documents()[item.document].blocks.get(item.blocks.start)?;
+        block.is_row().then_some(item.document)
+    };
+    for run in runs.clone().filter(|run| run[0].2.is_some()) {
+        *repeated_rows.entry(table(run[0].0)).or_default() += 1;
+    }
+    let runs = runs.filter(|run| {
+        table(run[0].0).is_none()
+            || repeated_rows.get(&table(run[0].0)).is_none_or(|&count| count < PASTED)
+    });
     for run in runs.flat_map(|run| run.chunks(if run.len() < PASTED { 1 } else { run.len() })) {
         let ((item, id, Some(first)), (last, last_id, _)) = (run[0], run[run.len() - 1]) else {
             continue;
@@ -207,6 +220,9 @@ mod tests {
         let rows = "| `a.1` | A |\n| `a.2` | B |\n| `a.3` | C |\n| `a.4` | D |\n";
         check(&RULE, &format!("| Ref # | Text |\n|-|-|\n{rows}«| `a.4` | E |»\n"));
         check(&RULE, &format!("| Package | Text |\n|-|-|\n{rows}| `a.4` | E |\n"));
+        let pairs: String =
+            (1..=4).map(|id| format!("| FR-{id} | Web |\n| FR-{id} | Desk |\n")).collect();
+        check(&RULE, &format!("| ID | Where |\n|-|-|\n{pairs}"));
         check(&RULE, "## REQ-7 Lend\n«## REQ-7 Renew»\n");
         check(&RULE, "| ID | Text |\n|-|-|\n| R-1 | Lend |\n«| R-1 | Renew |»\n");
     }

@@ -2,6 +2,7 @@ use foldhash::HashSet;
 
 use crate::lint::{Context, Rule};
 use crate::spec::{ItemKind, dependency};
+use crate::text::words::{self, List};
 
 pub(super) const RULE: Rule = Rule {
     name: "forward-dependency",
@@ -32,12 +33,26 @@ fn run(context: &mut Context<'_>) {
             && reported.insert(edge.item)
         {
             let [name, other] = [edge.item, edge.needs].map(|item| dependency::name(spec, item));
+            // In the body of a long task, "after Task 7" may only say what will happen then.
+            let file = &spec.documents()[edge.document];
+            let is_stated = edge.document != task.document
+                || !task.span.contains(&edge.span.start)
+                || spec.head(task).contains(&edge.span.start)
+                || file.block_from(edge.span.start).is_some_and(|block| {
+                    let label = |line| {
+                        words::list(List::Depends)
+                            .strip(&file.all_text()[line])
+                            .is_some_and(|it| it.starts_with(':'))
+                    };
+                    file.lines(block).any(label)
+                });
             let related = context.item_location(needed);
             let message = format!("`{name}` needs `{other}`, which comes after it");
             context
                 .report(edge.document, edge.span.clone(), message)
                 .help(format!("move `{other}` before `{name}`"))
-                .related([related]);
+                .related([related])
+                .proved_if(is_stated);
         }
     }
 }

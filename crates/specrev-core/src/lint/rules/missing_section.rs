@@ -195,7 +195,18 @@ fn is_elsewhere(file: &Document, range: TextRange) -> bool {
         .take_while(|link| link.text.start <= sentence.end)
         .any(|link| !link.target.starts_with('#'));
     let names_a_file = paths::named_in(&file.all_text()[from..range.start]).next().is_some();
+    // In "(prototype §7)", the word says whose section it is.
+    let before = file.lower()[sentence.start..range.start].trim_end();
+    let is_qualified = before.rsplit_once('(').is_some_and(|(_, word)| {
+        !word.is_empty()
+            && word.chars().all(char::is_alphabetic)
+            && [List::See, List::Stop]
+                .into_iter()
+                .all(|list| words::list(list).strip_end(word).is_none())
+            && !matches!(word, "per" | "cf")
+    });
     is_name
+        || is_qualified
         || names_a_file
         || is_of_another
         || is_linked
@@ -226,6 +237,7 @@ mod tests {
             ),
         );
         check(&RULE, &format!("{NUMBERED}The form follows `mock/index.html` (prototype §7)."));
+        check(&RULE, &format!("{NUMBERED}表单（原型 §12）。\n\nThe form (see «§12»)."));
         check(&RULE, "## Holds\nSee section 7.");
     }
 

@@ -87,6 +87,13 @@ fn severity_of_tbd(file: &Document, range: TextRange) -> Option<Severity> {
     if is_list || before.trim_end_matches(['[', ' ']).rsplit(' ').next() == Some("no") {
         return None;
     }
+    if after
+        .trim_start_matches(['}', ']'])
+        .strip_prefix('-')
+        .is_some_and(|it| it.starts_with(char::is_alphabetic))
+    {
+        return None;
+    }
     let opens = !before.contains(char::is_alphabetic) || before.ends_with([':', '=']);
     let closes = !after.contains(char::is_alphanumeric)
         || file.is_wrapped_at(block, range.end + 1) && file.bold_from(range.end + 1).is_some();
@@ -135,7 +142,9 @@ fn template_text(file: &Document) -> Vec<TextRange> {
         Some(start..start + at + close.len())
     };
     let known = file.find(words::list(List::Template)).into_iter().filter(|range| {
-        !prose[range.clone()].starts_with("[e.g") || stands_alone(file, range.start, None)
+        // A spec about prompts may speak of `$ARGUMENTS`.
+        !text::starts_with_any(&prose[range.clone()], &["[e.g", "$"])
+            || stands_alone(file, range.start, None)
     });
     let with_bracket = |range: TextRange| {
         if prose[range.start..].starts_with('[') {
@@ -229,6 +238,7 @@ mod tests {
             &RULE,
             "A venue may be TBD or known. Show \"TBD\" there. No TODO remains; see `TODO.md`.\n\nTodo: a thing to do\n\n## TODO\n",
         );
+        check(&RULE, "Expand $ARGUMENTS in each {{TODO}}-prefixed line.\n\nInput: «$ARGUMENTS»\n");
         check(&RULE, "No [TODO] or [TBD] markers remain.\n");
         check(&RULE, "## Open questions\n- Fine: TBD\n");
         check(

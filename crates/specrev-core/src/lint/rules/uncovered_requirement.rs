@@ -1,21 +1,18 @@
-use std::cell::LazyCell;
-use std::collections::BTreeSet;
-
 use foldhash::{HashMap, HashSet};
 
-use crate::lint::{Context, Rule, Severity, history};
-use crate::spec::{Covered, Item, ItemKind, Spec};
-use crate::syntax::passage;
+use crate::lint::{Context, Rule, Severity};
+use crate::spec::{Covered, ItemKind, Spec};
 use crate::text;
 use crate::text::words::{self, List};
 
 pub(super) const RULE: Rule = Rule {
     name: "uncovered-requirement",
+    is_default: false,
     summary: "A requirement, story or criterion that no task cites",
-    explanation: "It is likely never to be built. The rule speaks only where the tasks make a habit \
+    explanation: "It may never be built. But a task often does the work without citing it, so \
+        the rule is off by default. It speaks only where the tasks make a habit \
         of citing that kind of item: any story, or most of the others. A coverage table in the task \
-        file counts as a citation. If some task cites \"all\" requirements, the finding is `low`. It is \
-        only a lead where a task has much the same words, or where one criterion is uncited among many.",
+        file counts as a citation. If some task cites \"all\" requirements, the finding is `low`.",
     bad: "- FR-1: Lend.\n- FR-2: Renew.\n- FR-3: Hold.\n\n## Tasks\n- [ ] T001 Lend (FR-1)\n- [ ] T002 Renew (FR-2)\n",
     good: "- FR-1: Lend.\n- FR-2: Renew.\n- FR-3: Hold.\n\n## Tasks\n- [ ] T001 Lend (FR-1)\n- [ ] T002 Renew and hold (FR-2, FR-3)\n",
     run,
@@ -73,18 +70,10 @@ fn run(context: &mut Context<'_>) {
     } else {
         Severity::Medium
     };
-    let tasks = LazyCell::new(|| task_words(spec));
-    for (item, cited) in
-        text::sorted_set(uncited.iter().map(|&item| whole(item))).into_iter().map(|item| {
-            let key = (items[item].key.as_ref().map(|key| key.family()), items[item].kind);
-            (&items[item], tallies.get(&key).copied().unwrap_or_default())
-        })
+    for item in text::sorted_set(uncited.iter().map(|&item| whole(item)))
+        .into_iter()
+        .map(|item| &items[item])
     {
-        // Tasks often do the work of a criterion without citing it. Only a lone gap stands out.
-        let is_lone_gap = cited.0 * 10 >= cited.1 * 9 && cited.1 - cited.0 <= 2;
-        let is_proved =
-            is_lone_gap && item.kind == ItemKind::Criterion && !history::is_past_work(context)
-                || item.kind != ItemKind::Criterion && !is_spoken_of(item, &tasks);
         let name = match item.kind {
             ItemKind::Criterion => "criterion",
             ItemKind::Story => "story",
@@ -94,28 +83,8 @@ fn run(context: &mut Context<'_>) {
         context
             .report_item(item, message)
             .help("add a task for it, or cite it in the task that covers it")
-            .severity(severity)
-            .proved_if(is_proved);
+            .severity(severity);
     }
-}
-
-fn task_words(spec: &Spec) -> Vec<BTreeSet<String>> {
-    const MOST_TASKS: usize = 500;
-    let text = |task: &Item| &spec.documents()[task.document].source().text()[task.span.clone()];
-    spec.of_kind(ItemKind::Task)
-        .take(MOST_TASKS)
-        .map(|(_, task)| passage::terms(text(task)))
-        .collect()
-}
-
-/// Whether one task has half of the words of what an item asks for, or a name from its code.
-fn is_spoken_of(item: &Item, tasks: &[BTreeSet<String>]) -> bool {
-    let wanted = passage::terms(&item.statement);
-    tasks.iter().any(|task| {
-        let shared = || wanted.intersection(task);
-        wanted.len() > 2 && shared().count() * 2 >= wanted.len()
-            || shared().any(|word| word.contains('_'))
-    })
 }
 
 fn is_deferred(spec: &Spec, item: usize) -> bool {

@@ -41,7 +41,7 @@ impl Index<'_> {
                 let is_inside = before.ends_with(text::is_word_char)
                     || before
                         .strip_suffix('-')
-                        .is_some_and(|b| b.ends_with(|c: char| c.is_ascii_uppercase()));
+                        .is_some_and(|b| b.ends_with(|c: char| c.is_ascii_alphanumeric()));
                 if !is_inside
                     && let Some(id) = WrittenId::read(&prose[at..])
                     && families.contains(id.family())

@@ -1,5 +1,6 @@
 use std::collections::BTreeSet;
 
+use crate::dialects::bmad::Role;
 use crate::lint::{Context, Rule, Severity};
 use crate::spec::{Item, ItemKind, Mention, Spec};
 use crate::syntax::{TextRange, passage};
@@ -93,7 +94,9 @@ fn run(context: &mut Context<'_>) {
     for (position, mention) in spec.mentions().iter().enumerate() {
         let Some(original) = mention.target.map(|target| &spec.items()[target]) else { continue };
         if original.kind == ItemKind::Requirement
+            && original.id.as_ref() == Some(&mention.id)
             && original.document != mention.document
+            && Role::of(spec.documents()[original.document].path()) == Some(Role::Prd)
             && let Some(range) = copied_text(spec, position)
         {
             let words = spec.documents()[mention.document].all_text()[mention.text.end..range.end]
