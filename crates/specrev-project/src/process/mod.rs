@@ -2,6 +2,7 @@
 
 mod git;
 pub mod interrupt;
+mod program;
 
 use std::io::{self, Read, Write};
 use std::process::{Command, ExitStatus, Stdio};
@@ -13,6 +14,7 @@ use process_wrap::std::CommandWrap;
 use specrev_core::mask;
 
 pub use self::git::{Git, complaint, with_paths};
+pub use self::program::{command, treat_empty_as_unset};
 
 /// How long a child that left the group may keep the pipes open.
 const DRAIN_TIME: Duration = Duration::from_secs(2);
@@ -46,6 +48,7 @@ pub fn run(mut command: Command, input: Vec<u8>, limits: Limits) -> io::Result<F
             "its command line held a key, which a run does not keep; give the key through the environment",
         ));
     }
+    program::remove_empty_stand_ins(&mut command);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut command = CommandWrap::from(command);
     #[cfg(unix)]

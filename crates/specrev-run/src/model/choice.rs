@@ -54,20 +54,33 @@ pub struct Model {
     pub prices: Option<Prices>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+/// A new level goes last, because [`Model::identity`] holds their numbers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Effort {
     Low,
     Medium,
     High,
+    XHigh,
+    Max,
 }
 
 impl Effort {
-    pub(super) fn name(self) -> &'static str {
+    pub const ALL: [Self; 5] = [Self::Low, Self::Medium, Self::High, Self::XHigh, Self::Max];
+
+    /// What a role asks for unless the user says otherwise. Every role judges, apart from those
+    /// that only copy or reword what another has decided.
+    pub(crate) fn of_role(role: &str) -> Option<Self> {
+        (!matches!(role, "quoter" | "polisher")).then_some(Self::High)
+    }
+
+    pub fn name(self) -> &'static str {
         match self {
             Self::Low => "low",
             Self::Medium => "medium",
             Self::High => "high",
+            Self::XHigh => "xhigh",
+            Self::Max => "max",
         }
     }
 }

@@ -9,10 +9,14 @@ use specrev_project::paths::HasPaths;
 use specrev_project::process::interrupt;
 use specrev_project::{Failure, Report, Status};
 
-use super::{Call, Model, Models, Request, Stop, UserConfig, answer, connect, schema};
+use super::backends::is_server;
+use super::{Activity, Call, Model, Models, Request, Stop, UserConfig, answer, connect, schema};
 
 /// The role shown for the model that takes whatever no other was given.
 const DEFAULT_ROLE: &str = "default";
+
+/// A program that is offline may try to reconnect for many minutes.
+const PROGRAM_TIMEOUT_SECONDS: u64 = 90;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Diagnosis {
@@ -32,6 +36,10 @@ pub struct ModelCheck {
     /// The longest prompt that is sent whole, in estimated tokens, if that is known.
     pub prompt_limit: Option<u64>,
     pub seconds: Option<f64>,
+    /// Who pays for a coding CLI's calls.
+    pub billed_to: Option<String>,
+    /// What the model could not be given as asked.
+    pub notes: Vec<String>,
     pub error: Option<String>,
     pub help: Option<String>,
 }
@@ -125,7 +133,12 @@ fn test_model(model: &Model, is_offline: bool, check: &mut ModelCheck) -> Result
     if model.is_host() {
         return Ok(());
     }
-    let backend = connect(model)?;
+    let mut model = model.clone();
+    if !is_server(model.provider()) {
+        model.timeout_seconds.get_or_insert(PROGRAM_TIMEOUT_SECONDS);
+    }
+    let backend = connect(&model)?;
+    check.billed_to = backend.billed_to();
     if is_offline {
         return Ok(());
     }
@@ -136,9 +149,15 @@ fn test_model(model: &Model, is_offline: bool, check: &mut ModelCheck) -> Result
         prompt: r#"This is a test of the connection. Answer {"ready": true}."#.to_owned(),
         schema: schema::of::<Readiness>(),
     };
-    let started = Instant::now();
-    let call = Call { request: &request, shared_prefix: 0, effort: None, time_left: Duration::MAX };
-    let reply = backend.complete(call)?;
+    let (started, activity) = (Instant::now(), Activity::default());
+    let reply = backend.complete(Call {
+        request: &request,
+        shared_prefix: 0,
+        effort: None,
+        time_left: Duration::MAX,
+        activity: &activity,
+    })?;
+    check.notes.extend(activity.take_notes());
     check.seconds = Some(started.elapsed().as_millis() as f64 / 1000.0);
     check.prompt_limit = backend.prompt_limit()?;
     let read = match reply.stop {

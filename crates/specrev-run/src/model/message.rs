@@ -44,6 +44,16 @@ impl Reply {
         Self { text: text.to_owned(), stop, tokens }
     }
 
+    /// The reply of a turn that was paused, with what the next request added.
+    pub(super) fn continued_by(self, next: &Self) -> Self {
+        let tokens = self.tokens.zip(next.tokens).map(|(first, next)| Tokens {
+            input: first.input.saturating_add(next.input),
+            cached: first.cached.saturating_add(next.cached),
+            output: first.output.saturating_add(next.output),
+        });
+        Self::new(&(self.text + &next.text), next.stop, tokens)
+    }
+
     pub(super) fn oversized() -> Self {
         Self { text: String::new(), stop: Stop::Oversized, tokens: None }
     }

@@ -1,20 +1,34 @@
 //! Sends a batch of requests, within the budget, and records each answer as it comes.
 
-use std::collections::VecDeque;
-use std::sync::{Arc, mpsc};
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
+use std::time::{Duration, Instant};
 
+use specrev_project::process::interrupt;
 use specrev_project::{Failure, Status};
 
 use super::{Halt, Run, stop_if_interrupted};
 use crate::journal::{Origin, RecordedRequest};
-use crate::model::{self, Backend, Call, Effort, Model, Reply, Tokens, Usage};
+use crate::model::{self, Activity, Backend, Call, Effort, Model, Reply, Tokens, Usage};
+
+const MODEL_NOTES: &str = "model-notes";
+/// While no answer comes, progress is shown this often at first, and then less often.
+const PROGRESS_PAUSES: [Duration; 2] = [Duration::from_secs(5), Duration::from_secs(30)];
 
 pub(super) struct Pending {
     pub asked: RecordedRequest,
     pub model: Model,
     pub shared_prefix: usize,
+    /// In place of the role's own.
     pub effort: Option<Effort>,
+}
+
+struct InFlight {
+    asked: RecordedRequest,
+    activity: Arc<Activity>,
+    started: Instant,
 }
 
 /// Calls that failed, by request ID. They are not recorded, so a continued run tries them again.
@@ -62,6 +76,22 @@ impl Run<'_> {
             Err(_) => false,
         };
         self.step(KEY, || Ok(can))
+    }
+
+    /// What the models could not be given as asked, such as an effort.
+    pub fn model_notes(&self) -> BTreeSet<String> {
+        self.journal.result(MODEL_NOTES).ok().flatten().unwrap_or_default()
+    }
+
+    fn add_model_notes(&mut self, notes: BTreeSet<String>) -> Result<(), Failure> {
+        let mut known = self.model_notes();
+        for note in notes {
+            if known.insert(note.clone()) {
+                self.frontend.announce(&format!("Note: {note}"));
+                self.journal.record_result(MODEL_NOTES, &known)?;
+            }
+        }
+        Ok(())
     }
 
     /// Serves the first model that is not the host. With only the host left, the run waits.
@@ -116,11 +146,14 @@ impl Run<'_> {
         let (total, mut answered) = (queue.len(), 0);
         let mut failures = Failures::new();
         let mut stop: Option<Failure> = None;
-        let mut in_flight: Vec<RecordedRequest> = Vec::new();
+        let mut in_flight: Vec<InFlight> = Vec::new();
+        let mut next_progress = Instant::now();
         thread::scope(|scope| {
             let (sender, receiver) = mpsc::channel();
             loop {
-                let is_warming_cache = backend.caches_prefix() && answered + failures.len() == 0;
+                let is_warming_cache = backend.caches_prefix()
+                    && answered + failures.len() == 0
+                    && !in_flight.iter().any(|call| call.activity.has_begun());
                 let width = if is_warming_cache { 1 } else { width };
                 while stop.is_none() && in_flight.len() < width {
                     let Some(Pending { asked, shared_prefix, effort, .. }) = queue.pop_front()
@@ -137,10 +170,18 @@ impl Run<'_> {
                     match self.launch(&in_flight, asked) {
                         Ok((asked, time_left)) => {
                             let (sender, request) = (sender.clone(), asked.request.clone());
-                            in_flight.push(asked);
+                            let effort = effort.or(Effort::of_role(&request.role));
+                            let activity = Arc::<Activity>::default();
+                            let started = Instant::now();
+                            in_flight.push(InFlight { asked, activity: activity.clone(), started });
                             scope.spawn(move || {
-                                let call =
-                                    Call { request: &request, shared_prefix, effort, time_left };
+                                let call = Call {
+                                    request: &request,
+                                    shared_prefix,
+                                    effort,
+                                    time_left,
+                                    activity: &activity,
+                                };
                                 let outcome = complete(backend, call);
                                 let _ = sender.send((request.id, outcome));
                             });
@@ -151,9 +192,18 @@ impl Run<'_> {
                 if in_flight.is_empty() {
                     break;
                 }
-                self.show_progress(answered, total);
-                let Ok((id, outcome)) = receiver.recv() else { break };
-                in_flight.retain(|asked| asked.request.id != id);
+                if Instant::now() >= next_progress {
+                    next_progress = self.show_progress(answered, total, &in_flight);
+                }
+                let (id, outcome) = match receiver.recv_timeout(interrupt::POLL) {
+                    Ok(finished) => finished,
+                    Err(RecvTimeoutError::Timeout) => continue,
+                    Err(RecvTimeoutError::Disconnected) => break,
+                };
+                next_progress = Instant::now();
+                for call in in_flight.extract_if(.., |call| call.asked.request.id == id) {
+                    stop = self.add_model_notes(call.activity.take_notes()).err().or(stop.take());
+                }
                 match outcome {
                     Ok(reply) => {
                         answered += 1;
@@ -176,12 +226,12 @@ impl Run<'_> {
 
     fn launch(
         &mut self,
-        in_flight: &[RecordedRequest],
+        in_flight: &[InFlight],
         asked: RecordedRequest,
-    ) -> Result<(RecordedRequest, std::time::Duration), Failure> {
+    ) -> Result<(RecordedRequest, Duration), Failure> {
         stop_if_interrupted()?;
         let mut planned = self.usage();
-        for call in in_flight.iter().chain([&asked]) {
+        for call in in_flight.iter().map(|call| &call.asked).chain([&asked]) {
             self.admit(&mut planned, call)?;
         }
         let time_left = self.options().budget.time_left(&planned)?;
@@ -189,9 +239,26 @@ impl Run<'_> {
         Ok((RecordedRequest { request, ..asked }, time_left))
     }
 
-    fn show_progress(&self, answered: usize, total: usize) {
-        let count = if total > 1 { format!(" ({answered}/{total})") } else { String::new() };
-        self.frontend.progress(&format!("{}{count}", self.stage), &self.usage());
+    /// Returns when to show it again, if no answer has come by then.
+    fn show_progress(&self, answered: usize, total: usize, in_flight: &[InFlight]) -> Instant {
+        let [shortest, longest] = PROGRESS_PAUSES;
+        let mut line = self.stage.clone();
+        if total > 1 {
+            line += &format!(" ({answered}/{total})");
+        }
+        let waited = in_flight.iter().map(|call| call.started.elapsed()).max().unwrap_or_default();
+        if waited >= shortest {
+            line += &format!(", {} s", waited.as_secs());
+            let bytes: usize = in_flight.iter().map(|call| call.activity.generated_bytes()).sum();
+            if bytes > 0 {
+                line += &format!(", {:.1} kB received", bytes as f64 / 1000.0);
+            }
+            if in_flight.iter().any(|call| call.activity.is_retrying()) {
+                line += ", trying again";
+            }
+        }
+        self.frontend.progress(&line, &self.usage());
+        Instant::now() + (waited / 4).clamp(shortest, longest)
     }
 }
 

@@ -39,6 +39,10 @@ impl Outline for Report<Diagnosis> {
             let header = vec!["Role", "Model", "Longest prompt", "Result"];
             blocks.push(Block::Table { header, rows: models.iter().map(row).collect() });
         }
+        for ModelCheck { model, billed_to, notes, .. } in models {
+            let billed = billed_to.iter().map(|payer| format!("`{model}` is billed to {payer}"));
+            blocks.extend(billed.chain(notes.clone()).map(|note| Block::Field("Note", note)));
+        }
         // A single failure is the report's own error, which the renderer adds.
         let failure =
             |it: &ModelCheck| Some(format!("{}; {}", it.error.as_ref()?, it.help.as_ref()?));

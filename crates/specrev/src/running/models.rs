@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use etcetera::BaseStrategy;
 use specrev_project::Failure;
-use specrev_run::model::{Effort, Models, Settings, UserConfig};
+use specrev_run::model::{Effort, MODEL_VARIABLE, Models, Settings, UserConfig};
 
 use super::units;
 
@@ -23,7 +23,7 @@ pub(crate) struct ModelArgs {
     /// The address of a local or company server
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
-    /// How hard the model reasons
+    /// How hard the model reasons [default: high, for every role that judges]
     #[arg(long, value_name = "LEVEL", value_parser = effort_parser())]
     effort: Option<Effort>,
     /// The size of the model's context; a spec that does not fit is read in parts
@@ -35,7 +35,8 @@ pub(crate) struct ModelArgs {
     /// How many calls may run at once [default: 6; for a local server, 1]
     #[arg(long, value_name = "N")]
     parallel_calls: Option<NonZeroUsize>,
-    /// How long one call may take [default: 15m; for a program, 30m; for a local server, 1h]
+    /// How long one call may take [default: for a program, 30m; a server may stay silent for 15m,
+    /// or a local one for 1h]
     #[arg(long, value_name = "TIME", value_parser = timeout)]
     call_timeout: Option<NonZeroU64>,
 }
@@ -44,7 +45,7 @@ impl ModelArgs {
     /// The models for a new run. There may be none.
     pub(crate) fn resolve(&self) -> Result<Models, Failure> {
         let mut flags = self.settings();
-        flags.model = flags.model.or_else(|| unless_blank(std::env::var("SPECREV_MODEL").ok()));
+        flags.model = flags.model.or_else(|| unless_blank(std::env::var(MODEL_VARIABLE).ok()));
         user_config()?.resolve(&flags, &self.role_model)
     }
 
@@ -93,6 +94,6 @@ fn timeout(text: &str) -> Result<NonZeroU64, &'static str> {
 }
 
 fn effort_parser() -> impl TypedValueParser<Value = Effort> {
-    PossibleValuesParser::new(["low", "medium", "high"])
+    PossibleValuesParser::new(Effort::ALL.map(Effort::name))
         .try_map(|level| serde_json::from_value(level.into()))
 }

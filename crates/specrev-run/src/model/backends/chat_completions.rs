@@ -5,13 +5,15 @@ use std::sync::OnceLock;
 use serde_json::{Value, json};
 use specrev_project::Failure;
 
-use super::context::{ContextWindow, DEFAULT_OUTPUT_TOKENS};
+use super::context::{ContextWindow, DEFAULT_OUTPUT_TOKENS, REASONING_OUTPUT_TOKENS};
 use super::http::{
-    Address, AttemptError, Deadline, OptionalPart, Server, ServerHelp, drop_refused,
+    Address, AttemptError, Deadline, OptionalPart, PreferredEffort, Server, ServerHelp,
+    drop_refused,
 };
 use super::ollama::{self, Ollama};
-use super::{messages, prompt_with_schema, refusal, unknown_stop};
-use crate::model::{Backend, Call, Model, Reply, Stop, Tokens, estimate_tokens};
+use super::wire::chat::WIRE;
+use super::{messages, prompt_with_schema};
+use crate::model::{Backend, Call, Effort, Model, Reply, estimate_tokens};
 
 /// Where vLLM, llama.cpp and gateways put the context size in their list of models.
 const CONTEXT_FIELDS: &[&str] =
@@ -21,6 +23,11 @@ pub(super) struct ChatCompletions {
     server: Server,
     kind: OnceLock<ServerKind>,
     schema: OptionalPart,
+    streaming: OptionalPart,
+    stream_usage: OptionalPart,
+    effort: PreferredEffort,
+    /// The larger default limit, which is more than some models behind a gateway can write.
+    room_to_reason: OptionalPart,
     /// Local servers know only `max_tokens`; OpenAI's newer models take only its successor.
     old_limit_name: OptionalPart,
 }
@@ -50,6 +57,10 @@ impl ChatCompletions {
             server: Server::new(model, address, key_variables, server_help)?,
             kind: OnceLock::new(),
             schema: OptionalPart::schema(),
+            streaming: OptionalPart::streaming(),
+            stream_usage: OptionalPart::stream_usage(),
+            effort: PreferredEffort::default(),
+            room_to_reason: OptionalPart::refused_by(&["max_tokens", "max_completion_tokens"]),
             old_limit_name: OptionalPart::refused_by(&["max_completion_tokens"]),
         })
     }
@@ -80,38 +91,59 @@ impl ChatCompletions {
         Ollama::new(Some(root), &Model { key_variable, ..self.server.model.clone() }).ok()
     }
 
+    /// The limit on the reply. `room` is what the prompt leaves of the context, if that is known.
+    fn output_limit(&self, room: Option<u64>, may_reason: bool) -> Option<u64> {
+        let default = if may_reason { REASONING_OUTPUT_TOKENS } else { DEFAULT_OUTPUT_TOKENS };
+        let local_limit = self.server.address.is_local().then_some(default);
+        let limit = self.server.model.max_output_tokens.or(local_limit)?;
+        Some(limit.min(room.unwrap_or(limit)))
+    }
+
     async fn attempt(
         &self,
         call: Call<'_>,
         prompt: &str,
-        limit: Option<u64>,
+        room: Option<u64>,
+        effort: Option<Effort>,
     ) -> Result<Value, AttemptError> {
         loop {
+            let streams = self.streaming.is_accepted();
             let mut body = json!({
                 "model": self.server.model.argument(),
                 "messages": messages(call.request, prompt),
-                "stream": false,
+                "stream": streams,
             });
-            let mut optional = Vec::new();
-            if !call.request.schema.is_null() && self.schema.is_accepted() {
+            let counts = streams && self.stream_usage.is_accepted();
+            if counts {
+                body["stream_options"] = json!({"include_usage": true});
+            }
+            let sends_schema = !call.request.schema.is_null() && self.schema.is_accepted();
+            if sends_schema {
                 let schema =
                     json!({"name": "answer", "strict": true, "schema": call.request.schema});
                 body["response_format"] = json!({"type": "json_schema", "json_schema": schema});
-                optional.push(&self.schema);
             }
-            match limit {
-                Some(limit) if self.old_limit_name.is_accepted() => {
-                    body["max_tokens"] = json!(limit);
-                    optional.push(&self.old_limit_name);
-                }
-                Some(limit) => body["max_completion_tokens"] = json!(limit),
-                None => {}
-            }
-            if let Some(effort) = self.server.model.effort {
+            if let Some(effort) = effort {
                 body["reasoning_effort"] = json!(effort);
             }
-            match self.server.post("chat/completions", &body).await {
-                Err(fault) if drop_refused(&optional, &fault) => {}
+            let limit = self.output_limit(room, self.room_to_reason.is_accepted());
+            let is_widened = limit != self.output_limit(room, false);
+            let has_old_name = self.old_limit_name.is_accepted();
+            if let Some(limit) = limit {
+                body[if has_old_name { "max_tokens" } else { "max_completion_tokens" }] =
+                    json!(limit);
+            }
+            let sent = [
+                (counts, &self.stream_usage),
+                (streams, &self.streaming),
+                (sends_schema, &self.schema),
+                (limit.is_some() && has_old_name, &self.old_limit_name),
+                (is_widened, &self.room_to_reason),
+            ];
+            match self.server.post("chat/completions", &body, &WIRE, call.activity).await {
+                // vLLM refuses a limit that does not fit beside the prompt.
+                Err(fault) if is_widened && fault.is_overflow() => self.room_to_reason.refuse(),
+                Err(fault) if drop_refused(&sent, &fault) => {}
                 outcome => return outcome,
             }
         }
@@ -129,17 +161,16 @@ impl Backend for ChatCompletions {
         let prompt = prompt_with_schema(call.request);
         let estimate = estimate_tokens(&call.request.system) + estimate_tokens(&prompt);
         let room = context.map(|context| context.room_for_answer(model, estimate)).transpose()?;
-        let local_limit = self.server.address.is_local().then_some(DEFAULT_OUTPUT_TOKENS);
-        let limit = self.server.model.max_output_tokens.or(local_limit);
-        let limit = limit.map(|limit| limit.min(room.unwrap_or(limit)));
-        self.server.call(deadline, async || {
-            let body = self.attempt(call, &prompt, limit).await?;
-            let reply = read(model, &body)?;
+        let attempt = async |effort| self.attempt(call, &prompt, room, effort).await;
+        let turn = self.server.call(deadline, call.activity, async || {
+            let body = self.effort.send(&self.server.model, call, &attempt).await?;
+            let turn = WIRE.read(model, &body)?;
             if body["system_fingerprint"] == "fp_ollama" {
-                ollama::refuse_if_cut(model, &reply, estimate, None)?;
+                ollama::refuse_if_cut(model, &turn.reply, estimate, None)?;
             }
-            Ok(reply)
-        })
+            Ok(turn)
+        });
+        Ok(turn?.reply)
     }
 
     fn parallel_calls(&self) -> usize {
@@ -161,26 +192,4 @@ fn served_context(models: &[Value], name: &str) -> Option<u64> {
         _ => models.iter().find(|model| model["id"] == name)?,
     };
     CONTEXT_FIELDS.iter().find_map(|field| model.pointer(field)?.as_u64()).filter(|&size| size > 0)
-}
-
-fn read(model: &str, body: &Value) -> Result<Reply, AttemptError> {
-    let choice = body["choices"].get(0).ok_or_else(|| AttemptError::Garbled(body.to_string()))?;
-    let message = &choice["message"];
-    if let Some(reason) = message["refusal"].as_str().filter(|reason| !reason.is_empty()) {
-        return Err(refusal(model, reason).into());
-    }
-    let stop = match choice["finish_reason"].as_str() {
-        Some("stop" | "eos" | "eos_token" | "end_turn") => Stop::Complete,
-        Some("length" | "model_length" | "max_tokens") => Stop::CutOff,
-        Some(reason @ "content_filter") => return Err(refusal(model, reason).into()),
-        other => return Err(unknown_stop(model, other).into()),
-    };
-    let text: String = match &message["content"] {
-        Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
-        content => content.as_str().unwrap_or_default().to_owned(),
-    };
-    let usage = &body["usage"];
-    let cached = usage["prompt_tokens_details"]["cached_tokens"].as_u64().unwrap_or(0);
-    let tokens = usage["prompt_tokens"].as_u64().zip(usage["completion_tokens"].as_u64());
-    Ok(Reply::new(&text, stop, tokens.map(|(input, output)| Tokens { input, cached, output })))
 }

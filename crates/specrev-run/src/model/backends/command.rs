@@ -1,19 +1,20 @@
 //! `command:PROGRAM ARGS`: one request as JSON on stdin, the answer on stdout.
 
-use std::process::Command;
-
-use specrev_project::{Failure, Status};
+use specrev_project::{Failure, Status, process};
 
 use super::context::ContextLimited;
 use super::process::ModelProcess;
 use super::{Argument, Provider};
-use crate::model::{Backend, Call, Model, Reply, Stop};
+use crate::model::{Backend, Call, Effort, Model, Reply, Stop};
+
+const EFFORT_VARIABLE: &str = "SPECREV_EFFORT";
 
 pub(super) fn providers() -> Vec<Provider> {
     vec![Provider {
         name: "command",
         argument: Argument::Program,
-        address_from_environment: || None,
+        key_variables: &[],
+        address_variable: None,
         connect: |model| Ok(ContextLimited::wrap(Program::new(model)?, model)),
     }]
 }
@@ -21,6 +22,7 @@ pub(super) fn providers() -> Vec<Provider> {
 struct Program {
     program: String,
     args: Vec<String>,
+    effort: Option<Effort>,
     process: ModelProcess,
 }
 
@@ -34,21 +36,23 @@ impl Program {
         let when_missing = "check its path; it is split into words, and no shell runs it";
         let process =
             ModelProcess::new(format!("the model command `{program}`"), when_missing, model);
-        Ok(Self { program, args: words.collect(), process })
+        Ok(Self { program, args: words.collect(), effort: model.effort, process })
     }
 }
 
 impl Backend for Program {
     fn complete(&self, call: Call) -> Result<Reply, Failure> {
-        let mut command = Command::new(&self.program);
+        let mut command = process::command(&self.program);
         command.args(&self.args);
+        match self.effort.or(call.effort) {
+            Some(effort) => command.env(EFFORT_VARIABLE, effort.name()),
+            None => command.env_remove(EFFORT_VARIABLE),
+        };
         let input = format!("{}\n", serde_json::json!(call.request));
         match self.process.run(command, input, call.time_left)? {
             None => Ok(Reply::oversized()),
-            Some(exit) if exit.status.success() => {
-                Ok(Reply::new(&exit.stdout, Stop::Complete, None))
-            }
-            Some(exit) => Err(self.process.exit_failure(&exit, "run it by hand to see why")),
+            Some(exit) if exit.is_success() => Ok(Reply::new(&exit.stdout, Stop::Complete, None)),
+            Some(exit) => Err(self.process.exit_failure(&exit, None, "run it by hand to see why")),
         }
     }
 

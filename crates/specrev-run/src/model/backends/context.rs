@@ -6,6 +6,8 @@ use crate::model::{Backend, Call, Model, Reply, estimate_tokens};
 
 /// The limit on an answer where the user has set none. It stops a small model that repeats itself.
 pub(super) const DEFAULT_OUTPUT_TOKENS: u64 = 8192;
+/// The same for a model that may reason first, since reasoning counts against the limit.
+pub(super) const REASONING_OUTPUT_TOKENS: u64 = 32_768;
 /// With less room than this a call is not worth making.
 const SHORTEST_ANSWER_TOKENS: u64 = 256;
 /// For the schema and the chat template, which workflows do not count.
@@ -81,6 +83,10 @@ impl<B: Backend> Backend for ContextLimited<B> {
 
     fn can_search(&self) -> bool {
         self.inner.can_search()
+    }
+
+    fn billed_to(&self) -> Option<String> {
+        self.inner.billed_to()
     }
 
     fn prompt_limit(&self) -> Result<Option<u64>, Failure> {

@@ -9,11 +9,14 @@ mod hosted;
 mod http;
 mod ollama;
 mod process;
+mod wire;
+
+use std::collections::BTreeSet;
 
 use specrev_project::{Failure, Status, outbound};
 
 use self::http::Address;
-use super::{Backend, Model, Request};
+use super::{Backend, MODEL_VARIABLE, Model, Request};
 
 const BACKENDS: &[fn() -> Vec<Provider>] =
     &[hosted::providers, ollama::providers, coding_cli::providers, command::providers];
@@ -22,9 +25,22 @@ const BACKENDS: &[fn() -> Vec<Provider>] =
 struct Provider {
     name: &'static str,
     argument: Argument,
-    /// The address that the provider's own tools would take from the environment.
-    address_from_environment: fn() -> Option<String>,
+    key_variables: &'static [&'static str],
+    address_variable: Option<AddressVariable>,
     connect: fn(&Model) -> Connected,
+}
+
+/// The environment variable from which the provider's own tools take its address.
+#[derive(Clone, Copy)]
+struct AddressVariable {
+    name: &'static str,
+    to_url: fn(&str) -> String,
+}
+
+impl AddressVariable {
+    const fn url(name: &'static str) -> Self {
+        Self { name, to_url: str::to_owned }
+    }
 }
 
 type Connected = Result<Box<dyn Backend>, Failure>;
@@ -79,7 +95,18 @@ pub(super) fn is_server(provider: &str) -> bool {
 }
 
 pub(super) fn address_from_environment(provider: &str) -> Option<String> {
-    (provider_named(provider)?.address_from_environment)()
+    let AddressVariable { name, to_url } = provider_named(provider)?.address_variable?;
+    Some(to_url(&variable(name)?))
+}
+
+/// The environment variables that say which model answers, where, and with which key.
+pub fn variables() -> Vec<&'static str> {
+    let of_provider = |provider: Provider| {
+        let address = provider.address_variable.map(|variable| variable.name);
+        provider.key_variables.iter().copied().chain(address)
+    };
+    let distinct: BTreeSet<_> = providers().flat_map(of_provider).collect();
+    [MODEL_VARIABLE].into_iter().chain(distinct).collect()
 }
 
 /// The value of an environment variable, unless it is blank.

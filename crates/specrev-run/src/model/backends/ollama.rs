@@ -7,10 +7,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde_json::{Value, json};
 use specrev_project::Failure;
 
-use super::context::{ContextWindow, DEFAULT_OUTPUT_TOKENS, overflow};
-use super::http::{Address, AttemptError, Deadline, Server, ServerHelp};
-use super::{Argument, Provider, address_of, messages, prompt_with_schema, unknown_stop, variable};
-use crate::model::{Backend, Call, Model, Reply, Stop, Tokens, estimate_tokens};
+use super::context::{ContextWindow, DEFAULT_OUTPUT_TOKENS, REASONING_OUTPUT_TOKENS, overflow};
+use super::http::{Address, AttemptError, Deadline, PreferredEffort, Server, ServerHelp};
+use super::wire::ollama::WIRE;
+use super::{AddressVariable, Argument, Provider, address_of, messages, prompt_with_schema};
+use crate::model::{Backend, Call, Effort, Model, Reply, Tokens, estimate_tokens};
 
 const KEY_VARIABLES: &[&str] = &["OLLAMA_API_KEY"];
 const PORT: u16 = 11434;
@@ -21,7 +22,8 @@ pub(super) fn providers() -> Vec<Provider> {
     vec![Provider {
         name: "ollama",
         argument: Argument::ServedModel,
-        address_from_environment: || variable("OLLAMA_HOST").map(|host| address_of_host(&host)),
+        key_variables: KEY_VARIABLES,
+        address_variable: Some(AddressVariable { name: "OLLAMA_HOST", to_url: address_of_host }),
         connect: |model| Ok(Box::new(Ollama::new(address_of(model)?, model)?)),
     }]
 }
@@ -31,6 +33,7 @@ pub(super) struct Ollama {
     info: OnceLock<ModelInfo>,
     /// A change of `num_ctx` reloads the model and empties its cache, so it only ever grows.
     loaded_context: AtomicU64,
+    effort: PreferredEffort,
 }
 
 /// What `/api/show` says of the model.
@@ -70,6 +73,7 @@ impl Ollama {
             server: Server::new(model, address, KEY_VARIABLES, server_help)?,
             info: OnceLock::new(),
             loaded_context: AtomicU64::new(0),
+            effort: PreferredEffort::default(),
         })
     }
 
@@ -84,11 +88,24 @@ impl Ollama {
 
     /// The server's reply, and the context it was made in. Text that is denser than estimated gets
     /// a second try in the largest context allowed.
-    async fn chat(&self, mut body: Value, largest: u64) -> Result<(Value, u64), AttemptError> {
+    async fn chat(
+        &self,
+        call: Call<'_>,
+        mut body: Value,
+        effort: Option<Effort>,
+        largest: u64,
+    ) -> Result<(Value, u64), AttemptError> {
+        if effort == Some(Effort::XHigh) {
+            let model = &self.server.model.name;
+            call.activity.note_effort_unmet(model, Effort::XHigh, "Ollama has `high` and `max`");
+            body["think"] = json!(Effort::High);
+        } else if let Some(effort) = effort {
+            body["think"] = json!(effort);
+        }
         loop {
             let context = self.loaded_context.load(Ordering::Relaxed);
             body["options"]["num_ctx"] = json!(context);
-            match self.server.post("api/chat", &body).await {
+            match self.server.post("api/chat", &body, &WIRE, call.activity).await {
                 Err(fault) if fault.is_overflow() && context < largest => {
                     self.loaded_context.store(largest, Ordering::Relaxed);
                 }
@@ -132,14 +149,15 @@ impl Backend for Ollama {
         let prompt = prompt_with_schema(call.request);
         let estimate = estimate_tokens(&call.request.system) + estimate_tokens(&prompt);
         let room = info.context.room_for_answer(model, estimate)?;
-        let output = room.min(info.context.max_output.unwrap_or(DEFAULT_OUTPUT_TOKENS));
+        let usual = if info.thinks { REASONING_OUTPUT_TOKENS } else { DEFAULT_OUTPUT_TOKENS };
+        let output = room.min(info.context.max_output.unwrap_or(usual));
         let needed = (estimate + output).checked_next_power_of_two().unwrap_or(u64::MAX);
         self.loaded_context.fetch_max(needed.min(info.context.tokens), Ordering::Relaxed);
 
         let mut body = json!({
             "model": self.server.model.argument(),
             "messages": messages(call.request, &prompt),
-            "stream": false,
+            "stream": true,
             "truncate": false,
             "shift": false,
             // A penalty on repeated words works against quoting the spec.
@@ -151,17 +169,23 @@ impl Backend for Ollama {
         if !info.sets_temperature {
             body["options"]["temperature"] = json!(0);
         }
-        if info.thinks
-            && let Some(effort) = self.server.model.effort
+        if !info.thinks
+            && let Some(effort) = self.server.model.effort.or(call.effort)
         {
-            body["think"] = json!(effort);
+            call.activity.note_effort_unmet(model, effort, "it is not a thinking model");
         }
-        self.server.call(deadline, async || {
-            let (answer, context) = self.chat(body.clone(), info.context.tokens).await?;
-            let reply = read(model, &answer)?;
-            refuse_if_cut(model, &reply, estimate, Some(context))?;
-            Ok(reply)
-        })
+        let chat = async |effort| self.chat(call, body.clone(), effort, info.context.tokens).await;
+        let turn = self.server.call(deadline, call.activity, async || {
+            let (answer, context) = if info.thinks {
+                self.effort.send(&self.server.model, call, &chat).await?
+            } else {
+                chat(None).await?
+            };
+            let turn = WIRE.read(model, &answer)?;
+            refuse_if_cut(model, &turn.reply, estimate, Some(context))?;
+            Ok(turn)
+        });
+        Ok(turn?.reply)
     }
 
     fn parallel_calls(&self) -> usize {
@@ -171,18 +195,6 @@ impl Backend for Ollama {
     fn prompt_limit(&self) -> Result<Option<u64>, Failure> {
         Ok(Some(self.info(Deadline::none()).context.prompt_limit()))
     }
-}
-
-fn read(model: &str, body: &Value) -> Result<Reply, AttemptError> {
-    let text = body["message"]["content"].as_str();
-    let text = text.ok_or_else(|| AttemptError::Garbled(body.to_string()))?;
-    let stop = match body["done_reason"].as_str() {
-        Some("stop") => Stop::Complete,
-        Some("length") => Stop::CutOff,
-        other => return Err(unknown_stop(model, other).into()),
-    };
-    let tokens = body["prompt_eval_count"].as_u64().zip(body["eval_count"].as_u64());
-    Ok(Reply::new(text, stop, tokens.map(|(input, output)| Tokens { input, cached: 0, output })))
 }
 
 /// Some versions cut a prompt whatever they are told. The only sign is a count that fills the
@@ -205,6 +217,7 @@ pub(super) fn refuse_if_cut(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::Stop;
 
     #[test]
     fn completes_the_short_forms_of_the_host_variable() {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use specrev_project::process::{self, Ending, Limits};
 use specrev_project::{Failure, Status, outbound};
 
-use super::{interrupted, out_of_time};
+use super::{excerpt, interrupted, out_of_time};
 use crate::model::{ANSWER_LIMIT_BYTES, Model};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30 * 60);
@@ -22,9 +22,16 @@ pub(super) struct ModelProcess {
 }
 
 pub(super) struct Exit {
-    pub status: ExitStatus,
+    /// `None` if it was ended because its time was up.
+    pub status: Option<ExitStatus>,
     pub stdout: String,
     pub stderr: String,
+}
+
+impl Exit {
+    pub(super) fn is_success(&self) -> bool {
+        self.status.is_some_and(|status| status.success())
+    }
 }
 
 impl ModelProcess {
@@ -44,28 +51,31 @@ impl ModelProcess {
         let finished = process::run(command, input.into(), limits).map_err(|error| {
             self.failure(&format!("cannot be started: {error}"), self.when_missing)
         })?;
+        let status = match finished.ending {
+            Ending::Exited(status) => Some(status),
+            Ending::TooMuchOutput => return Ok(None),
+            Ending::Interrupted => return Err(interrupted()),
+            Ending::TimedOut if time_left < self.timeout => return Err(out_of_time()),
+            Ending::TimedOut => None,
+        };
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        match finished.ending {
-            Ending::Exited(status) => Ok(Some(Exit {
-                status,
-                stdout: text(&finished.stdout),
-                stderr: text(&finished.stderr),
-            })),
-            Ending::TooMuchOutput => Ok(None),
-            Ending::Interrupted => Err(interrupted()),
-            Ending::TimedOut if time_left < self.timeout => Err(out_of_time()),
-            Ending::TimedOut => Err(self.failure(
-                &format!("gave no answer in {} s", self.timeout.as_secs()),
-                "check that it reads one request from stdin and exits, or raise `--call-timeout`",
-            )),
-        }
+        Ok(Some(Exit { status, stdout: text(&finished.stdout), stderr: text(&finished.stderr) }))
     }
 
-    pub(super) fn exit_failure(&self, exit: &Exit, help: &str) -> Failure {
+    /// `reason` is the program's own account of its failure. Without one, stderr is shown.
+    pub(super) fn exit_failure(&self, exit: &Exit, reason: Option<&str>, help: &str) -> Failure {
         let said = outbound::mask(&exit.stderr);
         let tail = &said[said.ceil_char_boundary(said.len().saturating_sub(STDERR_TAIL_BYTES))..];
-        let what = format!("failed ({}): {}", exit.status, tail.trim());
-        self.failure(what.trim_end_matches([':', ' ']), help)
+        let said = reason.map_or(tail.trim().to_owned(), excerpt);
+        let (what, help) = match exit.status {
+            Some(_) if reason.is_some() => ("failed".to_owned(), help.to_owned()),
+            Some(status) => (format!("failed ({status})"), help.to_owned()),
+            None => (
+                format!("gave no answer in {} s", self.timeout.as_secs()),
+                format!("{help}, or raise `--call-timeout`"),
+            ),
+        };
+        self.failure(format!("{what}: {said}").trim_end_matches([':', ' ']), &help)
     }
 
     pub(super) fn failure(&self, what: &str, help: &str) -> Failure {

@@ -27,12 +27,12 @@ fn passing_faults_are_retried() {
 #[test]
 fn retries_end() {
     Protocol::each(|protocol| {
-        let scene = Scene::new(protocol, [busy(protocol, 503)]);
-        scene.fails(&[], "dispatch-error", "after 5 tries: Try later (HTTP 503)", 5);
-
-        let dropped_last = [503, 503, 503, 503].map(|status| busy(protocol, status));
-        let scene = Scene::new(protocol, dropped_last.into_iter().chain([Response::Drop]));
-        scene.fails(&[], "dispatch-error", "lost the connection", 5);
+        let scene = Scene::new(protocol, [busy(protocol, 500)]);
+        scene.fails(&[], "dispatch-error", "after 5 tries: Try later (HTTP 500)", 5);
+        let scene = Scene::new(protocol, [busy(protocol, 529)]);
+        scene.fails(&[], "dispatch-error", "after 11 tries: Try later (HTTP 529)", 11);
+        let scene = Scene::new(protocol, [Response::Drop]);
+        scene.fails(&[], "dispatch-error", "lost the connection", 2);
     });
 }
 
@@ -105,10 +105,8 @@ fn the_stop_reason_outweighs_a_clean_body() {
 #[test]
 fn an_answer_over_the_limit_is_refused() {
     let padded = format!("{}{}", "x".repeat(4 << 20), clean());
-    Protocol::each(|protocol| {
-        Scene::new(protocol, [protocol.answer(&padded)]).fails(&[], "malformed", "4 MB", 2);
-    });
     for protocol in [Ollama, Chat] {
+        Scene::new(protocol, [protocol.answer(&padded)]).fails(&[], "malformed", "4 MB", 2);
         Scene::new(protocol, [Response::Flood]).fails(&[], "malformed", "4 MB", 2);
     }
 }
@@ -119,7 +117,9 @@ fn a_body_from_another_protocol_is_named_and_the_prompt_is_not_echoed() {
         for body in ["<html>Sign in</html>", "{}", "[1]"] {
             let page = Response::Http { status: 200, headers: String::new(), body: body.into() };
             let scene = Scene::new(protocol, [page]);
-            let report = scene.fails(&[], "dispatch-error", protocol.model(), 1);
+            // A hosted API that gives no event is asked once more, without streaming.
+            let calls = if matches!(protocol, Ollama | Chat) { 1 } else { 2 };
+            let report = scene.fails(&[], "dispatch-error", protocol.model(), calls);
             assert!(!report["error"].to_string().contains("pick-up"), "{report}");
         }
     });
@@ -132,6 +132,19 @@ fn an_error_inside_a_success_is_an_error() {
         let scene = Scene::new(protocol, [Response::json(200, error)]);
         scene.fails(&[], "dispatch-error", "no credit or quota left: Buy more", 1);
     }
+}
+
+#[test]
+fn a_limit_of_the_account_is_not_blamed_on_the_context_or_the_name() {
+    let message = "Request too large for model `big` in organization `o` service tier `on_demand` \
+        on tokens per minute (TPM): Limit 6000, Requested 12328";
+    let error = json!({"message": message, "type": "tokens", "code": "rate_limit_exceeded"});
+    let scene = Scene::new(Chat, [Response::json(413, json!({"error": error}))]);
+    scene.fails(&["--model", "groq:big"], "dispatch-error", "fewer tokens a minute", 1);
+
+    let message = "No endpoints found matching your data policy (Free model training).";
+    let scene = Scene::new(OpenRouter, [OpenRouter.error(404, message)]);
+    scene.fails(&[], "dispatch-error", "only providers that collect no data", 1);
 }
 
 #[test]

@@ -3,11 +3,14 @@
 mod coding_clis;
 mod config;
 mod context;
+mod effort;
+mod events;
 mod faults;
 mod protocol;
 mod replies;
 mod requests;
 mod server;
+mod streams;
 
 use std::process::{Command, Stdio};
 

@@ -144,7 +144,7 @@ fn an_overflow_error_is_reported_in_the_servers_words() {
     let error = json!({"code": 400, "type": "exceed_context_size_error", "message": "2000 tokens is too many"});
     let scene = Scene::new(Chat, [Response::json(400, json!({"error": error}))]);
     let words = "does not fit the context of `openai:small`: 2000 tokens is too many";
-    scene.fails(&[], "dispatch-error", words, 1);
+    scene.fails(&["--max-output-tokens", "900"], "dispatch-error", words, 1);
 }
 
 #[test]

@@ -32,7 +32,7 @@ fn assert_strict(schema: &Value) {
 fn ollama_is_told_not_to_cut_the_prompt() {
     let Call { path, body, .. } = sent(Ollama);
     assert_eq!((path.as_str(), &body["model"]), ("/api/chat", &json!("small:3b")));
-    assert_eq!([&body["stream"], &body["truncate"], &body["shift"]], [false; 3]);
+    assert_eq!([&body["stream"], &body["truncate"], &body["shift"]], [true, false, false]);
     let options =
         json!({"num_ctx": 8192, "num_predict": 3000, "repeat_penalty": 1.0, "temperature": 0});
     assert_eq!(body["options"], options);
@@ -89,7 +89,7 @@ fn openai_is_told_to_store_nothing() {
 #[test]
 fn gemini_gets_its_key_in_a_header() {
     let Call { path, headers, body, .. } = sent(Gemini);
-    assert_eq!(path, "/v1beta/models/gemini-3-pro:generateContent");
+    assert_eq!(path, "/v1beta/models/gemini-3-pro:streamGenerateContent?alt=sse");
     assert_eq!(headers["x-goog-api-key"], KEY);
     let config = &body["generationConfig"];
     assert_eq!(config["responseMimeType"], "application/json");
@@ -179,22 +179,6 @@ fn the_output_limit_takes_the_name_that_the_server_asks_for() {
     scene.review(&["--max-output-tokens", "700"]).ended("clean", 0);
     let second = scene.server.calls().remove(1).body;
     assert_eq!((second.get("max_tokens"), &second["max_completion_tokens"]), (None, &json!(700)));
-}
-
-#[test]
-fn an_effort_that_only_the_command_wished_for_is_dropped_if_refused() {
-    let refused = Responses.error(400, "'reasoning.effort' is unsupported");
-    let scene = Scene::new(Responses, [refused, Responses.answer(&clean())]);
-    Outcome::of(&mut scene.command(&["revise", "spec.md", "--loop", "passes"])).ended("pass", 0);
-    let calls = scene.server.calls();
-    assert_eq!(calls[0].body["reasoning"]["effort"], "high");
-    assert!(calls[1..].iter().all(|call| call.body.get("reasoning").is_none()));
-}
-
-#[test]
-fn an_effort_that_the_user_set_is_never_dropped() {
-    let scene = Scene::new(Responses, [Responses.error(400, "'reasoning.effort' is unsupported")]);
-    scene.fails(&["--effort", "low"], "dispatch-error", "'reasoning.effort' is unsupported", 1);
 }
 
 #[test]

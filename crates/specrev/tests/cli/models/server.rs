@@ -9,6 +9,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
+use super::events;
+
 /// Requests that ask about the server, and are not calls to the model.
 const PROBES: [&str; 3] = ["/models", "/api/show", "/api/version"];
 
@@ -19,6 +21,11 @@ pub(super) enum Response {
         headers: String,
         body: String,
     },
+    /// A reply, which is streamed if the request asks for that.
+    Reply(Value),
+    /// The start of a reply's stream, up to the first half of its text.
+    BrokenOff(Value, Then),
+    Events(Vec<Value>, Then),
     /// Reads the request, and says nothing until the client leaves.
     Hang,
     /// Closes the connection halfway through the body.
@@ -27,9 +34,29 @@ pub(super) enum Response {
     Flood,
 }
 
+/// What follows a stream's last event.
+#[derive(Clone, Copy)]
+pub(super) enum Then {
+    Close,
+    Hang,
+    Repeat,
+}
+
 impl Response {
     pub(super) fn json(status: u16, body: Value) -> Self {
+        if status == 200 { Self::Reply(body) } else { Self::whole(status, &body) }
+    }
+
+    fn whole(status: u16, body: &Value) -> Self {
         Self::Http { status, headers: String::new(), body: body.to_string() }
+    }
+
+    pub(super) fn unstreamed(self) -> Self {
+        if let Self::Reply(body) = &self { Self::whole(200, body) } else { self }
+    }
+
+    pub(super) fn broken_off(self, then: Then) -> Self {
+        if let Self::Reply(body) = self { Self::BrokenOff(body, then) } else { self }
     }
 
     pub(super) fn header(mut self, name: &str, value: &str) -> Self {
@@ -96,11 +123,13 @@ impl Server {
 
 fn serve(mut stream: TcpStream, state: &Mutex<State>) -> io::Result<()> {
     let call = read(&stream)?;
+    let path = call.path.clone();
+    let is_streamed = call.body["stream"] == true || path.contains(":stream");
     let response = {
         let mut state = state.lock().unwrap();
         match PROBES.iter().find(|probe| call.path.ends_with(*probe)) {
             Some(probe) => match state.facts.get(probe) {
-                Some(body) => Response::json(200, body.clone()),
+                Some(body) => Response::whole(200, body),
                 None => Response::json(404, json!({})),
             },
             None => {
@@ -113,18 +142,46 @@ fn serve(mut stream: TcpStream, state: &Mutex<State>) -> io::Result<()> {
             }
         }
     };
+    send(&mut stream, &path, if is_streamed { response } else { response.unstreamed() })
+}
+
+fn send(stream: &mut TcpStream, path: &str, response: Response) -> io::Result<()> {
     let head = |status| format!("HTTP/1.1 {status} X\r\ncontent-type: application/json\r\n");
     match response {
         Response::Http { status, headers, body } => {
             let framing = format!("connection: close\r\ncontent-length: {}", body.len());
             stream.write_all(format!("{}{headers}{framing}\r\n\r\n{body}", head(status)).as_bytes())
         }
+        Response::Reply(body) => send_events(stream, path, &events::of(path, &body), Then::Close),
+        Response::BrokenOff(body, then) => {
+            let mut events = events::of(path, &body);
+            let holds_text =
+                |event: &Value| ["verdict", "xx"].iter().any(|it| event.to_string().contains(it));
+            events.truncate(events.iter().position(holds_text).unwrap() + 1);
+            send_events(stream, path, &events, then)
+        }
+        Response::Events(events, then) => send_events(stream, path, &events, then),
         Response::Hang => stream.read(&mut [0]).map(drop),
         Response::Drop => write!(stream, "{}content-length: 999\r\n\r\n{{\"id\":", head(200)),
         Response::Flood => {
             write!(stream, "{}\r\n", head(200))?;
-            io::copy(&mut io::repeat(b' '), &mut stream).map(drop)
+            io::copy(&mut io::repeat(b' '), stream).map(drop)
         }
+    }
+}
+
+fn send_events(stream: &mut TcpStream, path: &str, events: &[Value], then: Then) -> io::Result<()> {
+    let kind =
+        if path.ends_with("/api/chat") { "application/x-ndjson" } else { "text/event-stream" };
+    let frames: Vec<String> = events.iter().map(|event| events::framed(path, event)).collect();
+    let head = format!("HTTP/1.1 200 X\r\ncontent-type: {kind}\r\nconnection: close\r\n\r\n");
+    stream.write_all((head + &frames.concat()).as_bytes())?;
+    match then {
+        Then::Close => Ok(()),
+        Then::Hang => stream.read(&mut [0]).map(drop),
+        Then::Repeat => loop {
+            stream.write_all(frames.last().unwrap().as_bytes())?;
+        },
     }
 }
 

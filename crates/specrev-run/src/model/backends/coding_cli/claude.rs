@@ -6,19 +6,32 @@ use serde_json::Value;
 use specrev_project::Failure;
 
 use super::{CliProgram, Invocation, count};
+use crate::model::backends::process::Exit;
 use crate::model::{Reply, Stop, Tokens};
 
-pub(super) const PROGRAM: CliProgram =
-    CliProgram { provider: "claude-cli", program: "claude", can_search: true, prepare, read };
+pub(super) const PROGRAM: CliProgram = CliProgram {
+    provider: "claude-cli",
+    program: "claude",
+    can_search: true,
+    billed_keys: &["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"],
+    prepare,
+    read,
+};
+
+/// The user's hooks could call specrev again, and their language and style would sway the answer.
+const SETTINGS: &str = r#"{"disableAllHooks":true,"language":"","outputStyle":"default"}"#;
 
 fn prepare(command: &mut Command, invocation: &Invocation) -> Result<String, Failure> {
     let tools = if invocation.request.wants_search() { "WebSearch" } else { "" };
     command
         .args(["-p", "--output-format", "json", "--no-session-persistence"])
         .args(["--tools", tools, "--strict-mcp-config"])
-        // The user's hooks could call specrev again.
-        .args(["--settings", r#"{"disableAllHooks":true}"#])
-        .args(["--system-prompt", &invocation.request.system])
+        .args(["--settings", SETTINGS])
+        // On Windows, an argument of a `.cmd` file cannot hold a line break.
+        .arg("--system-prompt-file")
+        .arg(invocation.write_file("system.md", &invocation.request.system)?)
+        .env("CLAUDE_CODE_DISABLE_CLAUDE_MDS", "1")
+        .env("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1")
         // Without this, `@path` in a spec would attach that file.
         .env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
     if !tools.is_empty() {
@@ -28,13 +41,14 @@ fn prepare(command: &mut Command, invocation: &Invocation) -> Result<String, Fai
         command.args(["--json-schema", &invocation.request.schema.to_string()]);
     }
     if let Some(effort) = invocation.effort {
-        command.args(["--effort", effort.name()]);
+        // This variable would override the flag.
+        command.args(["--effort", effort.name()]).env_remove("CLAUDE_CODE_EFFORT_LEVEL");
     }
     Ok(invocation.request.prompt.clone())
 }
 
-fn read(stdout: &str) -> Option<Result<Reply, String>> {
-    let printed: Value = serde_json::from_str(stdout).ok()?;
+fn read(exit: &Exit, _: &Invocation) -> Option<Result<Reply, String>> {
+    let printed: Value = serde_json::from_str(&exit.stdout).ok()?;
     // With its `verbose` setting on, it prints every message.
     let result = match &printed {
         Value::Array(messages) => messages.iter().rfind(|message| message["type"] == "result")?,

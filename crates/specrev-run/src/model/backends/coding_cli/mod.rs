@@ -1,20 +1,21 @@
-//! The user's coding CLI as a model. It starts in an empty folder, so that it loads none of the
-//! reviewed project's hooks, servers or instructions, and is told to use no tools.
+//! The user's coding CLI as a model. It starts in a folder of its own, so that it loads none of the
+//! reviewed project's hooks, servers or instructions. It is told to use no tools, and to leave out
+//! the user's personal instructions.
 
 mod claude;
 mod codex;
 mod gemini;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
-use specrev_project::{Failure, files};
+use specrev_project::{Failure, files, process};
 
 use super::context::ContextLimited;
-use super::process::ModelProcess;
-use super::{Argument, Connected, Provider, excerpt, unknown};
-use crate::model::{Backend, Call, Effort, Model, Reply, Request};
+use super::process::{Exit, ModelProcess};
+use super::{Argument, Connected, Provider, excerpt, unknown, variable};
+use crate::model::{Activity, Backend, Call, Effort, Model, Reply, Request};
 
 const PROGRAMS: &[CliProgram] = &[claude::PROGRAM, codex::PROGRAM, gemini::PROGRAM];
 
@@ -22,7 +23,8 @@ pub(super) fn providers() -> Vec<Provider> {
     let provider = |cli: &CliProgram| Provider {
         name: cli.provider,
         argument: Argument::OptionalModel,
-        address_from_environment: || None,
+        key_variables: cli.billed_keys,
+        address_variable: None,
         connect,
     };
     PROGRAMS.iter().map(provider).collect()
@@ -34,16 +36,20 @@ struct CliProgram {
     program: &'static str,
     /// Whether `prepare` can allow a web search, and no other tool.
     can_search: bool,
+    /// The variables whose key it uses in place of a subscription.
+    billed_keys: &'static [&'static str],
     /// Adds the arguments, and returns what goes to stdin.
     prepare: fn(&mut Command, &Invocation) -> Result<String, Failure>,
     /// The reply, or the program's own account of why there is none. `None` if there is neither.
-    read: fn(&str) -> Option<Result<Reply, String>>,
+    read: fn(&Exit, &Invocation) -> Option<Result<Reply, String>>,
 }
 
 struct Invocation<'a> {
     request: &'a Request,
+    model: &'a Model,
     effort: Option<Effort>,
-    /// A folder for files that the arguments name. The program starts in an empty one inside it.
+    activity: &'a Activity,
+    /// A folder for files that the arguments name. The program starts in `work`, inside it.
     scratch: &'a Path,
 }
 
@@ -72,13 +78,18 @@ fn connect(model: &Model) -> Connected {
 impl Backend for CodingCli {
     fn complete(&self, call: Call) -> Result<Reply, Failure> {
         let scratch = files::scratch_folder()?;
-        let empty = scratch.path().join("empty");
-        fs::create_dir(&empty).map_err(|error| Failure::io("create", &empty, &error))?;
+        let work = scratch.path().join("work");
+        fs::create_dir(&work).map_err(|error| Failure::io("create", &work, &error))?;
 
-        let mut command = Command::new(self.cli.program);
-        command.current_dir(&empty).env("PWD", &empty);
-        let effort = self.model.effort.or(call.effort);
-        let invocation = Invocation { request: call.request, effort, scratch: scratch.path() };
+        let mut command = process::command(self.cli.program);
+        command.current_dir(&work).env("PWD", &work);
+        let invocation = Invocation {
+            request: call.request,
+            model: &self.model,
+            effort: self.model.effort.or(call.effort),
+            activity: call.activity,
+            scratch: scratch.path(),
+        };
         let input = (self.cli.prepare)(&mut command, &invocation)?;
         if !self.model.argument().is_empty() {
             command.args(["--model", self.model.argument()]);
@@ -87,12 +98,10 @@ impl Backend for CodingCli {
         let Some(exit) = self.process.run(command, input, call.time_left)? else {
             return Ok(Reply::oversized());
         };
-        let help = format!("check that `{}` is up to date and signed in", self.cli.program);
-        match (self.cli.read)(&exit.stdout) {
-            Some(Err(said)) => {
-                Err(self.process.failure(&format!("failed: {}", excerpt(&said)), &help))
-            }
-            _ if !exit.status.success() => Err(self.process.exit_failure(&exit, &help)),
+        let help = format!("check that `{}` is up to date, signed in and online", self.cli.program);
+        match (self.cli.read)(&exit, &invocation) {
+            Some(Err(said)) => Err(self.process.exit_failure(&exit, Some(&said), &help)),
+            _ if !exit.is_success() => Err(self.process.exit_failure(&exit, None, &help)),
             Some(Ok(reply)) => Ok(reply),
             None => {
                 let what = format!("printed no result: {}", excerpt(&exit.stdout));
@@ -105,10 +114,24 @@ impl Backend for CodingCli {
         self.cli.can_search
     }
 
+    fn billed_to(&self) -> Option<String> {
+        Some(match self.cli.billed_keys.iter().find(|name| variable(name).is_some()) {
+            Some(name) => format!("the key in {name}, even if you have a subscription"),
+            None => format!("the account that `{}` is set up with", self.cli.program),
+        })
+    }
+
     /// Each call is a whole program, on a subscription's rate limit.
     fn parallel_calls(&self) -> usize {
         3
     }
+}
+
+/// The folder that this variable names, or else the one at this path in the user's home.
+fn user_folder(variable_name: &str, in_home: &str) -> Option<PathBuf> {
+    let named = variable(variable_name).map(PathBuf::from);
+    // A relative path would lead into the project.
+    named.or_else(|| Some(env::home_dir()?.join(in_home))).filter(|path| path.is_absolute())
 }
 
 fn count(tokens: &serde_json::Value) -> u64 {

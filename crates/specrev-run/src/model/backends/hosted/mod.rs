@@ -1,32 +1,38 @@
 //! Hosted APIs, through genai, which knows each vendor's wire format and each model's quirks.
 
-mod reply;
+mod exchange;
+mod request;
 mod vendors;
 
 use genai::adapter::AdapterKind;
-use genai::chat::{
-    CacheControl, ChatMessage, ChatOptions, ChatRequest, JsonSpec, ReasoningEffort, Tool,
-};
+use genai::chat::ReasoningEffort;
 use genai::resolver::{AuthData, Endpoint};
 use genai::{ModelIden, ServiceTarget};
-use serde_json::{Value, json};
-use specrev_core::hash;
+use serde_json::Value;
 use specrev_project::{Failure, Status};
 
+use self::exchange::Exchange;
+use self::request::HostedRequest;
 use self::vendors::{VENDORS, Vendor};
 use super::chat_completions::ChatCompletions;
 use super::context::ContextLimited;
 use super::http::{
-    Address, AttemptError, Deadline, OptionalPart, Server, ServerHelp, drop_refused,
+    Address, AttemptError, Deadline, OptionalPart, PreferredEffort, Server, ServerHelp,
+    drop_refused,
 };
-use super::{Argument, Connected, Provider, address_of, messages, prompt_with_schema, unknown};
-use crate::model::{Backend, Call, Effort, Model, Reply, Request};
+use super::wire::{self, PartialBody, Turn, Wire};
+use super::{Argument, Connected, Provider, address_of, prompt_with_schema, unknown, unknown_stop};
+use crate::model::{Backend, Call, Effort, Model, Reply, Stop};
+
+/// Each request that continues a paused turn is paid for, so there must be an end to them.
+const MOST_CONTINUATIONS: usize = 16;
 
 pub(super) fn providers() -> Vec<Provider> {
     let provider = |vendor: &Vendor| Provider {
         name: vendor.provider,
         argument: Argument::ServedModel,
-        address_from_environment: vendor.address_from_environment,
+        key_variables: vendor.key_variables,
+        address_variable: vendor.address_variable,
         connect,
     };
     VENDORS.iter().map(provider).collect()
@@ -50,8 +56,9 @@ struct Hosted {
     /// Other servers that speak a vendor's protocol accept a schema and may ignore it.
     at_vendor: bool,
     schema: OptionalPart,
-    /// The effort that a workflow prefers. One that the user set is never dropped.
-    preferred_effort: OptionalPart,
+    streaming: OptionalPart,
+    stream_usage: OptionalPart,
+    effort: PreferredEffort,
 }
 
 impl Hosted {
@@ -81,61 +88,62 @@ impl Hosted {
             protocol,
             at_vendor,
             schema: OptionalPart::schema(),
-            preferred_effort: OptionalPart::refused_by(&["reasoning", "thinking", "effort"]),
+            streaming: OptionalPart::streaming(),
+            stream_usage: OptionalPart::stream_usage(),
+            effort: PreferredEffort::default(),
         })
     }
 
-    async fn attempt(&self, call: Call<'_>) -> Result<Reply, AttemptError> {
+    async fn attempt(
+        &self,
+        call: Call<'_>,
+        effort: Option<Effort>,
+        continuations: &[Value],
+    ) -> Result<Turn, AttemptError> {
+        let (protocol, model) = (self.protocol, &self.server.model);
         loop {
-            let mut optional = Vec::new();
-            let mut options = ChatOptions::default().with_capture_raw_body(true);
-            options.max_tokens = self
-                .server
-                .model
-                .max_output_tokens
-                .map(|limit| limit.try_into().unwrap_or(u32::MAX));
-
-            let mut effort = self.server.model.effort;
-            if effort.is_none() && call.effort.is_some() && self.preferred_effort.is_accepted() {
-                effort = call.effort;
-                optional.push(&self.preferred_effort);
-            }
-            options.reasoning_effort = effort.map(|effort| match effort {
-                Effort::Low => ReasoningEffort::Low,
-                Effort::Medium => ReasoningEffort::Medium,
-                Effort::High => ReasoningEffort::High,
-            });
-
             // Not every model takes a schema and a search in one call.
-            let searches = call.request.wants_search();
-            let sends_schema =
-                !call.request.schema.is_null() && self.schema.is_accepted() && !searches;
-            if sends_schema {
-                let schema = JsonSpec::new("answer", call.request.schema.clone());
-                options = options.with_response_format(schema);
-                optional.push(&self.schema);
-            }
+            let sends_schema = !call.request.schema.is_null()
+                && self.schema.is_accepted()
+                && !call.request.wants_search();
             let prompt = if sends_schema && self.enforces_schema() {
-                call.request.prompt.clone()
+                &call.request.prompt
             } else {
-                prompt_with_schema(call.request)
+                &prompt_with_schema(call.request)
             };
-            let (shared, own) = split_shared(&prompt, call.shared_prefix);
-            options.extra_body = Some(self.extra_body(call.request, shared, own));
+            let schema = sends_schema.then_some(&call.request.schema);
+            let request =
+                HostedRequest { protocol, model, call, prompt, schema, effort, continuations };
+            let streams = self.streaming.is_accepted();
+            let counts = streams && self.stream_usage.is_accepted();
+            let options = request.options().with_capture_usage(counts);
+            let exchange = Exchange { target: self.target(), request: request.chat(), options };
+            let body = if streams {
+                exchange.streamed(&self.client, PartialBody::new(self.wire(), call.activity)).await
+            } else {
+                exchange.whole(&self.client).await.map(Some)
+            };
+            let sent = [
+                (counts, &self.stream_usage),
+                (streams, &self.streaming),
+                (sends_schema, &self.schema),
+            ];
+            match body {
+                Ok(Some(body)) => return self.wire().read(&model.name, &body),
+                Ok(None) => self.streaming.refuse(),
+                Err(fault) if drop_refused(&sent, &fault) => {}
+                Err(fault) => return Err(fault),
+            }
+        }
+    }
 
-            let mut request = self.request(&call.request.system, shared, own);
-            if searches {
-                request.tools = Some(vec![Tool::new_web_search()]);
-            }
-            match self.client.exec_chat(self.target(), request, Some(&options)).await {
-                Ok(response) => return reply::read(&self.server.model.name, response),
-                Err(error) => {
-                    let fault = reply::attempt_error(&self.server.model.name, error);
-                    if !drop_refused(&optional, &fault) {
-                        return Err(fault);
-                    }
-                }
-            }
+    fn wire(&self) -> &'static Wire {
+        match self.protocol {
+            AdapterKind::Anthropic => &wire::anthropic::WIRE,
+            AdapterKind::OpenAIResp => &wire::responses::WIRE,
+            AdapterKind::Gemini => &wire::gemini::WIRE,
+            AdapterKind::GeminiIx => &wire::interactions::WIRE,
+            _ => &wire::chat::WIRE,
         }
     }
 
@@ -158,64 +166,36 @@ impl Hosted {
             model: ModelIden::new(self.protocol, name),
         }
     }
-
-    /// Where a cache needs its end marked, genai can mark only a message, so the prompt becomes two.
-    fn request(&self, system: &str, shared: Option<&str>, own: &str) -> ChatRequest {
-        let marks_cache = matches!(self.protocol, AdapterKind::Anthropic | AdapterKind::OpenAIResp);
-        let messages = match shared {
-            Some(shared) if marks_cache => vec![
-                ChatMessage::user(shared).with_options(CacheControl::Ephemeral),
-                ChatMessage::user(own),
-            ],
-            _ => vec![ChatMessage::user(format!("{}{own}", shared.unwrap_or_default()))],
-        };
-        let mut request = ChatRequest::new(messages).with_store(false);
-        request.system = Some(system.to_owned()).filter(|system| !system.is_empty());
-        request
-    }
-
-    fn extra_body(&self, request: &Request, shared: Option<&str>, own: &str) -> Value {
-        let name = self.server.model.argument();
-        let mut body = json!({"model": name});
-        match (self.protocol, shared) {
-            (AdapterKind::Gemini, _) => return json!({}),
-            (AdapterKind::OpenAIResp, Some(shared)) => {
-                body["prompt_cache_key"] = json!(hash::of_fields(&[&request.system, shared]));
-            }
-            (AdapterKind::OpenRouter, _) => {
-                body["provider"] = json!({"data_collection": "deny"});
-                // It would otherwise drop the middle of a prompt that is too long.
-                body["plugins"] = json!([{"id": "context-compression", "enabled": false}]);
-                if let Some(shared) = shared
-                    && name.starts_with("anthropic/")
-                {
-                    let parts = json!([
-                        {"type": "text", "text": shared, "cache_control": {"type": "ephemeral"}},
-                        {"type": "text", "text": own},
-                    ]);
-                    body["messages"] = messages(request, parts);
-                }
-            }
-            _ => {}
-        }
-        body
-    }
-}
-
-/// The start of the prompt that other requests share, and the rest. Neither part is ever blank.
-fn split_shared(prompt: &str, at: usize) -> (Option<&str>, &str) {
-    if let Some((shared, own)) = prompt.split_at_checked(at)
-        && !shared.trim().is_empty()
-        && !own.trim().is_empty()
-    {
-        return (Some(shared), own);
-    }
-    (None, prompt)
 }
 
 impl Backend for Hosted {
     fn complete(&self, call: Call) -> Result<Reply, Failure> {
-        self.server.call(Deadline::after(call.time_left), async || self.attempt(call).await)
+        let (model, deadline) = (&self.server.model, Deadline::after(call.time_left));
+        let mut continuations = Vec::new();
+        let mut so_far: Option<Reply> = None;
+        loop {
+            let attempt = async |effort| self.attempt(call, effort, &continuations).await;
+            let Turn { reply, continuation } =
+                self.server.call(deadline, call.activity, async || {
+                    self.effort.send(model, call, &attempt).await
+                })?;
+            let reply = match so_far {
+                Some(earlier) => earlier.continued_by(&reply),
+                None => reply,
+            };
+            match continuation {
+                None => return Ok(reply),
+                Some(_) if reply.stop == Stop::Oversized => return Ok(reply),
+                Some(next)
+                    if continuations.len() == MOST_CONTINUATIONS
+                        || continuations.last() == Some(&next) =>
+                {
+                    return Err(unknown_stop(&model.name, Some("it paused again and again")));
+                }
+                Some(next) => continuations.push(next),
+            }
+            so_far = Some(reply);
+        }
     }
 
     fn parallel_calls(&self) -> usize {

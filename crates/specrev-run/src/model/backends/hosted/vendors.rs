@@ -4,27 +4,26 @@ use genai::adapter::AdapterKind::{
     self, Anthropic, DeepSeek, Gemini, Groq, Mistral, OpenAIResp, OpenRouter, Xai,
 };
 
+use crate::model::backends::AddressVariable;
 use crate::model::backends::http::Address;
-use crate::model::backends::variable;
 
-#[derive(Debug)]
 pub(super) struct Vendor {
     /// What stands before the colon in `--model`.
     pub provider: &'static str,
     pub key_variables: &'static [&'static str],
     pub protocol: AdapterKind,
     pub address: &'static str,
-    pub address_from_environment: fn() -> Option<String>,
+    pub address_variable: Option<AddressVariable>,
 }
 
 const OPENAI: Vendor = Vendor {
-    address_from_environment: || variable("OPENAI_BASE_URL"),
+    address_variable: Some(AddressVariable::url("OPENAI_BASE_URL")),
     ..Vendor::new("openai", &["OPENAI_API_KEY"], OpenAIResp, "https://api.openai.com/v1")
 };
 
 pub(super) const VENDORS: &[Vendor] = &[
     Vendor {
-        address_from_environment: || variable("ANTHROPIC_BASE_URL"),
+        address_variable: Some(AddressVariable::url("ANTHROPIC_BASE_URL")),
         ..Vendor::new(
             "anthropic",
             &["ANTHROPIC_API_KEY"],
@@ -55,7 +54,7 @@ impl Vendor {
         protocol: AdapterKind,
         address: &'static str,
     ) -> Self {
-        Self { provider, key_variables, protocol, address, address_from_environment: || None }
+        Self { provider, key_variables, protocol, address, address_variable: None }
     }
 
     pub(super) fn is_own_address(&self, address: &Address) -> bool {

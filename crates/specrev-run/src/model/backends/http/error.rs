@@ -9,17 +9,39 @@ use specrev_project::{Failure, Status};
 use super::Server;
 use super::rejection::{Cause, Rejection};
 use crate::model::backends::context::overflow;
-use crate::model::backends::excerpt;
+use crate::model::backends::{excerpt, refusal};
 
 #[derive(Debug)]
 pub(crate) enum AttemptError {
     Transport(reqwest::Error),
+    /// A stream that closed before it gave a stop reason.
+    EndedEarly,
     Rejected(Box<Rejection>),
     /// A success whose body is not the protocol's.
     Garbled(String),
     Oversized,
     /// A failure that is already worded for the user, and not worth retrying.
     Final(Failure),
+}
+
+/// A fault that another attempt may not meet.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum PassingFault {
+    Dropped,
+    Failing,
+    Overloaded,
+}
+
+impl PassingFault {
+    pub(super) fn most_retries(self) -> usize {
+        match self {
+            // The model may have done the work, and charged for it.
+            Self::Dropped => 1,
+            Self::Failing => 4,
+            // A rate limit or an overload costs nothing, and often lasts some minutes.
+            Self::Overloaded => 10,
+        }
+    }
 }
 
 impl From<Rejection> for AttemptError {
@@ -39,15 +61,24 @@ impl AttemptError {
         matches!(self, Self::Rejected(rejection) if rejection.cause() == Cause::Overflow)
     }
 
-    pub(super) fn is_worth_retrying(&self) -> bool {
+    pub(super) fn is_bad_request(&self) -> bool {
+        matches!(self, Self::Rejected(rejection) if rejection.cause() == Cause::BadRequest)
+    }
+
+    pub(super) fn passing_kind(&self) -> Option<PassingFault> {
         match self {
             // Waiting does not help with a refused connection, an unknown name or a bad certificate.
             Self::Transport(error) if error.is_connect() => {
-                error.is_timeout() || io_kind(error) == Some(io::ErrorKind::ConnectionReset)
+                let is_reset = io_kind(error) == Some(io::ErrorKind::ConnectionReset);
+                (error.is_timeout() || is_reset).then_some(PassingFault::Failing)
             }
-            Self::Transport(error) => !error.is_builder(),
-            Self::Rejected(rejection) => rejection.is_worth_retrying(),
-            Self::Garbled(_) | Self::Oversized | Self::Final(_) => false,
+            Self::Transport(error) if error.is_builder() => None,
+            Self::Transport(_) | Self::EndedEarly => Some(PassingFault::Dropped),
+            Self::Rejected(rejection) if rejection.is_worth_retrying() => match rejection.cause() {
+                Cause::Overloaded => Some(PassingFault::Overloaded),
+                _ => Some(PassingFault::Failing),
+            },
+            Self::Rejected(_) | Self::Garbled(_) | Self::Oversized | Self::Final(_) => None,
         }
     }
 
@@ -69,6 +100,10 @@ impl AttemptError {
                 format!("lost the connection to `{model}`{tries}: {}", root_cause(&error)),
                 "check the server and the network, and try again",
             ),
+            Self::EndedEarly => (
+                format!("lost the connection to `{model}`{tries}: the reply broke off"),
+                "check the server and the network, and try again",
+            ),
             Self::Garbled(body) => (
                 format!("{address} did not answer as `{model}` should: {}", excerpt(&body)),
                 "check `--base-url`, and that the provider in `--model` fits the server",
@@ -84,9 +119,20 @@ fn explain_rejection(rejection: &Rejection, server: &Server, tries: &str) -> Fai
     let said = rejection.message();
     let (what, help) = match rejection.cause() {
         Cause::Overflow => return overflow(model, &said),
-        Cause::BadKey if key.secret.is_none() => {
-            ("needs a key".to_owned(), format!("set {}", key.variable))
-        }
+        Cause::Declined => return refusal(model, &said),
+        Cause::OverRateLimit => (
+            "allows this account fewer tokens a minute than one request holds".to_owned(),
+            "raise the account's limit, or give a `--context-tokens` below it, so that the spec is \
+            read in parts"
+                .to_owned(),
+        ),
+        Cause::DataPolicy => (
+            "has no provider that meets the data policy".to_owned(),
+            "specrev allows only providers that collect no data; name another model, or check the \
+            account's privacy settings"
+                .to_owned(),
+        ),
+        Cause::BadKey if key.secret.is_none() => ("needs a key".to_owned(), key.how_to_set()),
         Cause::BadKey => (
             "did not accept the key".to_owned(),
             format!("check {}, and that the key may use this model", key.variable),
@@ -101,7 +147,7 @@ fn explain_rejection(rejection: &Rejection, server: &Server, tries: &str) -> Fai
             "no redirect is followed; give the new address as `--base-url` if you trust it"
                 .to_owned(),
         ),
-        Cause::Busy => (
+        Cause::Overloaded | Cause::Failing => (
             format!("is busy or failing{tries}"),
             match rejection.delay().filter(|delay| delay.as_secs() > 1) {
                 Some(delay) => format!("try again in {} s, as the server asks", delay.as_secs()),

@@ -33,6 +33,14 @@ impl Key {
     pub(crate) fn missing(&self) -> Failure {
         let variable = &self.variable;
         let message = format!("the model needs a key, and {variable} is not set");
-        Failure::new(Status::NoModel, message, format!("set {variable}, or name another model"))
+        Failure::new(Status::NoModel, message, self.how_to_set())
+    }
+
+    pub(super) fn how_to_set(&self) -> String {
+        format!(
+            "set {}, or name another model; a coding agent passes it to `specrev mcp` only if the \
+            server's entry names it, in `env_vars` for Codex and in `env` for Gemini CLI",
+            self.variable
+        )
     }
 }

@@ -2,6 +2,7 @@
 //! async, and this module runs it on a runtime of its own, so that no caller has to be.
 
 mod address;
+mod body;
 mod error;
 mod key;
 mod optional;
@@ -11,7 +12,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use backon::{BackoffBuilder, ExponentialBuilder};
-use reqwest::{Client, RequestBuilder, Url, redirect};
+use reqwest::{Client, RequestBuilder, Response, Url, redirect};
 use serde_json::Value;
 use specrev_project::process::interrupt;
 use specrev_project::{Failure, Status};
@@ -20,21 +21,21 @@ use tokio::runtime::Runtime;
 pub(super) use self::address::Address;
 pub(super) use self::error::AttemptError;
 use self::key::Key;
-pub(super) use self::optional::{OptionalPart, drop_refused};
+pub(super) use self::optional::{OptionalPart, PreferredEffort, drop_refused};
 pub(super) use self::rejection::Rejection;
+use super::wire::{PartialBody, Turn, Wire};
 use super::{interrupted, out_of_time};
-use crate::model::{ANSWER_LIMIT_BYTES, Model, Reply};
+use crate::model::{Activity, Model, Reply};
 
-const RETRIES: usize = 4;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(45);
 /// A server that asks for a longer wait is reported rather than waited for.
 const LONGEST_PAUSE: Duration = Duration::from_secs(120);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
-const HOSTED_TIMEOUT: Duration = Duration::from_secs(15 * 60);
-const LOCAL_TIMEOUT: Duration = Duration::from_secs(60 * 60);
-/// A body holds the answer escaped, and the model's reasoning beside it.
-const BODY_LIMIT_BYTES: usize = 2 * ANSWER_LIMIT_BYTES;
+/// How long a server may stay silent, unless the user has limited the whole call.
+const HOSTED_SILENCE: Duration = Duration::from_secs(15 * 60);
+const LOCAL_SILENCE: Duration = Duration::from_secs(60 * 60);
 
 /// Shared, because pooled connections live on the runtime that opened them.
 static RUNTIME: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
@@ -89,7 +90,7 @@ impl Server {
             let message = format!("cannot set up a connection to {address}: {reason}");
             Failure::new(Status::DispatchError, message, "check the system's CA certificates")
         };
-        let default_timeout = if address.is_local() { LOCAL_TIMEOUT } else { HOSTED_TIMEOUT };
+        let default_timeout = if address.is_local() { LOCAL_SILENCE } else { HOSTED_SILENCE };
         Ok(Self {
             model: model.clone(),
             key: Key::find(model.key_variable.as_deref(), key_variables)?,
@@ -109,26 +110,31 @@ impl Server {
     pub(super) fn call(
         &self,
         deadline: Deadline,
-        attempt: impl AsyncFn() -> Result<Reply, AttemptError>,
-    ) -> Result<Reply, Failure> {
+        activity: &Activity,
+        attempt: impl AsyncFn() -> Result<Turn, AttemptError>,
+    ) -> Result<Turn, Failure> {
         let backoff = ExponentialBuilder::new().with_min_delay(FIRST_PAUSE).with_jitter();
-        let mut pauses = backoff.with_max_times(RETRIES).build();
-        let mut attempts = 0;
+        let mut pauses = backoff.with_max_delay(LONGEST_BACKOFF).without_max_times().build();
+        let renewed_by = self.model.timeout_seconds.is_none().then_some(activity);
+        let mut faults = Vec::new();
         loop {
-            attempts += 1;
-            let fault = match self.block_on(attempt(), self.timeout, deadline)? {
-                Ok(reply) => return Ok(reply),
-                Err(AttemptError::Oversized) => return Ok(Reply::oversized()),
+            let fault = match self.block_on(attempt(), self.timeout, renewed_by, deadline)? {
+                Ok(turn) => return Ok(turn),
+                Err(AttemptError::Oversized) => return Ok(Reply::oversized().into()),
                 Err(fault) => fault,
             };
-            if fault.is_worth_retrying()
+            let kind = fault.passing_kind();
+            faults.push(kind);
+            let alike = faults.iter().filter(|earlier| **earlier == kind).count();
+            if kind.is_some_and(|kind| alike <= kind.most_retries())
                 && let Some(backoff) = pauses.next()
                 && let pause = fault.requested_delay().unwrap_or(backoff)
                 && pause < deadline.left().min(LONGEST_PAUSE)
             {
+                activity.will_retry();
                 interrupt::sleep(pause);
             } else {
-                return Err(fault.explain(self, attempts));
+                return Err(fault.explain(self, faults.len()));
             }
         }
     }
@@ -145,50 +151,48 @@ impl Server {
             Some(body) => self.client.post(url).json(body),
             None => self.client.get(url),
         };
-        self.block_on(self.send(request), self.timeout.min(PROBE_TIMEOUT), deadline).ok()?.ok()
+        let read = async { body::whole(self.send(request).await?).await };
+        self.block_on(read, self.timeout.min(PROBE_TIMEOUT), None, deadline).ok()?.ok()
     }
 
-    pub(super) async fn post(&self, path: &str, body: &Value) -> Result<Value, AttemptError> {
-        self.send(self.client.post(self.address.join(path)).json(body)).await
+    /// The reply's body, put together from its events if it came as a stream.
+    pub(super) async fn post(
+        &self,
+        path: &str,
+        body: &Value,
+        wire: &Wire,
+        activity: &Activity,
+    ) -> Result<Value, AttemptError> {
+        let response = self.send(self.client.post(self.address.join(path)).json(body)).await?;
+        body::streamed(response, PartialBody::new(wire, activity)).await
     }
 
-    async fn send(&self, mut request: RequestBuilder) -> Result<Value, AttemptError> {
+    async fn send(&self, mut request: RequestBuilder) -> Result<Response, AttemptError> {
         if let Some(secret) = &self.key.secret {
             request = request.bearer_auth(secret);
         }
-        let mut response = request.send().await.map_err(AttemptError::Transport)?;
-        let mut bytes = Vec::new();
-        while bytes.len() <= BODY_LIMIT_BYTES
-            && let Some(chunk) = response.chunk().await.map_err(AttemptError::Transport)?
-        {
-            bytes.extend(chunk);
-        }
-        let body = String::from_utf8_lossy(&bytes).into_owned();
-        if !response.status().is_success() {
-            let (status, headers) = (response.status().as_u16(), response.headers().clone());
-            return Err(Rejection { status, headers, body }.into());
-        }
-        if bytes.len() > BODY_LIMIT_BYTES {
-            return Err(AttemptError::Oversized);
-        }
-        let json = serde_json::from_str(&body).map_err(|_| AttemptError::Garbled(body))?;
-        match Rejection::inside(&json) {
-            Some(rejection) => Err(rejection.into()),
-            None => Ok(json),
-        }
+        request.send().await.map_err(AttemptError::Transport)
     }
 
     /// Dropping `work` closes its connection, which tells a local server to stop generating.
+    /// Each event that `renewed_by` hears of starts the timeout afresh.
     fn block_on<T>(
         &self,
         work: impl Future<Output = T>,
         timeout: Duration,
+        renewed_by: Option<&Activity>,
         deadline: Deadline,
     ) -> Result<T, Failure> {
-        let timeout_ends = Deadline::after(timeout);
+        let (mut timeout_ends, mut events) = (Deadline::after(timeout), 0);
         self.runtime.block_on(async {
             let mut work = std::pin::pin!(work);
             loop {
+                if let Some(activity) = renewed_by
+                    && activity.events() != events
+                {
+                    events = activity.events();
+                    timeout_ends = Deadline::after(timeout);
+                }
                 if interrupt::is_requested() {
                     return Err(interrupted());
                 } else if deadline.left().is_zero() {

@@ -10,9 +10,12 @@ use crate::model::backends::excerpt;
 
 #[derive(Debug)]
 pub(crate) struct Rejection {
-    pub status: u16,
-    pub headers: HeaderMap,
-    pub body: String,
+    /// The HTTP status, or the one that fits an error which came inside a success.
+    status: u16,
+    /// What the server itself called the error: its status, or its code.
+    label: Option<String>,
+    headers: HeaderMap,
+    body: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -22,8 +25,16 @@ pub(super) enum Cause {
     Overflow,
     NotFound,
     Redirect,
-    /// A rate limit, overload or crash, which may pass.
-    Busy,
+    /// The prompt breaks the vendor's usage policy.
+    Declined,
+    /// No provider behind a gateway accepts the terms on data.
+    DataPolicy,
+    /// The request alone is over the account's rate limit, so waiting cannot help.
+    OverRateLimit,
+    /// A rate limit or an overload.
+    Overloaded,
+    /// A crash or a time-out, which may pass.
+    Failing,
     BadRequest,
 }
 
@@ -48,14 +59,25 @@ const OVERFLOW: &[&str] = &[
     "input token count",
 ];
 
+const DECLINED: &[&str] = &["invalid_prompt", "bio_policy", "policy_violation"];
+
 impl Rejection {
-    /// An error that came in the body of an HTTP 200, as gateways send them.
+    pub(crate) fn of_status(status: u16, headers: HeaderMap, body: String) -> Self {
+        Self { status, label: Some(format!("HTTP {status}")), headers, body }
+    }
+
+    /// An error that came in the body of an HTTP 200, or in an event of its stream.
     pub(crate) fn inside(body: &Value) -> Option<Self> {
-        let mut places = [&body["error"], &body["choices"][0]["error"]].into_iter();
-        let error = places.find(|error| !error.is_null())?;
-        let code = error["code"].as_u64().filter(|code| (400..600).contains(code));
+        let places = [&body["error"], &body["choices"][0]["error"], &body["x_groq"]["error"]];
+        let error = places.into_iter().find(|error| !error.is_null());
+        let error = error.or((body["type"] == "error").then_some(body))?;
         let body = serde_json::json!({ "error": error }).to_string();
-        Some(Self { status: code.unwrap_or(500) as u16, headers: HeaderMap::new(), body })
+        if let Some(status @ 400..600) = error["code"].as_u64() {
+            return Some(Self::of_status(status as u16, HeaderMap::new(), body));
+        }
+        let code = error["code"].as_str().or(error["type"].as_str());
+        let status = code.map_or(500, status_of_code);
+        Some(Self { status, label: code.map(excerpt), headers: HeaderMap::new(), body })
     }
 
     pub(super) fn cause(&self) -> Cause {
@@ -65,19 +87,26 @@ impl Rejection {
             402 => Cause::SpentCredit,
             _ if self.mentions(SPENT_CREDIT) => Cause::SpentCredit,
             _ if self.mentions(&["api_key_invalid"]) => Cause::BadKey,
+            _ if self.mentions(DECLINED) => Cause::Declined,
             403 => Cause::BadKey,
+            413 | 429 if self.mentions(&["request too large"]) && self.mentions(&["per min"]) => {
+                Cause::OverRateLimit
+            }
             413 => Cause::Overflow,
             status if status != 429 && self.mentions(OVERFLOW) => Cause::Overflow,
-            _ if self.header("x-should-retry") == Some("true") => Cause::Busy,
+            429 | 503 | 529 => Cause::Overloaded,
+            _ if self.header("x-should-retry") == Some("true") => Cause::Failing,
+            404 if self.mentions(&["data policy"]) => Cause::DataPolicy,
             404 => Cause::NotFound,
             501 => Cause::BadRequest,
-            408 | 409 | 429 | 500.. => Cause::Busy,
+            408 | 409 | 500.. => Cause::Failing,
             _ => Cause::BadRequest,
         }
     }
 
     pub(super) fn is_worth_retrying(&self) -> bool {
-        self.cause() == Cause::Busy && self.header("x-should-retry") != Some("false")
+        matches!(self.cause(), Cause::Overloaded | Cause::Failing)
+            && self.header("x-should-retry") != Some("false")
     }
 
     /// Whether the server turned the request down over one of these words.
@@ -109,8 +138,11 @@ impl Rejection {
         let places = [&body["error"]["message"], &body["error"], &body["message"], &body["detail"]];
         let message = places.into_iter().find_map(Value::as_str);
         let said = excerpt(message.or(self.header("location")).unwrap_or(&self.body));
-        let status = self.status;
-        if said.is_empty() { format!("HTTP {status}") } else { format!("{said} (HTTP {status})") }
+        match &self.label {
+            Some(label) if said.is_empty() => label.clone(),
+            Some(label) => format!("{said} ({label})"),
+            None => said,
+        }
     }
 
     fn json(&self) -> Option<Value> {
@@ -127,6 +159,21 @@ impl Rejection {
     }
 }
 
+/// The status that the vendors give these errors when no stream has begun.
+fn status_of_code(code: &str) -> u16 {
+    match code {
+        "authentication_error" => 401,
+        "billing_error" => 402,
+        "permission_error" => 403,
+        "not_found_error" => 404,
+        "rate_limit_error" | "rate_limit_exceeded" => 429,
+        "overloaded_error" | "server_is_overloaded" => 529,
+        "data_residency_mismatch" => 400,
+        _ if code.starts_with("invalid_") => 400,
+        _ => 500,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -134,19 +181,23 @@ mod tests {
     fn rejection(status: u16, headers: &[(&'static str, &str)], body: &str) -> Rejection {
         let headers =
             headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()));
-        Rejection { status, headers: headers.collect(), body: body.to_owned() }
+        Rejection::of_status(status, headers.collect(), body.to_owned())
     }
 
     #[test]
     fn tells_what_may_pass_from_what_will_not() {
         for (status, body, cause) in [
-            (429, "slow down", Cause::Busy),
-            (529, "", Cause::Busy),
-            (408, "", Cause::Busy),
+            (429, "slow down", Cause::Overloaded),
+            (529, "", Cause::Overloaded),
+            (408, "", Cause::Failing),
             (429, r#"{"error": {"code": "insufficient_quota"}}"#, Cause::SpentCredit),
             (429, r#"{"error_code": "enforced_spend_limit_reached"}"#, Cause::SpentCredit),
             (429, r#"{"quotaId": "RequestsPerDayPerProject"}"#, Cause::SpentCredit),
-            (429, r#"{"quotaId": "RequestsPerMinute", "about": "input token count"}"#, Cause::Busy),
+            (
+                429,
+                r#"{"quotaId": "RequestsPerMinute", "about": "input token count"}"#,
+                Cause::Overloaded,
+            ),
             (400, "Your credit balance is too low", Cause::SpentCredit),
             (400, r#"{"reason": "API_KEY_INVALID"}"#, Cause::BadKey),
             (400, "prompt is too long: 9 tokens > 8 maximum", Cause::Overflow),
