@@ -15,7 +15,7 @@ use serde::Serialize;
 use specrev_project::paths::HasPaths;
 use specrev_project::{Failure, Report, Status, load};
 
-pub use self::agent::Agent;
+pub use self::agent::{Agent, passed_variables};
 use self::plan::Plan;
 pub use self::plan::{Action, FileChange};
 pub use self::project::Detected;
@@ -51,6 +51,7 @@ pub fn run(cwd: &Path, options: &Options) -> Result<Report<Detail>, Failure> {
     for agent in Agent::ALL.into_iter().filter(|agent| options.agents.contains(agent)) {
         skills::add(&mut plan, agent, options.force)?;
         agent.add_server(&mut plan)?;
+        agent.allow_reading_requests(&mut plan)?;
         next.push(agent.next_step().to_owned());
     }
     if options.drift_hook {

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use specrev_project::Failure;
+use specrev_project::{Failure, process};
+use specrev_workflows::init;
 
 use crate::options::Global;
 use crate::running::RunArgs;
@@ -21,6 +22,7 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
     if let Some(folder) = &args.project {
         std::env::set_current_dir(folder).map_err(|error| Failure::io("open", folder, &error))?;
     }
+    process::treat_empty_as_unset(init::passed_variables());
     mcp::serve(Session::new(config, args.run_args)?)?;
     Ok(0)
 }

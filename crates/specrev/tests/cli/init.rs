@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::sandbox::Sandbox;
 
-const EVERY_AGENT: [&str; 3] = ["init", "--agent", "claude,codex,cursor,gemini"];
+const EVERY_AGENT: [&str; 3] = ["init", "--agent", "claude,codex,cursor,gemini,antigravity"];
 const SKILL: &str = ".claude/skills/spec-review/SKILL.md";
 
 fn project() -> Sandbox {
@@ -64,7 +64,9 @@ fn each_agent_gets_its_own_layout() {
     }
     let command: toml::Table = sandbox.read(".gemini/commands/spec-review.toml").parse().unwrap();
     assert!(command["prompt"].as_str().unwrap().contains("{{args}}"));
-    for file in [".mcp.json", ".cursor/mcp.json", ".gemini/settings.json"] {
+    for file in
+        [".mcp.json", ".cursor/mcp.json", ".gemini/settings.json", ".agents/mcp_config.json"]
+    {
         let settings: Value = serde_json::from_str(&sandbox.read(file)).unwrap();
         assert_eq!(settings["mcpServers"]["specrev"]["args"][0], "mcp");
     }
@@ -93,6 +95,37 @@ fn existing_settings_keep_their_bytes() {
 }
 
 #[test]
+fn an_entry_gains_the_variables_and_the_time_limit_unless_it_has_its_own() {
+    let codex =
+        "[mcp_servers.specrev] # Ours\r\ncommand = 'mine'\r\ntool_timeout_sec = 9\r\n[tui]\r\n";
+    let gemini = r#"{"mcpServers": {"specrev": {"command": "mine", "timeout": 9}}}"#;
+    for (codex, gemini, limits) in [("", "", [14_400, 14_400_000]), (codex, gemini, [9, 9])] {
+        let sandbox = project();
+        sandbox.write(".codex/config.toml", codex);
+        sandbox.write(".gemini/settings.json", gemini);
+        sandbox.run_json(&EVERY_AGENT).ended("clean", 0);
+        let codex: Value = toml::from_str(&sandbox.read(".codex/config.toml")).unwrap();
+        let gemini: Value = serde_json::from_str(&sandbox.read(".gemini/settings.json")).unwrap();
+        let (codex, gemini) = (&codex["mcp_servers"]["specrev"], &gemini["mcpServers"]["specrev"]);
+        assert_eq!([&codex["tool_timeout_sec"], &gemini["timeout"]], limits);
+        for name in
+            ["SPECREV_MODEL", "OLLAMA_HOST", "OPENAI_BASE_URL", "XAI_API_KEY", "DATABASE_URL"]
+        {
+            assert!(codex["env_vars"].as_array().unwrap().contains(&json!(name)), "{name}");
+            assert_eq!(gemini["env"][name], format!("${name}"));
+        }
+    }
+}
+
+#[test]
+fn gemini_may_read_the_requests_although_git_ignores_them() {
+    let sandbox = project();
+    sandbox.write(".geminiignore", "logs/\r\n!.specrev/ ");
+    sandbox.run_json(&["init", "--agent", "gemini"]).ended("clean", 0);
+    assert_eq!(sandbox.read(".geminiignore"), "logs/\r\n!.specrev/ \r\n!.specrev/**\r\n");
+}
+
+#[test]
 fn an_edited_skill_is_kept_unless_forced() {
     let sandbox = project();
     sandbox.run_json(&EVERY_AGENT).ended("clean", 0);
@@ -111,6 +144,7 @@ fn settings_that_cannot_be_merged_stop_every_write() {
         (".mcp.json", "[]"),
         (".cursor/mcp.json", "{\"mcpServers\": 3}"),
         (".codex/config.toml", "mcp_servers = { other = {} }"),
+        (".codex/config.toml", "mcp_servers.specrev.command = 'specrev'"),
         (".gemini", "a file"),
     ] {
         let sandbox = Sandbox::repository(&[(file, text)]);

@@ -14,7 +14,11 @@ fn connect(sandbox: &Sandbox, flags: &[&str]) -> Peer {
 }
 
 fn initialize(peer: &mut Peer) {
-    let client = json!({"name": "test", "version": "1"});
+    initialize_as(peer, "test");
+}
+
+fn initialize_as(peer: &mut Peer, name: &str) {
+    let client = json!({"name": name, "version": "1"});
     let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
     assert_eq!(peer.request("initialize", hello)["result"]["serverInfo"]["name"], "specrev");
     peer.notify("notifications/initialized", json!({}));
@@ -59,6 +63,73 @@ fn the_caller_is_the_model_and_the_spec_stays_out_of_its_context() {
     let last = answer(peer, &third, clean().to_string().into(), "clean");
     assert_eq!(each(&last["commits"], "subject"), shed.log());
     assert_eq!((shed.log().len(), shed.spec()), (1, SPEC.replace("a fee", "one euro")));
+}
+
+fn long_spec() -> String {
+    let rule = |n| format!("Depot {n} scans each parcel, and its locker records the time.\n\n");
+    format!("{SPEC}\n{}", (0..1200).map(rule).collect::<String>())
+}
+
+#[test]
+fn a_long_request_comes_in_parts_and_its_answer_must_show_that_each_was_read() {
+    let shed = Shed::with(&long_spec());
+    let peer = &mut connect(&shed.sandbox, &[]);
+    let waiting = call(peer, "review", json!({"spec": PATH, "no_sweep": true}), "waiting");
+    let request = &waiting["requests"][0];
+    let read = |file: &Value| shed.sandbox.read(file.as_str().unwrap());
+    let parts: Vec<String> = request["parts"].as_array().unwrap().iter().map(read).collect();
+    assert!(parts.len() > 2 && parts.iter().all(|part| part.len() < 36_000));
+    assert_eq!(parts.concat(), read(&request["file"]));
+    assert!((0..1200).all(|n| parts.iter().any(|part| part.contains(&format!("Depot {n} scans")))));
+
+    let marks: Vec<&str> =
+        parts.iter().map(|part| part.split_whitespace().last().unwrap()).collect();
+    let mut answer_with = |marks: &[&str], status| {
+        let mut answer = clean();
+        answer["marks"] = json!(marks);
+        shed.sandbox.write(request["answer_file"].as_str().unwrap(), answer.to_string());
+        let (run, id, file) = (&waiting["run"], &request["id"], &request["answer_file"]);
+        call(peer, "answer", json!({"run": run, "id": id, "file": file}), status)
+    };
+    let refused = answer_with(&[&marks[..1], &marks[2..]].concat(), "error");
+    assert!(refused["error"].as_str().unwrap().ends_with(".part-2.md"), "{refused}");
+    answer_with(&marks, "clean");
+}
+
+#[test]
+fn a_client_that_cuts_long_results_gets_no_request_inline_that_it_would_cut() {
+    for (spec, client, gets_text) in [
+        (long_spec(), "gemini-cli-mcp-client", false),
+        (long_spec(), "a script", true),
+        (SPEC.to_owned(), "gemini-cli-mcp-client", true),
+    ] {
+        let shed = Shed::with(&spec);
+        let peer = &mut Peer::start(&mut shed.sandbox.specrev(&["mcp"]), Framing::Lines);
+        initialize_as(peer, client);
+        call(peer, "review", json!({"spec": PATH, "no_sweep": true, "thorough": true}), "waiting");
+        let inline = call(peer, "resume", json!({"inline": true}), "waiting");
+        assert_eq!(inline["requests"][0]["prompt"].is_string(), gets_text, "{client}");
+        assert!(client == "a script" || inline.to_string().len() < 40_000);
+    }
+}
+
+#[test]
+fn tests_that_run_long_send_progress_and_get_no_variable_that_was_passed_empty() {
+    let shed = Shed::with(&format!("{SPEC}\n## Acceptance criteria\n\n- AC-1: A loan ends.\n"));
+    shed.sandbox.allow("sleep");
+    let tests = "echo ${DATABASE_URL-unset} $VIRTUAL_ENV >../seen; sleep 13";
+    shed.sandbox.write("specrev.toml", format!("[trace]\ntest-command = '{tests}'\n"));
+    let mut server = shed.sandbox.specrev(&["mcp"]);
+    let peer =
+        &mut Peer::start(server.env("DATABASE_URL", "").env("VIRTUAL_ENV", "v"), Framing::Lines);
+    initialize(peer);
+    let meta = json!({"progressToken": "p"});
+    peer.request(
+        "tools/call",
+        json!({"name": "trace", "arguments": {"spec": PATH}, "_meta": meta}),
+    );
+    assert_says(&json!(peer.notifications), "Still at work");
+    assert_eq!(fs::read_to_string(shed.sandbox.outside("seen")).unwrap(), "unset v\n");
 }
 
 #[test]

@@ -8,13 +8,24 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use specrev_core::Severity;
 use specrev_project::{Status, outbound};
+use specrev_run::Waiting;
 
 /// The longest that any list may be, except the list of requests.
 const MOST_LISTED: usize = 50;
 
 const NEXT: &str = "For each request not yet in hand: if its role is `user`, ask the user; \
-    otherwise have a fresh context (a subagent) follow its `file` and write the answer to its \
-    `answer_file`. Then call `answer`. If you cannot read files, call `resume` with `inline`.";
+    otherwise have a fresh context (a subagent) follow its `file`, or its `parts` if it has any, \
+    and write the answer to its `answer_file`. Then call `answer`. If you cannot read files, call \
+    `resume` with `inline`.";
+const NEXT_WITHOUT_INLINE: &str = "Your client cuts long results, so only the requests that fit \
+    have their `prompt`. Answer those, and call `answer` with `inline` to get more. A request that \
+    never has its `prompt` can be read only from its files: if you cannot read them, stop and tell \
+    the user.";
+
+/// How the clients that show their model only part of a long result begin their names.
+const CUTTING_CLIENTS: [&str; 3] = ["claude-code", "codex", "gemini-cli"];
+/// Codex shows 10,000 tokens of a result, and Gemini CLI 40,000 characters.
+const LONGEST_UNCUT_BYTES: usize = 36_000;
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -86,6 +97,9 @@ struct OutputRequest {
     role: String,
     /// Holds the whole request.
     file: String,
+    /// The same in pieces, if it is longer than a file tool shows at once.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    parts: Vec<String>,
     /// A good place for the answer.
     #[serde(default)]
     answer_file: String,
@@ -111,6 +125,34 @@ pub(super) fn result(report: Value, inline: bool) -> CallToolResult {
     }
 }
 
+/// Leaves out the text of any request that this client would show only in part.
+pub(super) fn fit_to_client(result: CallToolResult, client: Option<&str>) -> CallToolResult {
+    let cuts = client.is_some_and(|name| CUTTING_CLIENTS.iter().any(|it| name.starts_with(it)));
+    let fits = |report: &Value| report.to_string().len() <= LONGEST_UNCUT_BYTES;
+    let Some(whole) = &result.structured_content else { return result };
+    let Some(requests) = whole["requests"].as_array() else { return result };
+    if !cuts || fits(whole) || requests.iter().all(|request| request["system"].is_null()) {
+        return result;
+    }
+    let without_text = |request: &Value| {
+        let mut fields = request.as_object().cloned().unwrap_or_default();
+        if request["role"] != "user" {
+            fields.retain(|name, _| !["system", "prompt", "schema"].contains(&name.as_str()));
+        }
+        Value::Object(fields)
+    };
+    let mut report = whole.clone();
+    report["next"] = NEXT_WITHOUT_INLINE.into();
+    report["requests"] = requests.iter().map(without_text).collect();
+    for (index, request) in requests.iter().enumerate() {
+        report["requests"][index] = request.clone();
+        if !fits(&report) {
+            report["requests"][index] = without_text(request);
+        }
+    }
+    CallToolResult::structured(report)
+}
+
 impl Output {
     fn abridged(mut self, status: Status, inline: bool) -> Self {
         if status == Status::Waiting {
@@ -119,7 +161,9 @@ impl Output {
             self.detail.retain(|name, _| name == "version");
         }
         for request in &mut self.requests {
-            request.answer_file = format!("{}.answer.json", request.file.trim_end_matches(".md"));
+            request.answer_file = Waiting::answer_file(&request.file);
+            let parts = Waiting::part_files(request.file.as_ref());
+            request.parts = parts.iter().map(|part| part.display().to_string()).collect();
             if !inline {
                 request.system = None;
                 request.schema = None;

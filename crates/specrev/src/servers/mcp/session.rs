@@ -7,7 +7,7 @@ use specrev_project::config::ConfigChoice;
 use specrev_project::load::{self, Target};
 use specrev_project::{Failure, Status, files, outbound};
 use specrev_run::model::Model;
-use specrev_run::{Frontend, RunOptions, RunReport, Saved, Workflow};
+use specrev_run::{Frontend, RunOptions, RunReport, Saved, Waiting, Workflow};
 
 use crate::render::AnyReport;
 use crate::running::{self, RunArgs};
@@ -60,10 +60,14 @@ impl Session {
         path.filter(|path| !path.is_empty()).map(|path| self.resolve(path)).transpose()
     }
 
+    /// The text of a file that a tool's argument names, unless it is an answer to a request that
+    /// was read only in part.
     pub(super) fn read(&self, file: Option<&str>) -> Result<Option<String>, Failure> {
         let Some(place) = self.resolve_optional(file)? else { return Ok(None) };
         outbound::refuse_secret_file(&place)?;
-        files::read_text(&place).map(Some)
+        let text = files::read_text(&place)?;
+        Waiting::require_read_whole(&place, &text)?;
+        Ok(Some(text))
     }
 
     pub(super) fn target(&self, spec: &super::tools::SpecInput) -> Result<Target, Failure> {
