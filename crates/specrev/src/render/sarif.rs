@@ -9,6 +9,9 @@ use specrev_project::Report;
 
 use super::{Sources, ci, escape};
 
+/// GitHub refuses a report with more results.
+const MOST_RESULTS: usize = 25_000;
+
 fn level(severity: Severity) -> &'static str {
     match severity {
         Severity::Critical | Severity::High => "error",
@@ -39,7 +42,7 @@ fn location(place: &Location, sources: &Sources<'_>) -> Value {
         region["startColumn"] = source.column_of(place.span.start).into();
         region["endColumn"] = source.column_of(place.span.end).into();
     }
-    json!({"physicalLocation": {"artifactLocation": {"uri": uri(&place.file)}, "region": region}})
+    json!({"physicalLocation": {"artifactLocation": {"uri": uri(&ci::in_repository(&place.file))}, "region": region}})
 }
 
 fn rule(name: &str) -> Value {
@@ -65,7 +68,7 @@ pub(super) fn render<D, R>(report: &Report<D, R>, sources: &Sources<'_>) -> Stri
         json!({
             "ruleId": finding.rule,
             "level": level(finding.severity),
-            "message": message(&ci::full_text(finding)),
+            "message": message(&ci::full_text(finding, ci::in_repository)),
             "locations": [location(&finding.location, sources)],
             "relatedLocations": related.collect::<Value>(),
             "partialFingerprints": {"specrev/v1": finding.id},
@@ -74,6 +77,12 @@ pub(super) fn render<D, R>(report: &Report<D, R>, sources: &Sources<'_>) -> Stri
     };
     let failures =
         report.error.iter().map(|error| json!({"level": "error", "message": message(error)}));
+    let left_out = report.findings.len().saturating_sub(MOST_RESULTS);
+    let cut = (left_out > 0).then(|| {
+        let text = format!("the {left_out} least severe findings are left out of this report");
+        json!({"level": "warning", "message": message(&text)})
+    });
+    let results = ci::worst_first(&report.findings).into_iter().take(MOST_RESULTS).map(result);
     escape::json(&json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -86,10 +95,10 @@ pub(super) fn render<D, R>(report: &Report<D, R>, sources: &Sources<'_>) -> Stri
             "invocations": [{
                 "executionSuccessful": report.error.is_none(),
                 "exitCode": report.exit_code,
-                "toolExecutionNotifications": failures.collect::<Value>(),
+                "toolExecutionNotifications": failures.chain(cut).collect::<Value>(),
             }],
             "columnKind": "unicodeCodePoints",
-            "results": report.findings.iter().map(result).collect::<Value>(),
+            "results": results.collect::<Value>(),
         }],
     }))
 }

@@ -74,6 +74,38 @@ fn services_get_the_place_and_a_stable_fingerprint() {
 }
 
 #[test]
+fn services_get_paths_from_the_top_of_the_repository_whatever_the_current_folder() {
+    let sandbox = Sandbox::repository(&[("svc/specs/a.md", "Limit: TBD\n"), ("web/x.txt", "")]);
+    for (folder, path) in [("svc", "specs/a.md"), ("web", "../svc/specs"), ("..", "project/svc")] {
+        let printed = |format| {
+            let mut check = sandbox.specrev(&["check", path, "--output-format", format]);
+            Outcome::of(check.current_dir(sandbox.path(folder)))
+        };
+        assert!(printed("github").stdout.contains(",file=svc/specs/a.md,"), "{folder}");
+        assert_eq!(printed("gitlab").json()[0]["location"]["path"], "svc/specs/a.md");
+        let place = &printed("sarif").json()["runs"][0]["results"][0]["locations"][0];
+        assert_eq!(place["physicalLocation"]["artifactLocation"]["uri"], "svc/specs/a.md");
+    }
+}
+
+#[test]
+fn github_gets_the_worst_first_and_no_more_than_it_shows() {
+    let placeholders = |count| (0..count).map(|n| format!("Cap {n}: TBD\n\n")).collect::<String>();
+    let question = "Fine: [NEEDS CLARIFICATION: how much?]\n\n";
+    let sandbox = project(&[("a.md", &format!("{question}{}", placeholders(12)))]);
+    let github = printed(&sandbox, "github");
+    let starts: Vec<&str> = github.lines().map(|line| line.split(' ').next().unwrap()).collect();
+    assert_eq!(starts, [&["::error"; 10][..], &["error:"; 3], &["::warning"]].concat());
+    assert!(github.contains("::3 more are listed in the job's log"), "{github}");
+
+    sandbox.write("a.md", format!("{question}{}", placeholders(25_000)));
+    let sarif = sandbox.run(&["check", "--output-format", "sarif"]).json();
+    let results = sarif["runs"][0]["results"].as_array().unwrap();
+    assert!(results.len() == 25_000 && results.iter().all(|result| result["level"] == "error"));
+    assert!(sarif["runs"][0]["invocations"].to_string().contains("least severe findings"));
+}
+
+#[test]
 fn a_failure_is_never_an_empty_pass() {
     let sandbox = project(&[]);
     for (format, sign) in [
