@@ -77,7 +77,8 @@ class Agent:
 
     def follow_skill(self) -> Steps:
         cli, project = self.cli, self.machine.project
-        report = report_in((yield call_specrev(cli, "review", {"spec": "spec.md", "no_sweep": True})))
+        review = call_specrev(cli, "review", {"spec": "spec.md", "no_sweep": True})
+        report = report_in((yield review))
         if report["status"] == "waiting":
             (request,) = report["requests"]
             inline = report_in((yield call_specrev(cli, "resume", {"inline": True})))
@@ -88,7 +89,7 @@ class Agent:
             yield write_file(cli, project / request["answer_file"], answer)
             arguments = {"run": report["run"], "id": request["id"], "file": request["answer_file"]}
             report = report_in((yield call_specrev(cli, "answer", arguments)))
-        self.status = report.get("error", report["status"])
+        self.status = str(report.get("error", report["status"]))
         yield Say("Done.")
 
     def run_skill(self) -> None:

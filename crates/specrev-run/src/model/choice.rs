@@ -29,6 +29,7 @@ pub(super) const ROLES: &[&str] = &[
     "fixer",
     "judge",
     "planter",
+    "mutator",
 ];
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

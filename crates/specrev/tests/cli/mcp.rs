@@ -128,7 +128,7 @@ fn tests_that_run_long_send_progress_and_get_no_variable_that_was_passed_empty()
         "tools/call",
         json!({"name": "trace", "arguments": {"spec": PATH}, "_meta": meta}),
     );
-    assert_says(&json!(peer.notifications), "Still at work");
+    assert_says(json!(peer.notifications), "Still at work");
     assert_eq!(fs::read_to_string(shed.sandbox.outside("seen")).unwrap(), "unset v\n");
 }
 
