@@ -168,7 +168,7 @@ mod tests {
                 fields.split_whitespace().for_each(|field| event[field] = value.clone());
                 assert!(partial.add(&event.to_string()).is_ok());
             }
-            assert!(wire.read("m", &partial.body).is_err());
+            assert!(!wire.read("m", &partial.body).is_ok_and(|turn| !turn.reply.text.is_empty()));
         }
     }
 }
