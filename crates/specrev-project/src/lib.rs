@@ -17,7 +17,7 @@ pub mod store;
 
 use regex::Regex;
 
-pub use self::report::{Failure, Report, SpecSummary, Status, markdown, paths};
+pub use self::report::{Failure, NextStep, Report, SpecSummary, Status, markdown, paths};
 
 /// For patterns written in specrev's own source, which its tests compile.
 pub fn pattern(source: &str) -> Regex {

@@ -8,6 +8,5 @@ pub mod model;
 pub mod prompt;
 mod run;
 
-pub use self::journal::store::{Summary, list, recorded};
-pub use self::journal::{Budget, RunOptions};
+pub use self::journal::{Budget, Closure, PastRun, RunOptions, SUBJECT_SEPARATOR};
 pub use self::run::*;

@@ -35,6 +35,9 @@ pub struct Report<Detail = (), Run = ()> {
     /// The way out of `error`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub help: Option<String>,
+    /// What the user may do next. The program that prints the report fills it in.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub next_steps: Vec<NextStep>,
     /// The status's own code, unless `--fail-on` or the like says otherwise.
     #[serde(skip)]
     pub exit_code: u8,
@@ -44,6 +47,12 @@ pub struct Report<Detail = (), Run = ()> {
     /// The absolute path of the project that it is about. Empty if it is about none.
     #[serde(skip)]
     pub root: PathBuf,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct NextStep {
+    pub command: String,
+    pub purpose: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,6 +79,7 @@ impl<Detail> Report<Detail> {
             detail,
             error: None,
             help: None,
+            next_steps: Vec::new(),
             exit_code: status.exit_code(),
             sources: Vec::new(),
             root: PathBuf::new(),
@@ -88,6 +98,7 @@ impl<Detail> Report<Detail> {
             detail: self.detail,
             error: self.error,
             help: self.help,
+            next_steps: self.next_steps,
             exit_code: self.exit_code,
             sources: self.sources,
             root: self.root,

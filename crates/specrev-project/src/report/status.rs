@@ -10,6 +10,8 @@ pub enum Status {
     Clean,
     Pass,
     Approved,
+    /// The chosen fixes were made. It says nothing of the rest of the spec.
+    Applied,
     /// `--estimate` was given, and nothing was spent.
     Estimate,
     /// `eval` did all its work. The figures may be good or bad.
@@ -53,6 +55,7 @@ impl Status {
             Self::Clean
             | Self::Pass
             | Self::Approved
+            | Self::Applied
             | Self::Estimate
             | Self::Measured
             | Self::Planted

@@ -121,6 +121,11 @@ impl Lockfile {
         self.kinds.get(E::KIND)?.get(spec)
     }
 
+    /// The specs that have entries of this kind.
+    pub fn specs<E: Entry>(&self) -> impl Iterator<Item = &str> {
+        self.kinds.get(E::KIND).into_iter().flat_map(BTreeMap::keys).map(String::as_str)
+    }
+
     /// Every value kept under a key. After a merge there may be one from each side.
     pub fn all<E: Entry>(&self, spec: &str, key: &str) -> Result<Vec<E>, Failure> {
         let values = self.keys::<E>(spec).and_then(|keys| keys.get(key)).into_iter().flatten();

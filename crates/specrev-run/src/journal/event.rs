@@ -23,6 +23,32 @@ pub(crate) struct Header {
     pub inputs: Value,
 }
 
+/// What stands between the specs in the subject of a run that has several.
+pub const SUBJECT_SEPARATOR: &str = ", ";
+
+impl Header {
+    pub(crate) fn subjects(&self) -> impl Iterator<Item = &str> {
+        self.subject.split(SUBJECT_SEPARATOR)
+    }
+}
+
+/// Why a run may not go on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Closure {
+    Cancelled,
+    Undone,
+}
+
+impl Closure {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cancelled => "cancelled",
+            Self::Undone => "undone",
+        }
+    }
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "kebab-case")]
 pub(crate) enum Event {

@@ -3,10 +3,11 @@
 mod budget;
 mod event;
 mod options;
+mod past;
 mod sink;
 pub(crate) mod store;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
@@ -22,13 +23,17 @@ use specrev_project::store::version;
 use specrev_project::{Failure, Status, files, outbound};
 
 pub use self::budget::Budget;
+pub use self::event::{Closure, SUBJECT_SEPARATOR};
 pub(crate) use self::event::{Event, Origin, RecordedRequest};
 use self::event::{Header, VERSION};
 pub use self::options::RunOptions;
+pub use self::past::PastRun;
 use self::sink::Sink;
 use crate::model::{Reply, Request, Tokens, Usage, estimate_tokens};
 
 pub(crate) const FILE: &str = "journal.jsonl";
+/// The key of a run's [`Closure`].
+const CLOSED: &str = "run-closed";
 
 #[derive(Debug)]
 pub(crate) struct Journal {
@@ -46,8 +51,10 @@ pub(crate) struct Journal {
     pub skipped: HashMap<String, Failure>,
     /// Each answer's ID, origin and cost.
     charges: Vec<(String, Origin, Option<f64>)>,
-    intents: HashSet<String>,
+    intents: HashMap<String, Value>,
     results: HashMap<String, Value>,
+    /// The keys of both, in the order in which each first came.
+    keys: Vec<String>,
     sink: Sink,
 }
 
@@ -132,7 +139,8 @@ impl Journal {
             replies: HashMap::new(),
             skipped: HashMap::new(),
             charges: Vec::new(),
-            intents: HashSet::new(),
+            intents: HashMap::new(),
+            keys: Vec::new(),
             results: HashMap::new(),
             sink: Sink::Memory(written),
         }
@@ -213,7 +221,15 @@ impl Journal {
     }
 
     pub(crate) fn intends(&self, key: &str) -> bool {
-        self.intents.contains(key)
+        self.intents.contains_key(key)
+    }
+
+    pub(crate) fn closure(&self) -> Option<Closure> {
+        self.result(CLOSED).ok().flatten()
+    }
+
+    pub(crate) fn close(&mut self, closure: Closure) -> Result<(), Failure> {
+        self.record_result(CLOSED, &closure)
     }
 
     pub(crate) fn result<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>, Failure> {
@@ -226,13 +242,19 @@ impl Journal {
 
     fn apply(&mut self, event: Event) {
         self.status = None;
+        if let Event::Intent { key, .. } | Event::Result { key, .. } = &event
+            && !self.intents.contains_key(key)
+            && !self.results.contains_key(key)
+        {
+            self.keys.push(key.clone());
+        }
         match event {
             Event::Options { options, root } => {
                 let restored = outbound::restore_json(serde_json::json!(options));
                 self.options = RunOptions::deserialize(restored).unwrap_or(options);
                 self.options_root = root;
             }
-            Event::Intent { key, .. } => _ = self.intents.insert(key),
+            Event::Intent { key, value } => _ = self.intents.insert(key, value),
             Event::Result { key, value } => _ = self.results.insert(key, value),
             Event::Request(asked) => self.requests.push(asked),
             Event::Answer { id, reply, origin, cost, seconds } => {

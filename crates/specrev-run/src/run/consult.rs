@@ -4,12 +4,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use specrev_project::{Failure, Status};
 
-use super::{Audience, Halt, Run, stop_if_interrupted};
-use crate::journal::{Origin, RecordedRequest};
+use super::{Audience, Halt, Run, decides_nothing, stop_if_interrupted};
+use crate::journal::{Journal, Origin, RecordedRequest};
 use crate::model::{Model, Reply, Request, Stop, answer, schema};
 use crate::prompt;
 
-pub(super) const ROLE: &str = "user";
+/// The role of a request that is a question for the person.
+pub const USER_ROLE: &str = "user";
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Question {
@@ -22,6 +23,16 @@ pub struct Question {
     pub options: Vec<String>,
 }
 
+impl Question {
+    /// The last option of a menu.
+    pub const SKIP: &str = "Skip it for now";
+
+    /// Whether its options are all that can be done, as they end with a way out of their own.
+    pub fn is_menu(&self) -> bool {
+        self.options.last().is_some_and(|last| last == Self::SKIP)
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Response {
@@ -31,7 +42,7 @@ pub enum Response {
     Unanswered,
 }
 
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 struct UserAnswer {
     /// The user's decision: the text of an option, or their own words.
     #[serde(default)]
@@ -39,6 +50,9 @@ struct UserAnswer {
     /// True if the user will not decide this. It is then never asked again.
     #[serde(default)]
     declined: bool,
+    /// True if the user cannot decide this yet. It then stays open.
+    #[serde(default)]
+    later: bool,
 }
 
 impl Run<'_> {
@@ -50,6 +64,19 @@ impl Run<'_> {
         } else {
             self.frontend.audience()
         }
+    }
+
+    /// While this is set, a person at the terminal is asked even if a host answers the requests or
+    /// the run began with `--no-input`. Returns the setting before.
+    pub fn attend(&mut self, is_attended: bool) -> bool {
+        std::mem::replace(&mut self.is_attended, is_attended)
+    }
+
+    /// Whether questions are put to a person at a terminal.
+    pub fn is_person_here(&self) -> bool {
+        let may_ask = self.is_attended && !self.is_estimate() && !self.is_nested();
+        let audience = if may_ask { self.frontend.audience() } else { self.audience() };
+        audience == Audience::Terminal
     }
 
     /// One response for each question.
@@ -65,9 +92,12 @@ impl Run<'_> {
                 continue;
             }
             let request = self.pose(question, true)?;
-            match self.response(question) {
-                Response::Unanswered if self.audience() == Audience::Host => waiting.push(request),
-                response => responses.push(self.step(&key, || Ok(response))?),
+            let is_heard = self.journal.replies.contains_key(&question.id) || self.is_person_here();
+            if !is_heard && self.audience() == Audience::Host {
+                waiting.push(request);
+            } else {
+                let response = self.response(question);
+                responses.push(self.step(&key, || Ok(response))?);
             }
         }
         if waiting.is_empty() {
@@ -85,7 +115,7 @@ impl Run<'_> {
             return Ok(response);
         }
         let mut response = None;
-        if self.audience() == Audience::Terminal {
+        if self.is_person_here() {
             self.before_asking()?;
             response = Some(self.clock.paused(|| self.frontend.ask(question)));
             stop_if_interrupted()?;
@@ -118,11 +148,20 @@ impl Run<'_> {
         Ok(responses)
     }
 
+    /// Opens a question again, as its answer turned out to decide nothing.
+    pub fn reopen_question(&mut self, key: &str, id: &str) -> Result<(), Failure> {
+        if self.recall::<()>(key)?.is_none() && self.journal.replies.contains_key(id) {
+            self.record_user_answer(id, &UserAnswer { later: true, ..UserAnswer::default() })?;
+            self.passed_over.push(id.to_owned());
+        }
+        self.step(key, || Ok(()))
+    }
+
     /// Records the question and, in a terminal, asks it.
     fn pose(&mut self, question: &Question, may_ask: bool) -> Result<Request, Failure> {
         let request = Request {
             id: question.id.clone(),
-            role: ROLE.to_owned(),
+            role: USER_ROLE.to_owned(),
             system: include_str!("../../prompts/run/question-system.md").trim_end().to_owned(),
             prompt: prompt::render(include_str!("../../prompts/run/question.md"), question)?,
             schema: schema::of::<UserAnswer>(),
@@ -130,37 +169,34 @@ impl Run<'_> {
         self.keep()?;
         let request =
             self.journal.record_request(RecordedRequest { request, fingerprint: String::new() })?;
-        let is_open = may_ask && !self.journal.replies.contains_key(&question.id);
-        if is_open
-            && self.audience() == Audience::Terminal
-            && !self.passed_over.contains(&question.id)
-        {
+        let is_open = may_ask && is_open(&self.journal, &request);
+        if is_open && self.is_person_here() && !self.passed_over.contains(&question.id) {
             self.before_asking()?;
+            self.passed_over.push(question.id.clone());
             let answer = match self.clock.paused(|| self.frontend.ask(question)) {
-                Response::Answered(answer) => UserAnswer { answer, declined: false },
-                Response::Declined => UserAnswer { answer: String::new(), declined: true },
-                Response::Unanswered => {
-                    self.passed_over.push(question.id.clone());
-                    return stop_if_interrupted().map(|()| request);
-                }
+                Response::Answered(answer) => UserAnswer { answer, ..UserAnswer::default() },
+                Response::Declined => UserAnswer { declined: true, ..UserAnswer::default() },
+                Response::Unanswered => return stop_if_interrupted().map(|()| request),
             };
-            let text = serde_json::json!(answer).to_string();
-            let reply = Reply { text, stop: Stop::Complete, tokens: None };
-            self.journal.record_answer(&question.id, reply, Origin::User, self.usage().seconds)?;
+            self.record_user_answer(&question.id, &answer)?;
         }
         Ok(request)
     }
 
+    fn record_user_answer(&mut self, id: &str, answer: &UserAnswer) -> Result<(), Failure> {
+        let text = serde_json::json!(answer).to_string();
+        let reply = Reply { text, stop: Stop::Complete, tokens: None };
+        self.journal.record_answer(id, reply, Origin::User, self.usage().seconds)
+    }
+
     fn response(&self, question: &Question) -> Response {
-        match self.journal.replies.get(&question.id).map(|reply| read(&reply.text)) {
-            Some(Response::Answered(answer)) => {
-                // An option's number stands for it, unless an option is that very number.
+        match self.journal.replies.get(&question.id).and_then(|reply| read(&reply.text)) {
+            Some(Response::Answered(answer)) if !question.options.contains(&answer) => {
                 let number = answer.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
                 match number.and_then(|index| question.options.get(index)) {
-                    Some(option) if !question.options.contains(&answer) => {
-                        Response::Answered(option.clone())
-                    }
-                    _ => Response::Answered(answer),
+                    Some(option) => Response::Answered(option.clone()),
+                    None if decides_nothing(&answer) => Response::Unanswered,
+                    None => Response::Answered(answer),
                 }
             }
             response => response.unwrap_or(Response::Unanswered),
@@ -168,24 +204,37 @@ impl Run<'_> {
     }
 }
 
-/// An answer is JSON or YAML in the request's schema, or just the user's words.
-fn read(text: &str) -> Response {
+/// An answer is JSON or YAML in the request's schema, or just the user's words. `None` if it is empty.
+fn read(text: &str) -> Option<Response> {
     let parsed = answer::parse::<UserAnswer>(text, &schema::of::<UserAnswer>());
     let words = match parsed {
-        Ok(UserAnswer { declined: true, .. }) => return Response::Declined,
+        Ok(UserAnswer { later: true, .. }) => return Some(Response::Unanswered),
+        Ok(UserAnswer { declined: true, .. }) => return Some(Response::Declined),
         Ok(UserAnswer { answer, .. }) if !answer.trim().is_empty() => answer,
         _ if text.trim_start().starts_with('{') => String::new(),
         _ => text.to_owned(),
     };
-    match words.trim() {
-        "" => Response::Unanswered,
-        words => Response::Answered(words.to_owned()),
+    let words = words.trim();
+    (!words.is_empty()).then(|| Response::Answered(words.to_owned()))
+}
+
+/// Whether a user's reply leaves its question open, so that another may take its place.
+fn is_put_off(text: &str) -> bool {
+    match read(text) {
+        Some(Response::Answered(words)) => decides_nothing(&words),
+        response => response != Some(Response::Declined),
     }
 }
 
+/// Whether a request still lacks an answer that counts.
+pub(super) fn is_open(journal: &Journal, request: &Request) -> bool {
+    let reply = journal.replies.get(&request.id);
+    reply.is_none_or(|reply| request.role == USER_ROLE && is_put_off(&reply.text))
+}
+
 pub(super) fn validate(id: &str, text: &str) -> Result<(), Failure> {
-    if read(text) == Response::Unanswered {
-        let help = r#"give the user's words, `{"answer": "…"}` or `{"declined": true}`"#;
+    if read(text).is_none() {
+        let help = r#"give the user's words, `{"answer": "…"}`, `{"later": true}` or `{"declined": true}`"#;
         return Err(Failure::new(
             Status::Error,
             format!("the answer to `{id}` says nothing"),

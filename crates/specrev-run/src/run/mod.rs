@@ -11,8 +11,10 @@ mod dispatch;
 mod estimate;
 mod frontend;
 mod handover;
+mod kept;
 mod nested;
 mod saved;
+mod undecided;
 mod workflow;
 
 use std::collections::{BTreeSet, HashMap};
@@ -28,12 +30,14 @@ use specrev_project::{Failure, Report, Status};
 
 pub use self::ask::{Ask, OnFailure};
 use self::clock::Clock;
-pub use self::consult::{Question, Response};
+pub use self::consult::{Question, Response, USER_ROLE};
 pub use self::estimate::{Estimate, Range};
 pub use self::frontend::{Audience, Frontend};
 pub use self::handover::Waiting;
+pub use self::kept::{Summary, cancel, list, prune};
 pub use self::nested::Nested;
 pub use self::saved::Saved;
+pub use self::undecided::decides_nothing;
 pub use self::workflow::{Ending, Halted, RunInfo};
 pub use self::workflow::{Halt, RunReport, Site, Workflow};
 use crate::journal::{Event, Journal, RunOptions, store};
@@ -104,6 +108,8 @@ pub struct Run<'a> {
     earlier: Option<Vec<Journal>>,
     /// Questions that the user has already passed over since this process began.
     passed_over: Vec<String>,
+    /// See [`Self::attend`].
+    is_attended: bool,
     /// What goes before the keys and request IDs of an inner workflow.
     scope: String,
     paused: nested::Paused,
@@ -134,6 +140,7 @@ impl<'a> Run<'a> {
             backends: HashMap::new(),
             earlier: None,
             passed_over: Vec::new(),
+            is_attended: false,
             scope: String::new(),
             paused: nested::Paused::default(),
             withheld: BTreeSet::new(),
@@ -226,10 +233,14 @@ impl<'a> Run<'a> {
         self.keep_result(key, done)
     }
 
-    /// What the newest earlier run on this subject recorded under `key`. Wrap it in a step.
-    pub fn earlier<T: DeserializeOwned>(&mut self, key: &str) -> Option<T> {
-        let key = &self.scoped(key);
-        self.earlier_runs().iter().find_map(|journal| journal.result(key).ok().flatten())
+    /// Records how the run stands, for other commands to read. Unlike a step's result, it is
+    /// replaced as the run goes on, so the workflow must not act on it.
+    pub fn publish(&mut self, key: &str, state: &impl Serialize) -> Result<(), Failure> {
+        let state = serde_json::json!(state);
+        if self.is_nested() || self.journal.result(key)?.as_ref() == Some(&state) {
+            return Ok(());
+        }
+        self.journal.record_result(key, &state)
     }
 
     /// Sets what must still hold before anything is asked, such as that the spec is unchanged.

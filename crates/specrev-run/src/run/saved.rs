@@ -6,8 +6,8 @@ use serde_json::Value;
 use specrev_project::{Failure, Status, outbound};
 
 use super::ask::retry_id;
-use super::{Frontend, Mode, Run, RunReport, Workflow, consult, failed};
-use crate::journal::{Journal, Origin, RunOptions, store};
+use super::{Frontend, Mode, Run, RunReport, Workflow, consult, failed, kept};
+use crate::journal::{Closure, Journal, Origin, RunOptions};
 use crate::model::{ANSWER_LIMIT_BYTES, Reply, Stop};
 
 /// Holds the run's lock until it is dropped.
@@ -15,13 +15,37 @@ use crate::model::{ANSWER_LIMIT_BYTES, Reply, Stop};
 pub struct Saved {
     journal: Journal,
     cwd: PathBuf,
+    is_attended: bool,
+    /// The questions that have just had a reply, and so are not asked again at once.
+    replied: Vec<String>,
 }
 
 impl Saved {
     /// Waits its turn at the named run, or else at the latest unfinished one.
     pub fn open(cwd: &Path, name: Option<&str>) -> Result<Self, Failure> {
-        let (root, id) = store::find(cwd, name)?;
-        Ok(Self { journal: Journal::take_turn(&root, &id)?, cwd: cwd.to_owned() })
+        let (root, id) = kept::find(cwd, name)?;
+        let saved = Self::take_turn(&root, &id, cwd)?;
+        if let Some(closure) = saved.journal.closure() {
+            let message = format!("run {id} was {}", closure.name());
+            return Err(Failure::new(Status::Error, message, "start a new run"));
+        }
+        Ok(saved)
+    }
+
+    /// As [`Self::open`], even if the run is closed.
+    pub fn take_turn(root: &Path, id: &str, cwd: &Path) -> Result<Self, Failure> {
+        let journal = Journal::take_turn(root, id)?;
+        Ok(Self { journal, cwd: cwd.to_owned(), is_attended: false, replied: Vec::new() })
+    }
+
+    /// See [`Run::attend`].
+    pub fn attend(&mut self) {
+        self.is_attended = true;
+    }
+
+    /// Ends the run for good.
+    pub fn close(mut self, closure: Closure) -> Result<(), Failure> {
+        self.journal.close(closure)
     }
 
     /// The [`Workflow::COMMAND`] that [`Self::carry_on`] needs.
@@ -48,7 +72,7 @@ impl Saved {
     /// Records the answer to a request. Giving the same one again changes nothing.
     pub fn answer(&mut self, id: &str, text: &str) -> Result<(), Failure> {
         let request = self.journal.request(id).ok_or_else(|| self.refusal(id, "was not asked"))?;
-        let origin = if request.role == consult::ROLE { Origin::User } else { Origin::Model };
+        let origin = if request.role == consult::USER_ROLE { Origin::User } else { Origin::Model };
         let reply = if text.len() > ANSWER_LIMIT_BYTES {
             let message = format!("the answer to `{id}` is over the limit of 4 MB");
             return Err(Failure::new(Status::Error, message, "give a shorter one"));
@@ -57,6 +81,7 @@ impl Saved {
         };
         if origin == Origin::User {
             consult::validate(id, text)?;
+            self.replied.push(id.to_owned());
         }
         let retry = retry_id(id);
         let attempts = [id, &retry];
@@ -65,8 +90,9 @@ impl Saved {
             return Ok(());
         }
         // A host that corrects an invalid answer under its first ID means the retry.
-        let is_open =
-            |attempt: &&str| self.journal.request(attempt).is_some() && given(attempt).is_none();
+        let is_open = |attempt: &&str| {
+            self.journal.request(attempt).is_some_and(|it| consult::is_open(&self.journal, it))
+        };
         let open = attempts.into_iter().find(is_open);
         let open = open.ok_or_else(|| self.refusal(id, "already has a different answer"))?;
         self.journal.record_answer(open, reply, origin, self.journal.usage.seconds)
@@ -79,8 +105,13 @@ impl Saved {
         frontend: &dyn Frontend,
     ) -> RunReport<W::Detail> {
         match self.workflow::<W>(options) {
-            Ok(workflow) => Run::new(&workflow, self.journal, Mode::Continued, &self.cwd, frontend)
-                .drive(&workflow),
+            Ok(workflow) => {
+                let mut run =
+                    Run::new(&workflow, self.journal, Mode::Continued, &self.cwd, frontend);
+                run.is_attended = self.is_attended;
+                run.passed_over = self.replied;
+                run.drive(&workflow)
+            }
             Err(failure) => failed::<W>(failure),
         }
     }
@@ -104,8 +135,9 @@ impl Saved {
     }
 
     fn refusal(&self, id: &str, reason: &str) -> Failure {
-        let ids = self.journal.requests.iter().map(|asked| asked.request.id.as_str());
-        let open: Vec<&str> = ids.filter(|id| !self.journal.replies.contains_key(*id)).collect();
+        let requests = self.journal.requests.iter().map(|asked| &asked.request);
+        let open = requests.filter(|request| consult::is_open(&self.journal, request));
+        let open: Vec<&str> = open.map(|request| request.id.as_str()).collect();
         let help = match open[..] {
             [] => "nothing is waiting; `specrev resume` prints how the run stands".to_owned(),
             _ => format!("these are waiting: {}", open.join(", ")),

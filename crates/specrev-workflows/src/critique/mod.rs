@@ -21,7 +21,7 @@ use specrev_project::config::ConfigChoice;
 use specrev_project::load::Target;
 use specrev_run::{Ending, Halt, Run, Site, Workflow};
 
-pub use self::findings::Lens;
+pub use self::findings::{Grade, Lens};
 pub use self::memory::Inherit;
 pub use self::memory::reuse::Reuse;
 pub use self::offline::bundle::no_bundle;

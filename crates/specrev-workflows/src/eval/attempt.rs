@@ -131,7 +131,7 @@ impl Subject {
             Self::Review { thorough, readings } => {
                 let options =
                     review::Options { config, thorough, readings, extent, ..Default::default() };
-                run_nested(run, key, &Review { target, options })?.map(from_review)
+                run_nested(run, key, &Review::of(target, options))?.map(from_review)
             }
             Self::Bare => {
                 run_nested(run, key, &Bare { target, reads_code: extent.code })?.map(|report| {

@@ -110,6 +110,11 @@ impl Briefing {
         self.in_force().chain(&self.principles)
     }
 
+    /// The documents that are sent along with the spec.
+    pub(crate) fn beside(&self) -> impl Iterator<Item = &Source> {
+        self.principles.iter().chain(&self.neighbours)
+    }
+
     /// The quotable files, parsed, by path.
     pub(crate) fn documents(&self) -> HashMap<&str, Document> {
         let parsed = |file: &Source| Document::parse(file.clone()).ok();

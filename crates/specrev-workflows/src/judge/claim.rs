@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use specrev_core::quote::Matcher;
-use specrev_core::{Finding, Location, Severity};
+use specrev_core::{Finding, Location, Severity, assign_ids};
 use specrev_run::model::estimate_tokens;
 use specrev_run::prompt::one_line;
 
@@ -130,6 +130,11 @@ impl Claim {
         Self { places: self.places.iter().filter_map(nearest).collect(), ..self.clone() }
     }
 
+    /// As [`Self::carried_into`], if all that it quotes is still there.
+    pub(crate) fn standing_in(&self, matcher: &Matcher<'_>) -> Option<Self> {
+        Some(self.carried_into(matcher)).filter(|it| it.places.len() == self.places.len())
+    }
+
     /// `number` counts from 1.
     pub(crate) fn shown(&self, number: usize) -> ShownClaim<'_> {
         ShownClaim {
@@ -179,6 +184,25 @@ impl<'a> ShownClaim<'a> {
     /// An upper bound on the tokens that it takes in a prompt.
     pub(crate) fn tokens(&self) -> u64 {
         estimate_tokens(&json!(self).to_string())
+    }
+}
+
+/// Gives IDs to a model's findings. A model quotes the sides of a conflict in any order, so an ID
+/// comes from the side that stands first in the spec.
+pub(crate) fn assign_claim_ids(findings: &mut [Finding]) {
+    let mut sorted = Vec::new();
+    for (index, finding) in findings.iter().enumerate() {
+        let mut places = Claim::from(finding).places;
+        places.sort_by(|a, b| (&a.file, a.span.start).cmp(&(&b.file, b.span.start)));
+        let starts: Vec<usize> = places.iter().map(|place| place.span.start).collect();
+        let first = places.into_iter().next().unwrap_or_else(|| finding.location.clone());
+        sorted.push(((starts, index), Finding::new(&finding.rule, finding.severity, first, "")));
+    }
+    sorted.sort_by(|a, b| a.0.cmp(&b.0));
+    let (keys, mut stand_ins): (Vec<_>, Vec<_>) = sorted.into_iter().unzip();
+    assign_ids(&mut stand_ins);
+    for ((_, index), stand_in) in keys.into_iter().zip(stand_ins) {
+        findings[index].id = stand_in.id;
     }
 }
 

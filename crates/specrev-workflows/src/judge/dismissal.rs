@@ -16,12 +16,12 @@ use super::{Briefing, Claim, Evidence, locate, similarity};
 /// Stored in `specrev.lock` and in journals.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Dismissal {
-    reason: String,
-    message: String,
-    quotes: Vec<Evidence>,
+    pub reason: String,
+    pub message: String,
+    pub quotes: Vec<Evidence>,
     /// Entries from earlier releases have neither this nor a fingerprint.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    severity: Option<Severity>,
+    pub severity: Option<Severity>,
     /// Set if it dismisses an offline finding.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     fingerprint: Option<String>,
@@ -65,7 +65,7 @@ fn offline(briefing: &Briefing) -> Vec<(String, &Finding)> {
 }
 
 /// An entry's key is its finding's ID, and a number if another finding had that ID first.
-fn id_in(key: &str) -> &str {
+pub(crate) fn id_in(key: &str) -> &str {
     key.split('-').next().unwrap_or(key)
 }
 

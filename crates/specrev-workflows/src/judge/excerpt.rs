@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use specrev_core::passage::{self, terms};
-use specrev_core::{Document, Source, Span};
+use specrev_core::{Document, Location, Source, Span};
 use specrev_run::model::estimate_tokens;
 use specrev_run::prompt::{enclose, without_images};
 
@@ -89,8 +89,21 @@ impl<'a> Passages<'a> {
 
     /// The passages that the claims quote, their neighbours, and whatever else is relevant.
     pub(super) fn about(&self, claims: &[ShownClaim<'_>], room: u64) -> Vec<usize> {
+        let places: Vec<&Location> = claims.iter().flat_map(|claim| claim.places).collect();
+        let words = |claim: &ShownClaim<'_>| terms(&format!("{} {}", claim.title, claim.problem));
+        self.around(&places, claims.iter().flat_map(words).collect(), room)
+    }
+
+    /// The passages that hold these places, their neighbours, and those that share their terms or
+    /// the `wanted` ones.
+    pub(super) fn around(
+        &self,
+        places: &[&Location],
+        mut wanted: BTreeSet<String>,
+        room: u64,
+    ) -> Vec<usize> {
         let is_quoted = |passage: &Passage| {
-            claims.iter().flat_map(|claim| claim.places).any(|place| {
+            places.iter().any(|place| {
                 place.file == self.sources[passage.file].path()
                     && place.span.start < passage.span.end
                     && passage.span.start < place.span.end
@@ -98,8 +111,6 @@ impl<'a> Passages<'a> {
         };
         let quoted: Vec<usize> =
             (0..self.all.len()).filter(|&index| is_quoted(&self.all[index])).collect();
-        let words = |claim: &ShownClaim<'_>| terms(&format!("{} {}", claim.title, claim.problem));
-        let mut wanted: BTreeSet<String> = claims.iter().flat_map(words).collect();
         wanted.extend(quoted.iter().flat_map(|&index| self.all[index].terms.clone()));
         let last = self.all.len().saturating_sub(1);
         let neighbours =

@@ -1,6 +1,7 @@
 //! How far a review looks beyond one reading of the spec, and the report of what it read there.
 
 use serde::{Deserialize, Serialize};
+use specrev_core::Source;
 use specrev_project::Failure;
 use specrev_project::config::Config;
 use specrev_project::load::Target;
@@ -55,18 +56,43 @@ impl Extent {
         config: &Config,
         briefing: &mut Briefing,
     ) -> Result<(Code, Option<Sweep>), Failure> {
+        self.add_neighbours(run, target, config, briefing)?;
+        let spec = briefing.sources.clone();
+        let code = self.add_code(run, target, config, briefing, &spec)?;
+        let sweep = if self.sweep { Sweep::of(run, target, briefing, config)? } else { None };
+        Ok((code, sweep))
+    }
+
+    pub(crate) fn add_neighbours(
+        &self,
+        run: &mut Run<'_>,
+        target: &Target,
+        config: &Config,
+        briefing: &mut Briefing,
+    ) -> Result<(), Failure> {
         if let Some(named) = &self.context {
             let found =
                 run.step("neighbours", || Neighbours::read(target, briefing, config, named))?;
             run.withhold(&found.withheld);
             briefing.neighbours = found.sources;
         }
-        let mut code = Code::off();
-        if self.code {
-            code = Code::survey(run, REVIEWER, &target.root, &config.review, &briefing.sources)?;
-            briefing.code = code.survey.clone();
+        Ok(())
+    }
+
+    /// Adds the leads for what `citing` names. It has all of the spec's files, whole or in part.
+    pub(crate) fn add_code(
+        &self,
+        run: &mut Run<'_>,
+        target: &Target,
+        config: &Config,
+        briefing: &mut Briefing,
+        citing: &[Source],
+    ) -> Result<Code, Failure> {
+        if !self.code {
+            return Ok(Code::off());
         }
-        let sweep = if self.sweep { Sweep::of(run, target, briefing, config)? } else { None };
-        Ok((code, sweep))
+        let code = Code::survey(run, REVIEWER, &target.root, &config.review, citing)?;
+        briefing.code = code.survey.clone();
+        Ok(code)
     }
 }

@@ -1,22 +1,17 @@
-//! What earlier reviews of a spec found, and what is new, fixed and still open since the last.
+//! What is new, fixed and still open since the last review of a spec.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
 
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use specrev_core::quote::Matcher;
-use specrev_core::{Finding, Location, Rule, Settings, Source, Suppression};
-use specrev_project::{Failure, Status, files, outbound};
-use specrev_run::{Run, Workflow};
+use specrev_core::{Finding, Location, Rule, Settings, Suppression};
+use specrev_project::Failure;
+use specrev_project::load::Target;
+use specrev_run::Run;
 
-use super::{Detail, Review, ReviewInput};
-use crate::judge::{Briefing, Claim};
-
-/// The key under which a review of the whole spec stores its findings.
-const WHOLE: &str = "outcome";
-/// The key for a review of a change, which says nothing of the rest and so is never compared.
-const PARTIAL: &str = "outcome-of-change";
+use super::past::{PARTIAL, PastReview, StoredFindings, WHOLE};
+use super::{Detail, ReviewInput};
+use crate::judge::Claim;
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Since {
@@ -30,29 +25,39 @@ pub struct Since {
     pub not_repeated: Vec<Finding>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-struct StoredFindings {
-    text_hash: String,
-    findings: Vec<Finding>,
-    dismissed: Vec<Finding>,
-}
-
 /// Stores this review's findings and, if it is of the whole spec, compares them with the last.
+/// `fixed` has the IDs of those that a small review found fixed.
 pub(super) fn compare(
     run: &mut Run<'_>,
     input: &ReviewInput<'_>,
-    findings: &[Finding],
+    findings: &mut [Finding],
     detail: &Detail,
+    fixed: &[String],
 ) -> Result<Option<Since>, Failure> {
     let (briefing, is_whole) = (&input.briefing, input.change.is_none());
+    let last: Option<StoredFindings> = run.step("last-outcome", || {
+        let Target { root, path, .. } = input.target;
+        let earlier = PastReview::of_spec(root, path).filter(|_| is_whole);
+        Ok(earlier.filter_map(|review| review.outcome_of_whole()).next())
+    })?;
     let now = StoredFindings {
         text_hash: briefing.text_hash(),
         findings: findings.to_vec(),
         dismissed: detail.dismissed.iter().map(|aside| aside.finding.clone()).collect(),
+        coverage: input.coverage.clone().filter(|_| !detail.is_in_doubt()),
     };
-    run.step(if is_whole { WHOLE } else { PARTIAL }, || Ok(now.clone()))?;
-    let latest: Option<StoredFindings> = if is_whole { run.earlier(WHOLE) } else { None };
-    let Some(last) = run.step("last-outcome", || Ok(latest))? else { return Ok(None) };
+    let now = run.step(if is_whole { WHOLE } else { PARTIAL }, || Ok(now))?;
+    // A replay shows the IDs that were stored, as those are the ones that other commands take.
+    for finding in findings {
+        let is_it =
+            |it: &&Finding| it.location == finding.location && it.message == finding.message;
+        if now.findings.iter().all(|stored| stored.id != finding.id)
+            && let Some(stored) = now.findings.iter().find(is_it)
+        {
+            finding.id.clone_from(&stored.id);
+        }
+    }
+    let Some(last) = last else { return Ok(None) };
 
     let matcher = Matcher::new(briefing.quotable());
     let settings = input.config.settings();
@@ -72,10 +77,11 @@ pub(super) fn compare(
             since.open.extend(again);
         } else if !is_in_scope || now.dismissed.iter().any(|new| is_repeat(&new)) {
             continue;
-        } else if last.text_hash != now.text_hash
-            && detail.has_checked(&old.rule)
-            && is_fixed(&old, &carried, &settings, &comments)
-            && !detail.unverified.iter().any(|claim| claim.is_same_defect(&carried))
+        } else if fixed.contains(&old.id)
+            || last.text_hash != now.text_hash
+                && detail.has_checked(&old.rule)
+                && is_fixed(&old, &carried, &settings, &comments)
+                && !detail.unverified.iter().any(|claim| claim.is_same_defect(&carried))
         {
             since.fixed.push(old);
         } else {
@@ -104,67 +110,4 @@ fn is_fixed(
     let is_rule_on = Rule::named(&old.rule).is_some_and(|rule| settings.is_enabled(rule));
     carried.places.len() < Claim::from(old).places.len()
         || is_rule_on && !carried.places.iter().any(is_suppressed)
-}
-
-/// A finding, with the spec as the review that reported it read it.
-pub(crate) struct Reported {
-    pub root: PathBuf,
-    pub spec: String,
-    pub briefing: Briefing,
-    pub finding: Finding,
-}
-
-/// What the latest review to use this ID reported under it.
-pub(crate) fn reported(cwd: &Path, id: &str) -> Result<Reported, Failure> {
-    let mut outcomes = specrev_run::recorded(cwd, Review::COMMAND, &[WHOLE, PARTIAL])?;
-    let found = outcomes.find_map(|(root, spec, outcome): (_, _, StoredFindings)| {
-        let mut findings = outcome.findings.into_iter().chain(outcome.dismissed);
-        let finding = findings.find(|finding| finding.id == id)?;
-        // The same text has other offline findings under another config.
-        let briefing = briefings(&root, &spec)
-            .filter(|read| read.text_hash() == outcome.text_hash)
-            .min_by_key(|read| read.survey.findings.iter().all(|offline| offline.id != id))?;
-        Some(Reported { root, spec, briefing, finding })
-    });
-    found.ok_or_else(|| {
-        let help = "run `specrev review` in this project, and take the ID from its report";
-        Failure::new(Status::Error, format!("no review here has reported a finding `{id}`"), help)
-    })
-}
-
-/// A spec as a review read it, and what that review found.
-#[derive(Debug, Default)]
-pub(crate) struct Reviewed {
-    pub sources: Vec<Source>,
-    pub findings: Vec<Finding>,
-}
-
-/// The last review of a spec that ran to its end.
-pub(crate) fn last(root: &Path, spec: &str) -> Option<Reviewed> {
-    let mut briefings = briefings(root, spec);
-    let outcome: StoredFindings = recorded(root, spec, &[WHOLE]).next()?;
-    let briefing = briefings.find(|read| read.text_hash() == outcome.text_hash)?;
-    Some(Reviewed { sources: briefing.sources, findings: outcome.findings })
-}
-
-/// The spec as each review read it, newest first. Journals hold secrets masked, so the spec's files
-/// are read first to learn what the masks stand for.
-fn briefings(root: &Path, spec: &str) -> impl Iterator<Item = Briefing> {
-    let latest: Option<Briefing> = recorded(root, spec, &["spec"]).next();
-    let files = latest.iter().flat_map(|briefing| &briefing.sources);
-    for now in files.flat_map(|file| files::read(root, file.path())) {
-        outbound::remember(now.text());
-    }
-    recorded(root, spec, &["spec"])
-}
-
-/// What a spec's reviews recorded under a key, newest first.
-fn recorded<T: DeserializeOwned>(
-    root: &Path,
-    spec: &str,
-    keys: &[&str],
-) -> impl Iterator<Item = T> {
-    let all = specrev_run::recorded(root, Review::COMMAND, keys).into_iter().flatten();
-    all.filter(move |(project, subject, _)| project == root && subject == spec)
-        .map(|(_, _, value)| value)
 }

@@ -2,10 +2,13 @@
 
 mod change;
 mod history;
+mod past;
 mod ranking;
 mod readings;
 mod report;
+mod several;
 mod skeptic;
+mod small;
 
 use std::collections::HashMap;
 
@@ -14,25 +17,52 @@ use specrev_core::{Finding, Severity};
 use specrev_project::config::{Config, ConfigChoice};
 use specrev_project::load::Target;
 use specrev_project::{Failure, Report, files};
-use specrev_run::{Ending, Halt, Run, Site, Workflow};
+use specrev_run::{Ending, Halt, Run, SUBJECT_SEPARATOR, Site, Workflow};
 
 use self::change::SpecChange;
 pub use self::history::Since;
-pub(crate) use self::history::{last, reported};
+pub(crate) use self::past::{PastReview, Reported, last, reported};
+pub(crate) use self::ranking::with_earlier;
 use self::readings::{Answers, Readings};
 pub use self::readings::{ReadingOutcome, ReadingStatus, built_in_readings};
-pub use self::report::{Detail, SetAside};
+pub use self::report::{Detail, SetAside, SpecOutcome, nothing_changed};
+pub use self::several::Selection;
+use self::small::{Coverage, SmallResult, SmallReview};
 use crate::exports::hora::{self, FinishedReview, StageSeven};
 pub use crate::exports::hora::{Question, StageReport};
 use crate::judge::dismissal::Dismissals;
 use crate::judge::sweep::{SLIP, Sweep, SweepReport};
-use crate::judge::{self, Briefing, Claim, Code, Extent, Extras, REVIEWER};
+use crate::judge::{self, Briefing, Claim, Code, Extent, Extras, RECHECK, REVIEWER};
 
 /// Stored in the journal, with its options.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Review {
-    pub target: Target,
-    pub options: Options,
+    target: Target,
+    options: Options,
+    /// The further specs of a run that has several, which are all in one project.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    others: Vec<Target>,
+    /// The paths of them all, if there are several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    subject: Option<String>,
+}
+
+impl Review {
+    pub fn of(target: Target, options: Options) -> Self {
+        Self { target, options, others: Vec::new(), subject: None }
+    }
+
+    /// Adds more specs to the run.
+    pub fn and(mut self, others: &[Target]) -> Self {
+        self.others.extend_from_slice(others);
+        let paths: Vec<&str> = self.targets().map(|target| target.path.as_str()).collect();
+        self.subject = (paths.len() > 1).then(|| paths.join(SUBJECT_SEPARATOR));
+        self
+    }
+
+    fn targets(&self) -> impl Iterator<Item = &Target> {
+        std::iter::once(&self.target).chain(&self.others)
+    }
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -62,19 +92,23 @@ impl Workflow for Review {
     type Detail = Detail;
 
     fn site(&mut self) -> Site<'_> {
-        Site::of(&mut self.target)
+        let site = Site::of(&mut self.target);
+        Site { subject: self.subject.as_deref().unwrap_or(site.subject), ..site }
     }
 
     fn writes(&self) -> bool {
-        hora::applies_to(&self.target) && !self.options.no_write
+        self.targets().any(hora::applies_to) && !self.options.no_write
     }
 
     fn most_calls_after(&self, _: u64) -> u64 {
         // The quoter, and the skeptic.
-        1 + u64::from(self.options.thorough)
+        (1 + u64::from(self.options.thorough)) * self.targets().count() as u64
     }
 
     fn drive(&self, run: &mut Run<'_>) -> Ending<Detail> {
+        if !self.others.is_empty() {
+            return several::drive(self, run);
+        }
         let (input, code) = ReviewInput::read(self, run)?;
         let input = &input;
         let (findings, detail) = (input.offline_findings(), Detail::default());
@@ -96,11 +130,13 @@ struct ReviewInput<'a> {
     sweep: Option<Sweep>,
     change: Option<SpecChange>,
     hora: Option<StageSeven<'a>>,
+    coverage: Option<Coverage>,
+    small: Option<SmallReview>,
 }
 
 impl<'a> ReviewInput<'a> {
     fn read(
-        Review { target, options }: &'a Review,
+        Review { target, options, .. }: &'a Review,
         run: &mut Run<'_>,
     ) -> Result<(Self, Code), Failure> {
         run.announce(&format!("Reviewing {}", target.introduced()));
@@ -111,7 +147,21 @@ impl<'a> ReviewInput<'a> {
         let mut extent = options.extent.clone();
         extent.code &= options.wants(readings::CODE);
         extent.sweep &= options.wants(SLIP);
-        let (code, sweep) = extent.prepare(run, target, &config, &mut briefing)?;
+        extent.add_neighbours(run, target, &config, &mut briefing)?;
+        // Hora's stage 7 is complete only after its own readings.
+        let (coverage, baseline) = if hora::applies_to(target) {
+            (None, None)
+        } else {
+            small::plan(run, target, options, &config, &briefing)?
+        };
+        let small = baseline.and_then(|baseline| SmallReview::new(baseline, &briefing));
+        let (code, sweep) = match &small {
+            Some(small) => {
+                let changed = small.changed_text(&briefing);
+                (extent.add_code(run, target, &config, &mut briefing, &changed)?, None)
+            }
+            None => extent.prepare(run, target, &config, &mut briefing)?,
+        };
         let has_code = briefing.has_code();
         let all = run.step("readings", || readings::all(&target.root, &config.review, has_code))?;
         let readings = Readings::choose(all, options, sweep.is_some())?;
@@ -121,7 +171,21 @@ impl<'a> ReviewInput<'a> {
                 Some(run.step("change", || SpecChange::since(base, target, &briefing, &config))?);
         }
         let hora = StageSeven::of(target, &briefing, &config)?;
-        Ok((Self { target, options, config, briefing, readings, sweep, change, hora }, code))
+        Ok((
+            Self {
+                target,
+                options,
+                config,
+                briefing,
+                readings,
+                sweep,
+                change,
+                hora,
+                coverage,
+                small,
+            },
+            code,
+        ))
     }
 
     fn offline_findings(&self) -> Vec<Finding> {
@@ -158,7 +222,10 @@ impl Results<'_> {
             run.require(move || files::verify(&root, &sources));
         }
 
-        let claims = self.ask_models(run)?;
+        let SmallResult { open, fixed, new: claims } = match &self.input.small {
+            Some(small) => self.ask_about_edit(run, small)?,
+            None => SmallResult { new: self.ask_models(run)?, ..SmallResult::default() },
+        };
         let is_saved_meanwhile =
             run.step("saved-meanwhile", || match files::verify(&target.root, &briefing.sources) {
                 Err(failure) if is_continued => Err(failure),
@@ -168,10 +235,12 @@ impl Results<'_> {
         let found = ranking::to_findings(&claims, &mut self.detail.refuted);
         self.extras =
             found.iter().zip(claims).map(|(it, claim)| (it.id.clone(), claim.extras)).collect();
-        self.findings = ranking::rank(self.input.offline_findings(), found);
+        self.findings =
+            ranking::rank(self.input.offline_findings(), ranking::with_earlier(&open, found));
         ranking::assign_owners(&mut self.findings, self.input, &self.extras);
         self.set_dismissed_aside(run)?;
-        self.detail.since_last = history::compare(run, self.input, &self.findings, &self.detail)?;
+        self.detail.since_last =
+            history::compare(run, self.input, &mut self.findings, &self.detail, &fixed)?;
         self.detail.hora = self.export(run)?;
         if is_saved_meanwhile {
             let note =
@@ -179,6 +248,32 @@ impl Results<'_> {
             self.detail.notes.push(note.to_owned());
         }
         Ok(())
+    }
+
+    fn ask_about_edit(
+        &mut self,
+        run: &mut Run<'_>,
+        small: &SmallReview,
+    ) -> Result<SmallResult, Halt> {
+        let SmallResult { mut open, fixed, mut new } =
+            small.ask(run, &self.input.briefing, &mut self.code)?;
+        let (name, status) = (RECHECK.to_owned(), ReadingStatus::Ran);
+        self.detail.readings = vec![ReadingOutcome { name, status, error: None }];
+        self.detail.parts = 1;
+        let earlier = &small.baseline.run;
+        self.detail.builds_on = Some(earlier.clone());
+        self.detail.notes.push(format!(
+            "The edit since run {earlier} is small, so only the change and the passages that bear on it were read. `--fresh` reads everything."
+        ));
+
+        let known: Vec<Claim> = open.iter().map(|(_, claim)| claim.clone()).collect();
+        new.retain(|claim| !ranking::is_covered(claim, &known));
+        let sifted = ranking::sift(new, self.input);
+        let unplaced = open.extract_if(.., |(_, claim)| claim.places.is_empty());
+        self.detail.unverified =
+            unplaced.map(|(_, claim)| claim).chain(sifted.unverified).collect();
+        self.detail.notes.extend(sifted.note);
+        Ok(SmallResult { open, fixed, new: sifted.kept })
     }
 
     /// Returns the claims that count, each with a place in the spec.

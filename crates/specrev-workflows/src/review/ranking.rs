@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use specrev_core::{Finding, Severity, assign_ids};
+use specrev_core::{Finding, Severity, hash};
 
 use super::{ReviewInput, SetAside};
 use crate::judge::sweep::SLIP;
-use crate::judge::{Claim, Extras};
+use crate::judge::{Claim, Extras, assign_claim_ids};
 
 #[derive(Default)]
 pub(super) struct Sifted {
@@ -49,7 +49,7 @@ pub(super) fn sift(claims: Vec<Claim>, input: &ReviewInput<'_>) -> Sifted {
 }
 
 /// Whether one of `known` reports the same defect, at no lower a severity.
-fn is_covered(claim: &Claim, known: &[Claim]) -> bool {
+pub(super) fn is_covered(claim: &Claim, known: &[Claim]) -> bool {
     known.iter().any(|known| known.severity >= claim.severity && known.is_same_defect(claim))
 }
 
@@ -65,9 +65,23 @@ fn merge_into(claims: &mut Vec<Claim>, claim: Claim) {
 pub(super) fn to_findings(claims: &[Claim], refuted: &mut [SetAside]) -> Vec<Finding> {
     let mut findings: Vec<Finding> = claims.iter().filter_map(Claim::to_finding).collect();
     findings.extend(refuted.iter().map(|refuted| refuted.finding.clone()));
-    assign_ids(&mut findings);
+    assign_claim_ids(&mut findings);
     for (refuted, finding) in refuted.iter_mut().zip(findings.split_off(claims.len())) {
         refuted.finding = finding;
+    }
+    findings
+}
+
+/// The findings that are still open, under the IDs that they had, and then the new ones.
+pub(crate) fn with_earlier(open: &[(String, Claim)], new: Vec<Finding>) -> Vec<Finding> {
+    let kept =
+        |(id, claim): &(String, Claim)| Some(Finding { id: id.clone(), ..claim.to_finding()? });
+    let mut findings: Vec<Finding> = open.iter().filter_map(kept).collect();
+    for mut finding in new {
+        while findings.iter().any(|known| known.id == finding.id) {
+            finding.id = hash::of_bytes(&finding.id)[..finding.id.len()].to_owned();
+        }
+        findings.push(finding);
     }
     findings
 }

@@ -2,10 +2,11 @@
 
 use serde::Serialize;
 use specrev_core::{Finding, Location, Rule, Severity};
-use specrev_project::Status;
 use specrev_project::paths::{HasPaths, Visit};
+use specrev_project::{Report, Status};
+use specrev_run::{RunInfo, RunReport, Workflow};
 
-use super::{ReadingOutcome, ReadingStatus, Since, StageReport};
+use super::{ReadingOutcome, ReadingStatus, Review, Since, StageReport};
 use crate::judge::sweep::SLIP;
 use crate::judge::{Claim, WhatWasRead};
 
@@ -24,6 +25,31 @@ pub struct Detail {
     pub notes: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hora: Option<StageReport>,
+    /// For a small review, the run whose findings it took up.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub builds_on: Option<String>,
+    /// If the run has several specs, how each came out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reviews: Vec<SpecOutcome>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct SpecOutcome {
+    pub spec: String,
+    pub status: Status,
+    /// The IDs of its findings.
+    pub findings: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub builds_on: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hora: Option<StageReport>,
+}
+
+/// The report where `--changed` finds no spec.
+pub fn nothing_changed(since: &str) -> RunReport<Detail> {
+    let notes = vec![format!("No spec has changed since `{since}`.")];
+    Report::new(Review::COMMAND, Status::Clean, Detail { notes, ..Detail::default() })
+        .with_run(RunInfo::default())
 }
 
 /// A finding that does not count, and why.
@@ -48,13 +74,17 @@ impl Detail {
         }
     }
 
+    /// Whether a finding that matters may have been missed.
+    pub(super) fn is_in_doubt(&self) -> bool {
+        self.unverified.iter().any(Claim::matters)
+            || self.readings.iter().any(|reading| reading.status == ReadingStatus::Failed)
+    }
+
     /// The review's status and exit code.
     pub(super) fn status(&self, findings: &[Finding], fail_on: Severity) -> (Status, u8) {
-        let is_in_doubt = self.unverified.iter().any(Claim::matters)
-            || self.readings.iter().any(|reading| reading.status == ReadingStatus::Failed);
         if findings.iter().any(|finding| finding.severity >= fail_on) {
             (Status::Findings, 1)
-        } else if is_in_doubt {
+        } else if self.is_in_doubt() {
             (Status::Inconclusive, Status::Inconclusive.exit_code())
         } else if findings.is_empty() {
             (Status::Clean, 0)
@@ -75,6 +105,8 @@ impl HasPaths for Detail {
             since.fixed.visit_paths(visit);
             since.not_repeated.visit_paths(visit);
         }
-        self.hora.iter_mut().flat_map(|stage| &mut stage.written).for_each(visit);
+        self.reviews.iter_mut().for_each(|review| visit(&mut review.spec));
+        let stages = self.reviews.iter_mut().flat_map(|it| &mut it.hora).chain(&mut self.hora);
+        stages.flat_map(|stage| &mut stage.written).for_each(visit);
     }
 }

@@ -1,6 +1,6 @@
 //! What became of each finding. Its serialised fields are part of the report's JSON.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use specrev_core::quote::Matcher;
 use specrev_core::{Severity, Source};
 use specrev_run::Question;
@@ -23,6 +23,10 @@ pub struct Ledger {
     #[serde(skip)]
     pub(super) has_failed_reading: bool,
     pub questions: Vec<QuestionEntry>,
+
+    /// The findings that the run was given, if it did not look for its own.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub chosen: Vec<ChosenEntry>,
 
     pub passes: Vec<PassCounts>,
     pub fix_failures: Vec<FixFailure>,
@@ -77,6 +81,51 @@ pub struct LedgerEntry {
 }
 
 #[derive(Debug, Clone, Serialize)]
+pub struct ChosenEntry {
+    /// Its ID in the review.
+    pub id: String,
+    pub severity: Severity,
+    pub title: String,
+    pub outcome: ChosenOutcome,
+    #[serde(skip)]
+    pub(super) claim: Claim,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ChosenOutcome {
+    /// The run stopped before it was settled, or before its fix was checked.
+    Pending,
+    Fixed,
+    /// It was edited, but the check found that it still holds.
+    NotFixed,
+    Disputed,
+    /// The author's edit could not be made.
+    Unplaced,
+    Asked,
+    Skipped,
+    Dismissed,
+    /// None of the words that it quotes are in the spec any more.
+    Outdated,
+}
+
+impl ChosenOutcome {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::Fixed => "fixed",
+            Self::NotFixed => "not fixed",
+            Self::Disputed => "disputed",
+            Self::Unplaced => "unplaced",
+            Self::Asked => "asked",
+            Self::Skipped => "skipped",
+            Self::Dismissed => "dismissed",
+            Self::Outdated => "outdated",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize)]
 pub struct QuestionEntry {
     #[serde(flatten)]
     pub question: Question,
@@ -92,9 +141,12 @@ pub struct QuestionEntry {
     /// Whether the user has been shown it.
     #[serde(skip)]
     pub(super) was_asked: bool,
+    /// Whether its answer is in the draft, but not yet on disk.
+    #[serde(skip)]
+    pub(super) is_unsaved: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum QuestionStatus {
     Open,
@@ -136,6 +188,20 @@ pub struct Advice {
 }
 
 impl QuestionEntry {
+    pub(super) fn new(question: Question, claim: &Claim, round: u32) -> Self {
+        Self {
+            question,
+            round,
+            severity: claim.severity,
+            finding: claim.message.clone(),
+            status: QuestionStatus::Open,
+            answer: None,
+            claims: vec![claim.clone()],
+            was_asked: false,
+            is_unsaved: false,
+        }
+    }
+
     /// Whether it keeps the run from being clean.
     pub(super) fn blocks(&self) -> bool {
         self.status != QuestionStatus::Answered && self.severity >= Severity::Medium

@@ -2,14 +2,20 @@
 //!
 //! [`rounds`] is the loop, with its two policies. In each round the [`author`] edits a [`draft`],
 //! which [`save`] then writes and commits. The [`ledger`] records what became of each finding.
+//!
+//! A run may also [`start`] from a review, a dry run or the answers in a file of [`questions`].
+//! [`undo`] takes one back.
 
 mod author;
 mod draft;
 mod ledger;
 pub(crate) mod own_prompt;
+pub mod questions;
 mod rounds;
 mod save;
+mod start;
 mod stored;
+pub mod undo;
 
 use serde::{Deserialize, Serialize};
 use specrev_core::Finding;
@@ -18,11 +24,15 @@ use specrev_project::load::Target;
 use specrev_project::paths::{HasPaths, Visit};
 use specrev_project::{Failure, Report, Status};
 use specrev_run::model::Effort;
-use specrev_run::{Ending, Halt, Run, Site, Workflow};
+use specrev_run::{Audience, Ending, Halt, Run, Site, Workflow};
 
 use self::draft::Draft;
-pub use self::ledger::{Ledger, LedgerEntry, QuestionEntry, QuestionStatus};
+pub use self::ledger::{
+    ChosenEntry, ChosenOutcome, Ledger, LedgerEntry, QuestionEntry, QuestionStatus,
+};
 use self::save::SaveSummary;
+pub use self::start::Start;
+pub use self::stored::Commit;
 use crate::judge::{Briefing, Extent, REVIEWER, WhatWasRead};
 
 /// The inputs of a run, which its journal stores under these field names.
@@ -46,6 +56,7 @@ pub struct Options {
     /// The text of a team's own prompt for the reviewer.
     pub reviewer_prompt: Option<String>,
     pub extent: Extent,
+    pub start: Start,
 }
 
 #[derive(
@@ -91,6 +102,9 @@ impl Options {
 pub struct Detail {
     /// The absolute path.
     pub spec: String,
+    /// Whether the run was given its work, and did not read the whole spec.
+    #[serde(skip)]
+    pub is_chosen: bool,
     #[serde(flatten)]
     pub ledger: Ledger,
     #[serde(flatten)]
@@ -129,6 +143,10 @@ impl Workflow for Revise {
     }
 
     fn most_calls_after(&self, first: u64) -> u64 {
+        if !matches!(self.options.start, Start::Reading) {
+            // The author's turn for the answers, and the check.
+            return 2;
+        }
         // Each round is the reviewer's calls and the author's.
         (first + 1) * u64::from(self.options.last_round()) - first
     }
@@ -148,10 +166,19 @@ impl Workflow for Revise {
         };
         let (config, mut briefing) =
             self.read(run).map_err(|failure| unrevised(failure, None, &[]))?;
-        run.require_models(&[REVIEWER, author::ROLE])
+        let (mut extent, mut roles) = (options.extent.clone(), &[REVIEWER, author::ROLE][..]);
+        extent.sweep &= matches!(options.start, Start::Reading);
+        match options.start {
+            Start::DryRun { .. } => (extent, roles) = (Extent::default(), &[]),
+            Start::Findings { is_interactive: true, .. } => {
+                require_audience(run)
+                    .map_err(|failure| unrevised(failure, Some(&briefing), &[]))?;
+            }
+            _ => {}
+        }
+        run.require_models(roles)
             .map_err(|failure| unrevised(failure, Some(&briefing), &briefing.survey.findings))?;
-        let (code, sweep) = options
-            .extent
+        let (code, sweep) = extent
             .prepare(run, target, &config, &mut briefing)
             .map_err(|failure| unrevised(failure, Some(&briefing), &[]))?;
         let draft = Draft::new(run, self, config, briefing.clone())
@@ -162,6 +189,18 @@ impl Workflow for Revise {
             (Err(halt), results) => Err(halt.with(self.report(Status::Error, results))),
         }
     }
+}
+
+/// Fails before any call is paid for, if there is nobody to choose among the fixes.
+fn require_audience(run: &mut Run<'_>) -> Result<(), Failure> {
+    let was_attended = run.attend(true);
+    let is_heard = run.is_person_here() || run.audience() == Audience::Host;
+    run.attend(was_attended);
+    if is_heard || run.is_estimate() || run.is_continued() {
+        return Ok(());
+    }
+    let help = "name the findings with `--only`, and preview their edits with `--dry-run`";
+    Err(Failure::new(Status::Error, "`--interactive` needs a terminal", help))
 }
 
 impl Revise {
@@ -178,7 +217,9 @@ impl Revise {
     fn report(&self, status: Status, results: Results) -> Report<Detail> {
         let Results { briefing, findings, ledger, saved, read } = results;
         let spec = self.target.absolute().display().to_string();
-        let mut report = Report::new(Self::COMMAND, status, Detail { spec, ledger, saved, read });
+        let is_chosen = !matches!(self.options.start, Start::Reading);
+        let mut report =
+            Report::new(Self::COMMAND, status, Detail { spec, is_chosen, ledger, saved, read });
         report.findings = findings;
         if let Some(briefing) = briefing {
             briefing.describe(&mut report);

@@ -2,6 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 use specrev_core::Source;
+use specrev_run::Question;
+
+use super::QuestionStatus;
+use crate::judge::Claim;
 
 /// The spec with the author's edits, and the outcome for each finding's number.
 #[derive(Debug, Serialize, Deserialize)]
@@ -39,7 +43,7 @@ impl AuthorOutcome {
 
 /// Where the run left git. Nothing is written or committed if git has moved from there.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct GitPosition {
+pub(crate) struct GitPosition {
     pub branch: String,
     /// `None` before a repository's first commit.
     pub head: Option<String>,
@@ -64,4 +68,34 @@ pub(super) enum CommitAttempt {
     },
     /// A hook changed the spec and no commit was made. The next attempt commits this text.
     Fixed { fixed_by_hook: Vec<Source> },
+}
+
+/// The spec as late answers found it.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Reread {
+    pub sources: Vec<Source>,
+    /// Why the answers cannot be committed, if the user has changed the spec and they cannot.
+    pub uncommittable: Option<String>,
+}
+
+/// How a run stands, for `questions` and `--apply`.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Standing {
+    pub questions: Vec<StoredQuestion>,
+    /// Each finding that was edited, with the edit's summary.
+    pub fixes: Vec<(Claim, String)>,
+    /// The spec before and after a dry run that has ended.
+    pub dry_run: Option<(Vec<Source>, Vec<Source>)>,
+}
+
+impl Standing {
+    pub(super) const KEY: &str = "standing";
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct StoredQuestion {
+    pub question: Question,
+    pub status: QuestionStatus,
+    pub answer: Option<String>,
+    pub claim: Claim,
 }

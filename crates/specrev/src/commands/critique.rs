@@ -5,15 +5,15 @@ use std::io::{self, IsTerminal, Read, Write};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Value, json};
 use specrev_core::Dialect;
-use specrev_project::{Failure, Report};
+use specrev_project::{Failure, NextStep, Report, SpecSummary};
 use specrev_run::RunReport;
 use specrev_workflows::critique::{
-    self, Critique, Detail, Drift, Inherit, Lang, Lens, OPEN, Offer, Options, Reuse,
+    self, Critique, Detail, Drift, Grade, Inherit, Lang, Lens, OPEN, Offer, Options, Reuse,
 };
 
 use super::review::list;
 use crate::options::Global;
-use crate::render::{self, Block, Outline};
+use crate::render::{self, Block, Outline, Wording, next_step};
 use crate::running::{Body, StartArgs};
 
 #[derive(Debug, clap::Args)]
@@ -234,10 +234,7 @@ impl Body for Detail {
             });
             blocks.extend(list("Dropped", dropped));
         }
-        blocks.extend(list(
-            "Decisions",
-            detail.decisions.iter().map(|offer| decision(offer, report.run.name.as_deref())),
-        ));
+        blocks.extend(list("Decisions", detail.decisions.iter().map(decision)));
         blocks.extend(list("Notes", detail.notes.iter().cloned()));
 
         blocks.push(Block::Heading("Summary".to_owned()));
@@ -265,19 +262,41 @@ impl Body for Detail {
         blocks.push(Block::Field("Report", file.clone()));
         blocks
     }
+
+    fn wording(report: &RunReport<Self>) -> Wording {
+        // Without a critique, the findings are those of `check`.
+        match report.detail.report {
+            Some(_) => Wording { severity: Grade::name_of, ..Wording::WITH_IDS },
+            None => Wording::WITH_IDS,
+        }
+    }
+
+    fn next_steps(report: &RunReport<Self>, run: &str) -> Vec<NextStep> {
+        let Some(open) = report.detail.decisions.iter().find(|offer| offer.outcome == OPEN) else {
+            let spec = report.specs.first().filter(|_| report.detail.report.is_some());
+            let review = |spec: &SpecSummary| {
+                next_step("Test whether it can be built from", &["review", &spec.path])
+            };
+            return Vec::from_iter(spec.map(review));
+        };
+        let answer = format!("{}=NUMBER", open.id);
+        vec![
+            next_step("Settle the decisions in a terminal", &["resume", run]),
+            next_step(
+                "Or settle one by its option's number",
+                &["resume", run, "--answer", &answer],
+            ),
+        ]
+    }
 }
 
-fn decision(Offer { id, title, evidence, options, outcome }: &Offer, run: Option<&str>) -> String {
+fn decision(Offer { id, title, evidence, options, outcome }: &Offer) -> String {
     if outcome != OPEN {
         return format!("{title} ({evidence}): {outcome}");
     }
     let options: Vec<String> =
         options.iter().zip(1..).map(|(option, number)| format!("{number}. {option}")).collect();
-    format!(
-        "{title} ({evidence})\n{}\nTo settle it: `specrev resume {} --answer {id}=NUMBER`",
-        options.join("  "),
-        run.unwrap_or_default()
-    )
+    format!("{id}: {title} ({evidence})\n{}", options.join("\n"))
 }
 
 impl Outline for Report<Drift> {

@@ -12,8 +12,8 @@ use super::reading::ExtentArgs;
 use super::review::{ReadingArgs, list};
 use super::revise::Loop;
 use crate::options::Global;
-use crate::render::Block;
-use crate::running::{self, Body, StartArgs, spend};
+use crate::render::{Block, spend};
+use crate::running::{self, Body, StartArgs};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

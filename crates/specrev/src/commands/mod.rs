@@ -9,6 +9,7 @@ mod gate;
 mod generate;
 mod init;
 mod mcp;
+mod questions;
 mod reading;
 mod resume;
 mod review;
@@ -17,6 +18,7 @@ mod rule;
 mod runs;
 mod server;
 mod trace;
+mod undo;
 pub(crate) mod usage;
 
 use clap::{Parser, Subcommand};
@@ -40,8 +42,12 @@ pub(crate) enum Command {
     Check(check::Args),
     /// Have a model test whether a spec's parts agree and suffice
     Review(review::Args),
-    /// Review a spec and fix it, round after round
+    /// Fix the findings that you choose, or review and fix round after round
     Revise(revise::Args),
+    /// Write the open questions to a file that the spec's owner can fill in
+    Questions(questions::Args),
+    /// Take back a revision
+    Undo(undo::Args),
     /// Get an opinion on whether a spec is worth building
     Critique(critique::Args),
     /// Run the tests, and tie each acceptance criterion to one that ran and passed
@@ -54,7 +60,9 @@ pub(crate) enum Command {
     Answer(resume::AnswerArgs),
     /// Carry on a run that was stopped, or that has questions open
     Resume(resume::Args),
-    /// List the runs kept in this project
+    /// End an unfinished run for good
+    Cancel(runs::CancelArgs),
+    /// List the runs kept in this project, or clear old ones away
     Runs(runs::Args),
     /// Say which models are named, and whether they answer
     Doctor(doctor::Args),
@@ -82,6 +90,9 @@ impl Command {
             Self::Check(args) => check::run(args, global),
             Self::Review(args) => review::run(args, global),
             Self::Revise(args) => revise::run(args, global),
+            Self::Questions(args) => questions::run(args, global),
+            Self::Undo(args) => undo::run(args, global),
+            Self::Cancel(args) => runs::cancel(args, global),
             Self::Critique(args) => critique::run(args, global),
             Self::Dismiss(args) => dismiss::run(args, global),
             Self::Trace(args) => trace::run(args, global),

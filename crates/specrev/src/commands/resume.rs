@@ -23,6 +23,9 @@ pub(crate) struct Args {
     /// Decline a question, so that it is never asked again; may be repeated
     #[arg(long = "decline", value_name = "ID")]
     declined: Vec<String>,
+    /// Leave a question open for now, and go on; may be repeated
+    #[arg(long, value_name = "ID")]
+    later: Vec<String>,
     #[command(flatten)]
     run_args: RunArgs,
     /// How much `revise` may lengthen the spec, in percent
@@ -55,6 +58,12 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
     }
     for id in &args.declined {
         saved.answer(id, r#"{"declined":true}"#)?;
+    }
+    for id in &args.later {
+        saved.answer(id, r#"{"later":true}"#)?;
+    }
+    if !args.run_args.no_input {
+        saved.attend();
     }
     finish(saved, options, global)
 }

@@ -1,22 +1,31 @@
 //! `specrev review`.
 
-use specrev_core::{Finding, Severity};
-use specrev_project::{Failure, load};
+use std::path::PathBuf;
+
+use specrev_core::{Dialect, Finding, Severity};
+use specrev_project::{Failure, NextStep};
 use specrev_run::RunReport;
 use specrev_workflows::review::{
-    self, Detail, Options, ReadingStatus, Review, SetAside, Since, StageReport,
+    self, Detail, Options, ReadingStatus, Review, Selection, SetAside, Since, StageReport,
 };
 use specrev_workflows::{Claim, SLIP};
 
 use super::reading::{ContextArgs, what_was_read};
-use crate::options::{Global, SpecArgs};
-use crate::render::{self, Block, counted};
+use crate::options::Global;
+use crate::render::{self, Block, counted, next_step};
 use crate::running::{Body, StartArgs};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    #[command(flatten)]
-    spec: SpecArgs,
+    /// Each a spec's file or folder [default: the evident one below the current folder]
+    #[arg(value_name = "SPEC")]
+    specs: Vec<PathBuf>,
+    /// Read the specs as this dialect, in place of detecting it
+    #[arg(long, value_name = "NAME")]
+    dialect: Option<Dialect>,
+    /// Review the specs that have changed since this commit
+    #[arg(long, value_name = "REF")]
+    changed: Option<String>,
     #[command(flatten)]
     readings: ReadingArgs,
     #[command(flatten)]
@@ -48,15 +57,23 @@ fn readings_help() -> String {
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
-    let Args { spec, readings, context, base, fail_on, no_write, start } = args;
+    let Args { specs, dialect, changed, readings, context, base, fail_on, no_write, start } = args;
     let ReadingArgs { readings, thorough } = readings;
-    let target = match &base {
-        Some(base) if spec.spec.is_none() => load::resolve_changed(base, spec.dialect)?,
-        _ => spec.resolve()?,
+    let config = global.config_choice();
+    let selection = Selection {
+        paths: &specs,
+        dialect,
+        changed: changed.as_deref(),
+        base: base.as_deref(),
+        config: &config,
     };
-    let (config, extent) = (global.config_choice(), context.extent(&target)?);
+    let targets = selection.targets()?;
+    let Some((target, others)) = targets.split_first() else {
+        return Ok(render::emit(review::nothing_changed(&changed.unwrap_or_default()), global));
+    };
+    let extent = context.extent(target)?;
     let options = Options { config, extent, readings, thorough, base, fail_on, no_write };
-    start.start(Review { target, options }, None, global)
+    start.start(Review::of(target.clone(), options).and(others), None, global)
 }
 
 impl Body for Detail {
@@ -94,7 +111,7 @@ impl Body for Detail {
         blocks.push(Block::Heading("Summary".to_owned()));
         let has_review = !detail.readings.is_empty() && report.error.is_none();
         if has_review && !report.findings.is_empty() {
-            blocks.push(index(&report.findings, detail.since_last.as_ref()));
+            blocks.extend(index(&report.findings, detail.since_last.as_ref()));
         }
         let mut read = render::what_was_read(&report.specs);
         if detail.parts > 1 {
@@ -115,19 +132,58 @@ impl Body for Detail {
             blocks.push(Block::Field("Since the last review", counts));
         }
         blocks.extend(detail.hora.as_ref().map(stage_seven).unwrap_or_default());
+        for one in &detail.reviews {
+            let found = counted(one.findings.len(), "findings");
+            blocks
+                .push(Block::Field("Spec", format!("{}: {}, with {found}", one.spec, one.status)));
+            blocks.extend(one.hora.as_ref().map(stage_seven).unwrap_or_default());
+        }
         blocks.push(Block::Field("Status", report.status.to_string()));
         blocks
     }
+
+    fn next_steps(report: &RunReport<Self>, run: &str) -> Vec<NextStep> {
+        let Some(first) = report.findings.first().filter(|_| !run.is_empty()) else {
+            return Vec::new();
+        };
+        let mut revise = vec!["revise"];
+        let reviews = report.detail.reviews.iter();
+        revise.extend(
+            reviews.filter(|it| it.findings.contains(&first.id)).map(|it| &*it.spec).next(),
+        );
+        revise.extend(["--from", run]);
+        let with = |more: &[&'static str]| [&revise[..], more].concat();
+        let mut steps = vec![
+            next_step(
+                "Go through the findings, each with its proposed fix",
+                &with(&["--interactive"]),
+            ),
+            next_step("Or fix just the ones that you name", &with(&["--only", "ID,ID"])),
+        ];
+        if report.findings.iter().any(|finding| finding.question.is_some()) {
+            steps.push(next_step("Write the questions to a file for the owner", &["questions"]));
+        }
+        steps
+    }
 }
 
-/// Each finding on a line, with the ID that `specrev dismiss` takes.
-fn index(findings: &[Finding], since: Option<&Since>) -> Block<'static> {
-    let row = |Finding { id, severity, location, message, .. }: &Finding| {
+/// Each finding on a line under its file, with the ID that other commands take.
+fn index(findings: &[Finding], since: Option<&Since>) -> Vec<Block<'static>> {
+    let mut files: Vec<(&str, Vec<Vec<String>>)> = Vec::new();
+    for Finding { id, severity, location, message, .. } in findings {
         let new = if since.is_some_and(|since| since.new.contains(id)) { "(new) " } else { "" };
-        vec![id.clone(), severity.to_string(), location.line.to_string(), format!("{new}{message}")]
-    };
-    let header = vec!["ID", "Severity", "Line", "Finding"];
-    Block::Table { header, rows: findings.iter().map(row).collect() }
+        let row = vec![
+            id.clone(),
+            severity.to_string(),
+            location.line.to_string(),
+            format!("{new}{message}"),
+        ];
+        match files.iter_mut().find(|(file, _)| *file == location.file) {
+            Some((_, rows)) => rows.push(row),
+            None => files.push((&location.file, vec![row])),
+        }
+    }
+    files.into_iter().map(|(file, rows)| Block::Index { file: file.to_owned(), rows }).collect()
 }
 
 fn stage_seven(stage: &StageReport) -> Vec<Block<'static>> {

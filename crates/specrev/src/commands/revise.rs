@@ -3,32 +3,31 @@
 use std::path::PathBuf;
 
 use specrev_core::{Finding, Severity};
-use specrev_project::{Failure, Status, files};
+use specrev_project::{Failure, NextStep, Status, files, paths};
 use specrev_run::RunReport;
 use specrev_workflows::revise::{
-    Detail, Ledger, LedgerEntry, LoopKind, Options, QuestionEntry, QuestionStatus, Revise,
+    ChosenEntry, Commit, Detail, Ledger, LedgerEntry, LoopKind, Options, QuestionEntry,
+    QuestionStatus, Revise, Start,
 };
 
 use super::reading::{ContextArgs, what_was_read};
 use super::review::{list, unverified};
 use crate::options::{Global, SpecArgs};
-use crate::render::Block;
+use crate::render::{Block, next_step};
 use crate::running::{self, Body, StartArgs};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
     spec: SpecArgs,
-    /// How the rounds go
-    #[arg(long = "loop", value_enum, default_value_t, value_name = "LOOP")]
-    kind: Loop,
-    /// Never run more rounds than this [default: 20 for the debate, 5 passes]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    max_rounds: Option<u32>,
+    #[command(flatten)]
+    given: GivenArgs,
+    #[command(flatten)]
+    rounds: RoundArgs,
     /// Work on a copy, and print the diff
     #[arg(long)]
     dry_run: bool,
-    /// Commit each round [default for the debate]
+    /// Commit each round [default, but for the passes]
     #[arg(long, conflicts_with = "no_commit")]
     commit: bool,
     /// Leave git alone, and keep the original with the run [default for the passes]
@@ -37,9 +36,6 @@ pub(crate) struct Args {
     /// Change only the section under this heading
     #[arg(long, value_name = "TITLE")]
     section: Option<String>,
-    /// The team's own prompt for the reviewer
-    #[arg(long, value_name = "FILE")]
-    reviewer_prompt: Option<PathBuf>,
     #[command(flatten)]
     context: ContextArgs,
     #[command(flatten)]
@@ -47,6 +43,41 @@ pub(crate) struct Args {
     /// How much longer the spec may become, in percent [default: 200, or 20 kB if that is more]
     #[arg(long, value_name = "PERCENT", help_heading = "Budget", value_parser = running::percent)]
     max_growth: Option<u64>,
+}
+
+#[derive(Debug, clap::Args)]
+#[group(id = "given", conflicts_with = "rounds")]
+struct GivenArgs {
+    /// Fix the findings of this review, or with `last` of the latest, and check the fixes
+    #[arg(long, value_name = "RUN")]
+    from: Option<String>,
+    /// Fix only these of a review's findings; a rule's name, such as `slip`, stands for all of its
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    only: Vec<String>,
+    /// Show each of a review's findings with its proposed fix, and ask what to do
+    #[arg(long, conflicts_with = "no_input")]
+    interactive: bool,
+    /// Write in the answers from a file of questions [default: `specrev-questions.md`]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["from", "only", "interactive"])]
+    answers: Option<Option<PathBuf>>,
+    /// Make the edits of this dry run, without a call
+    #[arg(long, value_name = "RUN")]
+    #[arg(conflicts_with_all = ["spec", "from", "only", "interactive", "answers", "dry_run", "section"])]
+    apply: Option<String>,
+}
+
+#[derive(Debug, clap::Args)]
+#[group(id = "rounds")]
+struct RoundArgs {
+    /// How the rounds go
+    #[arg(long = "loop", value_enum, default_value_t, value_name = "LOOP")]
+    kind: Loop,
+    /// Never run more rounds than this [default: 20 for the debate, 5 passes]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    max_rounds: Option<u32>,
+    /// The team's own prompt for the reviewer
+    #[arg(long, value_name = "FILE")]
+    reviewer_prompt: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, Copy, Default, clap::ValueEnum)]
@@ -68,16 +99,33 @@ impl From<Loop> for LoopKind {
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
-    let target = args.spec.resolve()?;
+    let (cwd, config) = (running::current_folder()?, global.config_choice());
+    let named = args.spec.spec.as_ref().map(|_| args.spec.resolve()).transpose()?;
+    let GivenArgs { from, only, interactive, answers, apply } = args.given;
+    let (target, start) = if let Some(run) = apply {
+        Start::dry_run(&cwd, &run)?
+    } else if let Some(file) = answers {
+        Start::answers(&cwd, named, file.as_deref(), &config)?
+    } else if from.is_some() || interactive || !only.is_empty() {
+        Start::findings(&cwd, named, from.as_deref(), &only, interactive)?
+    } else {
+        (named.map_or_else(|| args.spec.resolve(), Ok)?, Start::Reading)
+    };
     let options = Options {
-        config: global.config_choice(),
-        kind: args.kind.into(),
-        max_rounds: args.max_rounds,
+        config,
+        start,
+        kind: args.rounds.kind.into(),
+        max_rounds: args.rounds.max_rounds,
         dry_run: args.dry_run,
         commit: (args.commit || args.no_commit).then_some(args.commit),
         extent: args.context.extent(&target)?,
         section: args.section,
-        reviewer_prompt: args.reviewer_prompt.as_deref().map(files::read_text).transpose()?,
+        reviewer_prompt: args
+            .rounds
+            .reviewer_prompt
+            .as_deref()
+            .map(files::read_text)
+            .transpose()?,
     };
     args.start.start(Revise { target, options }, args.max_growth, global)
 }
@@ -86,42 +134,87 @@ impl Body for Detail {
     fn body(report: &RunReport<Self>, verbose: bool) -> Vec<Block<'_>> {
         let Self { ledger, saved, read, .. } = &report.detail;
         let mut blocks = Vec::new();
-        blocks.extend(saved.diff.as_deref().filter(|diff| !diff.is_empty()).map(Block::Diff));
+        if let Some(diff) = saved.diff.as_deref().filter(|diff| !diff.is_empty()) {
+            blocks.extend([Block::Diff(diff), Block::Paragraph(String::new())]);
+        }
         blocks.extend(match ledger.kind {
+            _ if report.detail.is_chosen => chosen(report),
             LoopKind::Debate => debate(report),
             LoopKind::Passes => passes(report),
         });
         blocks.extend(unverified(&ledger.unverified));
         blocks.extend(list("Questions", ledger.questions.iter().map(question)));
-        let has_open = ledger.questions.iter().any(|entry| entry.status == QuestionStatus::Open);
-        if has_open
-            && report.error.is_none()
-            && let Some(run) = &report.run.name
-        {
-            blocks.push(Block::Paragraph(format!("To answer, run `specrev resume {run}` in a terminal, or add `--answer ID=TEXT` to it.")));
-        }
         blocks.extend(list("Notes", ledger.notes.iter().cloned()));
-        let commits =
-            saved.commits.iter().map(|commit| format!("{:.10} {}", commit.hash, commit.subject));
-        if ledger.kind == LoopKind::Debate && saved.diff.is_none() && saved.original.is_none() {
+        let commits = saved.commits.iter().map(commit);
+        if ledger.kind == LoopKind::Debate && !saved.dry_run && saved.original.is_none() {
             blocks.extend(list_or_none("Commits", commits));
         } else {
             blocks.extend(list("Commits", commits));
         }
         blocks.push(Block::Paragraph(String::new()));
-        if ledger.rounds > 0 {
+        if ledger.rounds > 0 && (report.run.usage.calls > 0 || !report.detail.is_chosen) {
             blocks.extend(what_was_read(read, verbose));
         }
         if !ledger.applied.is_empty() {
             blocks.push(Block::Field("Length", format!("{:+}%", saved.growth_percent)));
         }
         blocks.extend(saved.original.clone().map(|folder| Block::Field("Original", folder)));
-        if saved.diff.is_some() {
+        if saved.dry_run {
             blocks.push(Block::Field("Dry run", "nothing was written".to_owned()));
         }
         blocks.extend(report.error.clone().map(|error| Block::Field("Error", error)));
         blocks
     }
+
+    fn next_steps(report: &RunReport<Self>, run: &str) -> Vec<NextStep> {
+        let Self { spec, ledger, saved, is_chosen, .. } = &report.detail;
+        let has_edits = saved.diff.as_ref().is_some_and(|diff| !diff.is_empty());
+        let mut steps = Vec::new();
+        if saved.dry_run && has_edits {
+            steps.push(next_step("Make these edits, without a call", &["revise", "--apply", run]));
+        }
+        if let Some(open) = ledger.questions.iter().find(|it| it.status == QuestionStatus::Open) {
+            let answer = format!("{}=TEXT", open.question.id);
+            steps.extend([
+                next_step("Answer the questions in a terminal", &["resume", run]),
+                next_step(
+                    "Or answer one, with a number or in words",
+                    &["resume", run, "--answer", &answer],
+                ),
+                next_step("Or write them to a file for the owner", &["questions"]),
+            ]);
+        }
+        if has_edits && !saved.dry_run {
+            if *is_chosen {
+                let spec = paths::shown(spec.as_ref());
+                steps.push(next_step("See how the whole spec stands now", &["review", &spec]));
+            }
+            steps.push(next_step("Take the edits back", &["undo", run]));
+        }
+        steps
+    }
+}
+
+pub(super) fn commit(commit: &Commit) -> String {
+    format!("{:.10} {}", commit.hash, commit.subject)
+}
+
+fn chosen(report: &RunReport<Detail>) -> Vec<Block<'_>> {
+    let Detail { spec, ledger, .. } = &report.detail;
+    let mut blocks = vec![
+        Block::Findings(&report.findings),
+        Block::Field("Spec", paths::shown(spec.as_ref())),
+        Block::Field("Status", report.status.to_string()),
+    ];
+    let row = |ChosenEntry { id, severity, title, outcome, .. }: &ChosenEntry| {
+        vec![id.clone(), severity.to_string(), outcome.describe().to_owned(), title.clone()]
+    };
+    let header = vec!["ID", "Severity", "Outcome", "Finding"];
+    blocks.extend(table("Chosen findings", header, ledger.chosen.iter().map(row).collect()));
+    blocks.extend(list("Applied", ledger.applied.iter().map(|entry| entry.summary.clone())));
+    let reason = |entry: &LedgerEntry| format!("{}\nReason: {}", entry.title, entry.reason);
+    blocks.extend(list("Not applied", ledger.disputed.iter().map(reason)));
+    blocks
 }
 
 fn debate(report: &RunReport<Detail>) -> Vec<Block<'_>> {

@@ -24,6 +24,9 @@ where
     }
 }
 
-pub(crate) fn to_json<D: Part, R: Part>(report: Report<D, R>) -> serde_json::Value {
-    serde_json::json!(report.for_current_folder())
+pub(crate) fn to_json<D: Part, R: Part>(report: Report<D, R>) -> serde_json::Value
+where
+    Report<D, R>: Outline,
+{
+    serde_json::json!(super::for_user(report))
 }

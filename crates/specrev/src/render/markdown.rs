@@ -4,7 +4,7 @@ use specrev_core::Finding;
 use specrev_project::markdown::{self, Destination};
 
 use super::escape::{for_terminal, one_line};
-use super::{Block, summary};
+use super::{Block, View, summary};
 
 /// One line of text in which only code spans have any effect.
 fn inline(text: &str) -> String {
@@ -29,12 +29,13 @@ fn table(header: &[&str], rows: &[Vec<String>]) -> String {
     lines.join("\n")
 }
 
-fn finding(finding: &Finding) -> String {
+fn finding(finding: &Finding, view: &View<'_>) -> String {
     let mut parts = vec![format!(
-        "### {}: {} ({})",
-        finding.severity,
+        "### {}: {} ({}{})",
+        view.severity_of(finding),
         inline(&finding.message),
-        inline(&finding.rule)
+        inline(&finding.rule),
+        view.id_of(finding).map(|id| format!(", {}", inline(id))).unwrap_or_default(),
     )];
     for place in finding.locations() {
         parts.push(format!("{}, line {}:", inline(&place.file), place.line));
@@ -51,7 +52,7 @@ fn joined(parts: impl Iterator<Item = String>, between: &str) -> String {
     parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(between)
 }
 
-pub(super) fn render(title: &str, outline: &[Block<'_>]) -> String {
+pub(super) fn render(title: &str, outline: &[Block<'_>], view: &View<'_>) -> String {
     let blocks = super::summary_first(outline).map(|block| match block {
         Block::Heading(title) => format!("## {}", inline(title)),
         Block::Paragraph(text) | Block::Summary(text) => {
@@ -61,11 +62,13 @@ pub(super) fn render(title: &str, outline: &[Block<'_>]) -> String {
         Block::List(items) => joined(items.iter().map(|item| format!("- {}", inline(item))), "\n"),
         Block::Table { header, rows } => table(header, rows),
         Block::Findings(findings) | Block::Folded(findings, _) => {
-            joined(findings.iter().map(finding), "\n\n")
+            joined(findings.iter().map(|one| finding(one, view)), "\n\n")
         }
         Block::Coverage(specs) => table(&summary::COVERAGE_HEADER, &summary::coverage_rows(specs)),
         Block::Diff(diff) => fenced("diff", diff),
-        Block::Verbatim(text) => fenced("text", text),
+        Block::Verbatim(text) | Block::Question(text) => fenced("text", text),
+        // Whoever reads a comment does not have the run that the commands name.
+        Block::Index { .. } | Block::Next(_) => String::new(),
         Block::Example(text) => fenced("markdown", text),
     });
     format!("# {}\n\n{}\n", inline(title), joined(blocks, "\n\n"))

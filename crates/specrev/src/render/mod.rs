@@ -8,10 +8,14 @@ mod html;
 mod markdown;
 mod outline;
 pub(crate) mod rules;
+pub(crate) mod runs;
 mod sarif;
+mod snippet;
 mod summary;
+mod table;
 mod templates;
 mod terminal;
+mod wrap;
 
 use std::collections::HashMap;
 use std::io::{BufWriter, Write};
@@ -23,12 +27,37 @@ use specrev_project::{Report, outbound};
 
 pub(crate) use self::any_report::{AnyReport, to_json};
 pub(crate) use self::escape::{for_terminal, json};
-pub(crate) use self::outline::{Block, Outline};
-pub(crate) use self::summary::{counted, particulars, what_was_found, what_was_read};
+pub(crate) use self::outline::{Block, Outline, Wording, next_step};
+pub(crate) use self::summary::{
+    abbreviated, counted, particulars, spend, what_was_found, what_was_read,
+};
+pub(crate) use self::terminal::with_diffs;
+pub(crate) use self::wrap::Width;
 use crate::options::{Format, Global};
 
 /// The files that findings point into, by path.
 type Sources<'a> = HashMap<&'a str, &'a Source>;
+
+/// What is needed to show a report's findings to people.
+struct View<'a> {
+    sources: Sources<'a>,
+    wording: Wording,
+}
+
+impl View<'_> {
+    fn severity_of(&self, finding: &Finding) -> &'static str {
+        (self.wording.severity)(finding.severity)
+    }
+
+    /// Such as `high[walk]`.
+    fn label(&self, finding: &Finding) -> String {
+        format!("{}[{}]", self.severity_of(finding), escape::one_line(&finding.rule))
+    }
+
+    fn id_of<'f>(&self, finding: &'f Finding) -> Option<&'f str> {
+        Some(finding.id.as_str()).filter(|id| self.wording.shows_ids && !id.is_empty())
+    }
+}
 
 /// What can be printed as a report's `detail` or `run`.
 pub(crate) trait Part: Serialize + HasPaths {}
@@ -57,7 +86,7 @@ pub(crate) fn emit_to<D: Part, R: Part>(
 where
     Report<D, R>: Outline,
 {
-    let report = &report.for_current_folder();
+    let report = &for_user(report);
     let written = out.write_all(to_text(report, global).as_bytes()).and_then(|()| out.flush());
     let print_error =
         |error: &str, help| anstream::stderr().write_all(terminal::failure(error, help).as_bytes());
@@ -77,16 +106,38 @@ where
     }
 }
 
+/// The report with its paths as the user sees them, and its next steps.
+fn for_user<D: Part, R: Part>(report: Report<D, R>) -> Report<D, R>
+where
+    Report<D, R>: Outline,
+{
+    let mut report = report.for_current_folder();
+    report.next_steps = report.next_steps();
+    report
+}
+
 /// The report as text. The terminal's formats hold colour codes.
 fn to_text<D: Part, R: Part>(report: &Report<D, R>, global: &Global) -> String
 where
     Report<D, R>: Outline,
 {
-    let outline = || report.outline(global.verbose);
+    let outline = || {
+        let mut blocks = report.outline(global.verbose);
+        if !report.next_steps.is_empty() {
+            blocks.push(Block::Next(&report.next_steps));
+        }
+        blocks
+    };
     let blanked = without_secrets(&report.sources);
     let sources: Sources<'_> =
         report.sources.iter().chain(&blanked).map(|source| (source.path(), source)).collect();
-    let usual_title = format!("specrev {}: {}", report.command, report.status);
+    let view = View { sources, wording: report.wording() };
+    let subject = match &report.specs[..] {
+        [] => String::new(),
+        [only] => format!(" of {}", only.path),
+        several => format!(" of {} specs", several.len()),
+    };
+    let usual_title = format!("specrev {}{subject}: {}", report.command, report.status);
     let title = report.title().unwrap_or(&usual_title);
     let page = || {
         let failure = [("Error", &report.error), ("Help", &report.help)].into_iter();
@@ -94,15 +145,15 @@ where
         failure.chain(outline()).collect::<Vec<_>>()
     };
     match global.output_format {
-        Format::Full => terminal::render(&outline(), &sources, false),
-        Format::Concise => terminal::render(&outline(), &sources, true),
+        Format::Full => terminal::render(&outline(), &view, false),
+        Format::Concise => terminal::render(&outline(), &view, true),
         Format::Json => escape::json(report),
-        Format::Sarif => sarif::render(report, &sources),
+        Format::Sarif => sarif::render(report, &view.sources),
         Format::Github => ci::github(report),
         Format::Gitlab => ci::gitlab(&report.findings),
         Format::Junit => ci::junit(report),
-        Format::Markdown => markdown::render(title, &page()),
-        Format::Html => html::render(title, &page(), &sources),
+        Format::Markdown => markdown::render(title, &page(), &view),
+        Format::Html => html::render(title, &page(), &view),
     }
 }
 
@@ -127,7 +178,7 @@ fn source_of<'a>(place: &Location, sources: &Sources<'a>) -> Option<&'a Source> 
 fn notes(finding: &Finding) -> impl Iterator<Item = (&'static str, String)> {
     let Finding { problem, question, owner, help, searches, .. } = finding;
     let searched = searches.iter().map(|search| ("searched", search.to_string()));
-    let optional = [("question", question), ("owner", owner)].into_iter();
+    let optional = [("question", question), ("change in", owner)].into_iter();
     let given = optional.filter_map(|(name, text)| Some((name, text.clone()?)));
     let all =
         problem.clone().map(|text| ("problem", text)).into_iter().chain(searched).chain(given);

@@ -3,6 +3,7 @@
 use specrev_core::{Finding, Severity};
 use specrev_project::SpecSummary;
 use specrev_project::check::Coverage;
+use specrev_run::model::Usage;
 
 /// `1 spec`, `2 specs`.
 pub(crate) fn counted(count: usize, plural: &str) -> String {
@@ -81,4 +82,30 @@ pub(super) fn coverage_rows(specs: &[Coverage]) -> Vec<Vec<String>> {
         vec![spec.clone(), cited, uncited.join(", ")]
     };
     specs.iter().map(row).collect()
+}
+
+/// Such as `7 calls, 41k tokens in (30k cached), 5210 out, cost 0.14`.
+pub(crate) fn spend(usage: &Usage) -> String {
+    let mut text = counted(usage.calls as usize, "calls");
+    if usage.reused > 0 {
+        text += &format!(", {} reused", usage.reused);
+    }
+    if usage.calls > 0 {
+        let about = if usage.tokens_estimated { "about " } else { "" };
+        text += &format!(", {about}{} tokens in", abbreviated(usage.tokens_in));
+        if usage.tokens_cached > 0 {
+            text += &format!(" ({} cached)", abbreviated(usage.tokens_cached));
+        }
+        text += &format!(", {} out", abbreviated(usage.tokens_out));
+    }
+    text + &usage.cost.map(|cost| format!(", cost {cost:.2}")).unwrap_or_default()
+}
+
+/// Such as `5210`, `41k` or `1.2M`.
+pub(crate) fn abbreviated(count: u64) -> String {
+    match count {
+        0..10_000 => count.to_string(),
+        10_000..1_000_000 => format!("{}k", (count + 500) / 1000),
+        _ => format!("{:.1}M", count as f64 / 1e6),
+    }
 }

@@ -1,65 +1,89 @@
 //! The `full` and `concise` formats.
 
 use std::fmt::Write;
+use std::io::IsTerminal;
 
-use annotate_snippets::renderer::{AnsiColor, Style};
-use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use clap::builder::styling::{AnsiColor, Style};
 use rayon::prelude::*;
-use specrev_core::{Finding, Location, Severity};
+use specrev_core::{Finding, Severity};
+use specrev_project::{NextStep, outbound};
 
 use super::escape::{for_terminal, one_line};
-use super::{Block, Sources, summary};
-
-const BOLD: Style = Style::new().bold();
-
-fn colour(severity: Severity) -> Style {
-    let colour = match severity {
-        Severity::Critical | Severity::High => AnsiColor::BrightRed,
-        Severity::Medium => AnsiColor::Yellow,
-        Severity::Low | Severity::Info => AnsiColor::BrightCyan,
-    };
-    colour.on_default().bold()
-}
+use super::snippet::{self, BOLD, colour};
+use super::wrap::{Width, columns};
+use super::{Block, View, summary, table};
 
 pub(super) fn failure(error: &str, help: Option<&str>) -> String {
-    let red = colour(Severity::High);
-    let help = help.map(|help| format!("{BOLD}help{BOLD:#}: {}\n", for_terminal(help)));
-    format!("{red}error{red:#}: {}\n{}", indented(error), help.unwrap_or_default())
+    let (red, width) = (colour(Severity::High), Width::of_stderr());
+    let help =
+        help.map(|help| format!("{BOLD}help{BOLD:#}: {}\n", indented(help, "help: ".len(), width)));
+    let error = indented(error, "error: ".len(), width);
+    format!("{red}error{red:#}: {error}\n{}", help.unwrap_or_default())
 }
 
 /// Later lines are indented, so that none can pass for the program's own.
-fn indented(text: &str) -> String {
-    for_terminal(text).trim_end().replace('\n', "\n  ")
+fn indented(text: &str, taken: usize, width: Width) -> String {
+    width.fill(for_terminal(text).trim_end(), taken, "  ")
 }
 
-pub(super) fn render(outline: &[Block<'_>], sources: &Sources<'_>, is_concise: bool) -> String {
-    let mut out = String::new();
+/// Text in which a diff may stand between fences, as in a question about an edit.
+pub(crate) fn with_diffs(text: &str, width: Width) -> String {
+    let (text, rest) = text.split_once("\n```diff\n").unwrap_or((text, ""));
+    let text = width.fill(for_terminal(text).trim_end(), 0, "");
+    let (changes, after) = rest.split_once("\n```").unwrap_or((rest, ""));
+    let after = width.fill(for_terminal(after).trim(), 0, "");
+    let after = if after.is_empty() { after } else { after + "\n" };
+    format!("{text}\n{}{after}", diff(changes, width))
+}
+
+pub(super) fn render(outline: &[Block<'_>], view: &View<'_>, is_concise: bool) -> String {
+    let (mut out, width) = (String::new(), Width::of_stdout());
     for block in outline {
+        let gap = if out.is_empty() || out.ends_with("\n\n") { "" } else { "\n" };
         let _ = match block {
             Block::Heading(title) => {
-                let gap = if out.is_empty() || out.ends_with("\n\n") { "" } else { "\n" };
-                writeln!(out, "{gap}{BOLD}{}{BOLD:#}", one_line(title))
+                writeln!(out, "{gap}{BOLD}{}{BOLD:#}", width.fill(&one_line(title), 0, ""))
             }
             Block::Coverage(specs) => {
-                write!(out, "{}", table(&summary::COVERAGE_HEADER, &summary::coverage_rows(specs)))
+                write!(
+                    out,
+                    "{}",
+                    table::draw(&summary::COVERAGE_HEADER, &summary::coverage_rows(specs), width)
+                )
             }
             Block::Example(text) => {
                 writeln!(out, "\n    {}\n", for_terminal(text).trim_end().replace('\n', "\n    "))
             }
-            Block::Paragraph(text) | Block::Summary(text) | Block::Verbatim(text) => {
-                writeln!(out, "{}", for_terminal(text).trim_end())
+            Block::Verbatim(text) => writeln!(out, "{}", for_terminal(text).trim_end()),
+            Block::Paragraph(text) | Block::Summary(text) => {
+                writeln!(out, "{}", width.fill(for_terminal(text).trim_end(), 0, ""))
             }
+            Block::Question(text) => write!(out, "{}", with_diffs(text, width)),
             Block::Field(label, value) => {
-                writeln!(out, "{BOLD}{label}:{BOLD:#} {}", indented(value))
+                writeln!(
+                    out,
+                    "{BOLD}{label}:{BOLD:#} {}",
+                    indented(value, columns(label) + 2, width)
+                )
             }
             Block::List(items) => {
-                items.iter().try_for_each(|item| writeln!(out, "- {}", indented(item)))
+                items.iter().try_for_each(|item| writeln!(out, "- {}", indented(item, 2, width)))
             }
-            Block::Table { header, rows } => write!(out, "{}", table(header, rows)),
-            Block::Folded(_, line) if !is_concise => writeln!(out, "{}", one_line(line)),
+            Block::Table { header, rows } => write!(out, "{}", table::draw(header, rows, width)),
+            Block::Index { file, rows } => {
+                let header = ["ID", "Severity", "Line", "Finding"];
+                write!(out, "In {}:\n{}", one_line(file), table::draw(&header, rows, width))
+            }
+            Block::Folded(_, line) if !is_concise => {
+                writeln!(out, "{}", width.fill(&one_line(line), 0, ""))
+            }
             Block::Findings(findings) | Block::Folded(findings, _) => {
                 let draw = |finding| {
-                    if is_concise { concise(finding, sources) } else { full(finding, sources) }
+                    if is_concise {
+                        concise(finding, view)
+                    } else {
+                        snippet::draw(finding, view, width)
+                    }
                 };
                 // Starting threads would take longer than drawing a few.
                 let texts: Vec<String> = if findings.len() < 32 {
@@ -69,113 +93,51 @@ pub(super) fn render(outline: &[Block<'_>], sources: &Sources<'_>, is_concise: b
                 };
                 texts.iter().try_for_each(|text| writeln!(out, "{text}"))
             }
-            Block::Diff(diff) => for_terminal(diff).lines().try_for_each(|line| {
-                let style = match line.as_bytes() {
-                    [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', ..] => BOLD,
-                    [b'+', ..] => AnsiColor::Green.on_default(),
-                    [b'-', ..] => AnsiColor::Red.on_default(),
-                    _ => Style::new(),
-                };
-                writeln!(out, "{style}{line}{style:#}")
-            }),
+            // What goes down a pipe may be on its way to `git apply`.
+            Block::Diff(text) if !std::io::stdout().is_terminal() => {
+                write!(out, "{}", diff(text, Width::UNLIMITED))
+            }
+            Block::Diff(text) => write!(out, "{}", diff(text, width)),
+            Block::Next(steps) => write!(out, "{gap}{BOLD}Next{BOLD:#}\n{}", next(steps, width)),
         };
     }
     out
 }
 
-fn table(header: &[&str], rows: &[Vec<String>]) -> String {
-    let header: Vec<_> = header.iter().map(|cell| one_line(cell)).collect();
-    let rows = rows.iter().flat_map(|row| wrapped(row));
-    let rows: Vec<Vec<_>> = std::iter::once(header).chain(rows).collect();
-    let width = |column: usize| {
-        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max()
+/// A command is never wrapped, so that it can be copied.
+fn next(steps: &[NextStep], width: Width) -> String {
+    let step = |NextStep { command, purpose }: &NextStep| {
+        let purpose = width.fill(&format!("{}:", one_line(purpose)), 0, "");
+        format!("{purpose}\n  {BOLD}{}{BOLD:#}\n", one_line(command))
     };
-    let widths: Vec<usize> = (0..).map_while(width).collect();
-    let mut out = String::new();
-    for (index, row) in rows.iter().enumerate() {
-        let cells: Vec<_> =
-            row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).collect();
-        let style = if index == 0 { BOLD } else { Style::new() };
-        let _ = writeln!(out, "{style}{}{style:#}", cells.join("  ").trim_end());
+    steps.iter().map(step).collect()
+}
+
+fn diff(text: &str, width: Width) -> String {
+    // A secret may span several lines.
+    let (mut out, text) = (String::new(), outbound::mask(text));
+    for line in text.split_inclusive('\n') {
+        let style = match line.as_bytes() {
+            [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', ..] => BOLD,
+            [b'+', ..] => AnsiColor::Green.on_default(),
+            [b'-', ..] => AnsiColor::Red.on_default(),
+            _ => Style::new(),
+        };
+        let ending = if line.ends_with("\r\n") { "\r\n" } else { "\n" };
+        let mut safe = for_terminal(line.strip_suffix(ending).unwrap_or(line));
+        if width != Width::UNLIMITED && style != BOLD {
+            safe = width.fill(&safe, 0, "  ");
+        }
+        let _ = write!(out, "{style}{safe}{style:#}{ending}");
     }
     out
 }
 
-/// A row as several, so that prose in one cell does not push the next cell off the screen.
-fn wrapped(row: &[String]) -> Vec<Vec<String>> {
-    const WIDTH: usize = 56;
-    let mut lines = vec![vec![String::new(); row.len()]];
-    for (column, cell) in row.iter().enumerate() {
-        let mut at = 0;
-        for word in one_line(cell).split_inclusive(' ') {
-            let taken = lines[at][column].chars().count();
-            if column + 1 < row.len()
-                && taken > 0
-                && taken + word.trim_end().chars().count() > WIDTH
-            {
-                at += 1;
-                lines.resize(lines.len().max(at + 1), vec![String::new(); row.len()]);
-            }
-            lines[at][column].push_str(word);
-        }
-    }
-    lines.iter_mut().flatten().for_each(|cell| cell.truncate(cell.trim_end().len()));
-    lines
-}
-
-fn concise(finding: &Finding, sources: &Sources<'_>) -> String {
+fn concise(finding: &Finding, view: &View<'_>) -> String {
     let Finding { location, severity, .. } = finding;
     let (file, style) = (one_line(&location.file), colour(*severity));
-    let source = sources.get(location.file.as_str());
+    let source = view.sources.get(location.file.as_str());
     let (line, column) = (location.line, source.map_or(1, |it| it.column_of(location.span.start)));
-    let (rule, message) = (one_line(&finding.rule), one_line(&finding.message));
-    format!("{BOLD}{file}{BOLD:#}:{line}:{column}: {style}{severity}[{rule}]{style:#} {message}")
-}
-
-fn full(finding: &Finding, sources: &Sources<'_>) -> String {
-    let level = Level::ERROR.with_name(finding.severity.name());
-    let title = level.primary_title(one_line(&finding.message)).id(one_line(&finding.rule));
-    let mut group = Group::with_title(title);
-    for (index, location) in finding.locations().enumerate() {
-        let kind = if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
-        group = match snippet(location, sources, kind) {
-            Some(snippet) => group.element(snippet),
-            None => group.element(Origin::path(one_line(&location.file)).line(location.line)),
-        };
-    }
-    for (name, text) in super::notes(finding) {
-        group = group.element(Level::NOTE.with_name(name).message(for_terminal(&text)));
-    }
-    // Prose comes in long lines, and the words on either side matter.
-    const WIDTH: usize = 200;
-    Renderer::styled().error(colour(finding.severity)).term_width(WIDTH).render(&[group]) + "\n"
-}
-
-/// The lines of a location; only its quotation if the file is missing or has changed since.
-fn snippet<'a>(
-    location: &'a Location,
-    sources: &Sources<'a>,
-    kind: AnnotationKind,
-) -> Option<Snippet<'a, Annotation<'a>>> {
-    const MOST_BYTES: usize = 2000;
-    let Location { span, quote, .. } = location;
-    let source = super::source_of(location, sources);
-    let (before, after) = source.map_or(("", ""), |source| {
-        let (text, first, last) =
-            (source.text(), source.line_span(location.line), source.line_span(location.end_line));
-        let start = text.ceil_char_boundary(first.start.max(span.start.saturating_sub(MOST_BYTES)));
-        let end = text.floor_char_boundary(last.end.min(span.end + MOST_BYTES));
-        let part = |span| text.get(span).unwrap_or_default();
-        (part(start..span.start), part(span.end..end))
-    });
-    // The line is made safe whole, as a CI command could straddle the quotation's edge.
-    let text = for_terminal(&format!("{before}{quote}{after}"));
-    let end_of = |start: &str| text.floor_char_boundary(for_terminal(start).len());
-    let (start, end) = (end_of(before), end_of(&format!("{before}{quote}")));
-    let marked = kind.span(start..end.max(start));
-    if text.is_empty() {
-        return None;
-    }
-    let snippet = Snippet::source(text).line_start(location.line).path(one_line(&location.file));
-    Some(snippet.annotation(marked))
+    let (label, message) = (view.label(finding), one_line(&finding.message));
+    format!("{BOLD}{file}{BOLD:#}:{line}:{column}: {style}{label}{style:#} {message}")
 }

@@ -13,7 +13,7 @@ use specrev_project::Failure;
 use specrev_run::{Budget, RunOptions, Workflow};
 
 use self::models::ModelArgs;
-pub(crate) use self::report::{Body, progress_line, spend};
+pub(crate) use self::report::{Body, progress_line};
 pub(crate) use self::resume::resume;
 use self::terminal::Terminal;
 use self::units::tokens;
@@ -39,7 +39,7 @@ pub(crate) struct StartArgs {
 pub(crate) struct RunArgs {
     /// Record questions for later, and ask none
     #[arg(long)]
-    no_input: bool,
+    pub no_input: bool,
     #[command(flatten)]
     models: ModelArgs,
     /// The most calls in the whole run [default: 200]

@@ -1,15 +1,25 @@
 //! What every run's report shows around the command's own part: an estimate, requests and spending.
 
-use specrev_project::Status;
 use specrev_project::outbound::Withheld;
+use specrev_project::{NextStep, Status};
 use specrev_run::model::Usage;
-use specrev_run::{Estimate, Range, RunReport, Waiting};
+use specrev_run::{Estimate, Range, RunReport, USER_ROLE, Waiting};
 
-use crate::render::{self, Block, Outline};
+use crate::render::{Block, Outline, Wording, abbreviated, next_step, spend};
 
 /// A model command's own part of the report. It is left out of an estimate, and while waiting.
 pub(crate) trait Body: Sized {
     fn body(report: &RunReport<Self>, verbose: bool) -> Vec<Block<'_>>;
+
+    fn wording(_: &RunReport<Self>) -> Wording {
+        Wording::WITH_IDS
+    }
+
+    /// For a run that has ended without a failure. `run` is its name, which is empty if it had
+    /// nothing to keep.
+    fn next_steps(_: &RunReport<Self>, _run: &str) -> Vec<NextStep> {
+        Vec::new()
+    }
 }
 
 impl<Detail: Body> Outline for RunReport<Detail> {
@@ -19,14 +29,29 @@ impl<Detail: Body> Outline for RunReport<Detail> {
         if let Some(estimate) = &info.estimate {
             return describe_estimate(estimate).into_iter().chain(withheld).collect();
         }
-        let mut blocks = match &info.name {
-            Some(run) if self.status == Status::Waiting => describe_requests(run, &info.requests),
+        let mut blocks = match self.status {
+            Status::Waiting => describe_requests(&info.requests),
             _ => Detail::body(self, verbose),
         };
         blocks.splice(..0, withheld);
         let spent = format!("{}, {:.0} s", spend(&info.usage), info.usage.seconds);
         blocks.extend(info.name.iter().map(|run| Block::Field("Run", format!("{run} ({spent})"))));
         blocks
+    }
+
+    fn wording(&self) -> Wording {
+        Detail::wording(self)
+    }
+
+    fn next_steps(&self) -> Vec<NextStep> {
+        match &self.run.name {
+            Some(run) if self.status == Status::Waiting => ways_to_answer(run, &self.run.requests),
+            run if self.error.is_none() && self.status != Status::Estimate => {
+                Detail::next_steps(self, run.as_deref().unwrap_or_default())
+            }
+            // A failure's help says what to do.
+            _ => Vec::new(),
+        }
     }
 }
 
@@ -37,21 +62,41 @@ fn files(label: &'static str, files: &[Withheld]) -> Option<Block<'static>> {
     (!lines.is_empty()).then(|| Block::Field(label, lines.join("\n")))
 }
 
-fn describe_requests(run: &str, requests: &[Waiting]) -> Vec<Block<'static>> {
+fn is_question(waiting: &&Waiting) -> bool {
+    waiting.request.role == USER_ROLE
+}
+
+fn describe_requests(requests: &[Waiting]) -> Vec<Block<'static>> {
+    let mut blocks = Vec::new();
+    for Waiting { request, .. } in requests.iter().filter(is_question) {
+        blocks.push(Block::Heading(format!("Question {}", request.id)));
+        blocks.extend([Block::Question(request.prompt.clone()), Block::Paragraph(String::new())]);
+    }
+    blocks.push(Block::Field("Status", Status::Waiting.to_string()));
     let row = |Waiting { request, file }: &Waiting| {
         vec![request.id.clone(), request.role.clone(), file.clone()]
     };
-    vec![
-        Block::Field("Status", Status::Waiting.to_string()),
-        Block::Table {
-            header: vec!["ID", "Role", "Request"],
-            rows: requests.iter().map(row).collect(),
-        },
-        Block::Paragraph(format!(
-            "Answer each request in a fresh context (one for the role `user` is the user's to \
-             answer), then run `specrev answer {run} ID FILE`."
-        )),
-    ]
+    let rows = requests.iter().map(row).collect();
+    blocks.push(Block::Table { header: vec!["ID", "Role", "Request"], rows });
+    blocks
+}
+
+fn ways_to_answer(run: &str, requests: &[Waiting]) -> Vec<NextStep> {
+    let (questions, others): (Vec<_>, Vec<_>) = requests.iter().partition(is_question);
+    let mut steps = Vec::new();
+    if let Some(first) = others.first() {
+        let purpose = "Have a fresh context answer each request, and give each answer";
+        steps.push(next_step(purpose, &["answer", run, &first.request.id, "FILE"]));
+    }
+    if let Some(Waiting { request, .. }) = questions.first() {
+        let answer = format!("{}=TEXT", request.id);
+        steps.push(next_step(
+            "Answer, with a number or in words",
+            &["resume", run, "--answer", &answer],
+        ));
+        steps.push(next_step("Or leave it for later", &["resume", run, "--later", &request.id]));
+    }
+    steps
 }
 
 fn describe_estimate(estimate: &Estimate) -> Vec<Block<'static>> {
@@ -80,30 +125,4 @@ fn describe_estimate(estimate: &Estimate) -> Vec<Block<'static>> {
 /// A line of progress: the stage, and what has been spent so far.
 pub(crate) fn progress_line(stage: &str, usage: &Usage) -> String {
     format!("{stage} · {}", spend(usage))
-}
-
-/// Such as `7 calls, 41k tokens in (30k cached), 5210 out, cost 0.14`.
-pub(crate) fn spend(usage: &Usage) -> String {
-    let mut text = render::counted(usage.calls as usize, "calls");
-    if usage.reused > 0 {
-        text += &format!(", {} reused", usage.reused);
-    }
-    if usage.calls > 0 {
-        let about = if usage.tokens_estimated { "about " } else { "" };
-        text += &format!(", {about}{} tokens in", abbreviated(usage.tokens_in));
-        if usage.tokens_cached > 0 {
-            text += &format!(" ({} cached)", abbreviated(usage.tokens_cached));
-        }
-        text += &format!(", {} out", abbreviated(usage.tokens_out));
-    }
-    text + &usage.cost.map(|cost| format!(", cost {cost:.2}")).unwrap_or_default()
-}
-
-/// Such as `5210`, `41k` or `1.2M`.
-fn abbreviated(count: u64) -> String {
-    match count {
-        0..10_000 => count.to_string(),
-        10_000..1_000_000 => format!("{}k", (count + 500) / 1000),
-        _ => format!("{:.1}M", count as f64 / 1e6),
-    }
 }

@@ -7,11 +7,12 @@ use dialoguer::{Input, Select};
 use indicatif::{ProgressBar, ProgressStyle};
 use specrev_project::process::interrupt;
 use specrev_run::model::Usage;
+use specrev_run::prompt::one_line;
 use specrev_run::{Audience, Frontend, Question, Response};
 
 use super::progress_line;
 use crate::options::Global;
-use crate::render::for_terminal;
+use crate::render::{Width, for_terminal, with_diffs};
 
 const OTHER_CHOICES: [&str; 3] =
     ["Something else…", "Ask me later", "Decline, and never ask this again"];
@@ -76,14 +77,22 @@ impl Frontend for Terminal {
 }
 
 fn prompt(question: &Question) -> dialoguer::Result<Response> {
-    print_line(&format!("\n{}: {}", question.id, question.question));
+    let mut text = question.question.clone();
+    // The ID is what `resume --answer` takes, and a follow-up without a reason cannot wait for that.
     if !question.reason.is_empty() {
-        print_line(&format!("Why it matters: {}", question.reason));
+        text = format!("{}: {text}\nWhy it matters: {}", question.id, question.reason);
     }
-    let options = question.options.iter().map(|option| for_terminal(option).replace('\n', " "));
-    let choices: Vec<String> = options.chain(OTHER_CHOICES.map(str::to_owned)).collect();
-    let menu = Select::new().with_prompt("Your answer").items(&choices).default(0);
+    let width = Width::of_stderr();
+    let _ = write!(anstream::stderr(), "\n{}", with_diffs(&text, width));
+    // The menu puts its cursor before each option.
+    let shown = |option: &String| width.fill(&for_terminal(option).replace('\n', " "), 3, "    ");
+    let mut choices: Vec<String> = question.options.iter().map(shown).collect();
+    if !question.is_menu() {
+        choices.extend(OTHER_CHOICES.map(str::to_owned));
+    }
+    let menu = Select::new().with_prompt("Your choice").items(&choices).default(0).report(false);
     let Some(choice) = menu.interact_opt()? else { return Ok(Response::Unanswered) };
+    print_line(&format!("Your choice: {}", one_line(&choices[choice])));
     Ok(match choice.checked_sub(question.options.len()) {
         None => Response::Answered(question.options[choice].clone()),
         Some(0) => Response::Answered(Input::new().with_prompt("In your words").interact_text()?),
@@ -93,5 +102,5 @@ fn prompt(question: &Question) -> dialoguer::Result<Response> {
 }
 
 fn print_line(line: &str) {
-    let _ = writeln!(io::stderr(), "{}", for_terminal(line));
+    let _ = writeln!(io::stderr(), "{}", Width::of_stderr().fill(&for_terminal(line), 0, "  "));
 }

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use crate::review::small::rulings;
 use crate::sandbox::{Outcome, Sandbox};
 use crate::script::Script;
-use crate::shed::{clean, decide, issues};
+use crate::shed::{decide, issues};
 
 fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
@@ -26,6 +27,7 @@ impl Reader {
         let example = "examples/room-bookings.md";
         sandbox.write(example, fs::read(repository().join(example)).unwrap());
         sandbox.allow("cp");
+        sandbox.allow("rm");
         std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_specrev"), sandbox.outside("bin/specrev"))
             .unwrap();
         Self { model: Script::new(&sandbox), folder: sandbox.path(""), sandbox }
@@ -122,10 +124,8 @@ fn the_tutorial_runs_as_shown() {
         "finding": "f1", "action": "apply", "reason": "", "summary": "Keep payments for the report",
         "edits": [{"old": "Bookings and their payments", "new": "Bookings, but not their payments,"}],
     });
-    let ask_about_refund = json!({
-        "finding": "f2", "action": "ask", "reason": "FR-3 and AC-3 promise different amounts.",
-        "question": question, "options": ["The full price", "Half the price"],
-    });
+    let options =
+        json!({"questions": [{"question": "q1", "options": ["The full price", "Half the price"]}]});
     let refund_in_full = json!({
         "finding": "f1", "action": "apply", "reason": "", "summary": "Refund the full price",
         "edits": [{"old": "half the price", "new": "the full price"}],
@@ -137,10 +137,10 @@ fn the_tutorial_runs_as_shown() {
     reader
         .model
         .answer("quick", &findings)
-        .answer("r1-reviewer", &findings)
-        .answer("r1-author", decide(&[keep_payments, ask_about_refund]))
-        .answer("late1-answers", decide(&[refund_in_full]))
-        .answer("reviewer", clean())
+        .answer("r1-author", decide(&[keep_payments]))
+        .answer("options", options)
+        .answer("r1-answers", decide(&[refund_in_full]))
+        .answer("reviewer", rulings(&["f1", "f2"], &[], &[]))
         .answer("proofreader", json!({"findings": [], "accounts": accounts.collect::<Vec<_>>()}));
     reader.follow("docs/tutorial.md");
 }

@@ -11,7 +11,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::opinion::{Opinion, Point, Proposal, Words};
-pub(crate) use self::remark::{Dropped, Grade, LensRemark};
+pub use self::remark::Grade;
+pub(crate) use self::remark::{Dropped, LensRemark};
 
 #[derive(
     Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,

@@ -30,6 +30,12 @@ impl Grade {
         }
     }
 
+    /// The grade's name for a severity, so that a report uses one set of words.
+    pub fn name_of(severity: Severity) -> &'static str {
+        let grade = Self::ALL.into_iter().find(|grade| grade.severity() == severity);
+        grade.map_or(severity.name(), Self::name)
+    }
+
     pub(crate) fn severity(self) -> Severity {
         match self {
             Self::Blocker => Severity::Critical,

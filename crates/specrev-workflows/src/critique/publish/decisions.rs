@@ -26,8 +26,8 @@ pub struct Offer {
 
 pub const OPEN: &str = "open";
 
-/// Asks about each proposed decision that has not been answered before. `offers` is kept up to
-/// date, so that a run which halts for an answer can report them.
+/// Offers each proposed decision that has not been answered before. `offers` is kept up to date,
+/// so that a run which halts can report them.
 pub(crate) fn offer(
     run: &mut Run<'_>,
     plan: &CritiquePlan<'_>,
@@ -54,22 +54,18 @@ pub(crate) fn offer(
             proposed.push(point);
         }
     }
-    let ids = questions.iter().map(|question| question.id.clone());
-    let mut responses: Vec<(String, Response)> = ids.zip(run.consult(&questions)?).collect();
-    // Each `resume --answer` may bring a further batch of answers.
+    // The report never waits for a decision. Each `resume` may bring a batch of answers.
     for batch in 1.. {
+        let responses = run.late_responses(&format!("late-decisions-{batch}"), &questions)?;
+        if responses.is_empty() {
+            break;
+        }
         for (id, response) in &responses {
-            if *response != Response::Unanswered
-                && let Some(index) = offers.iter().position(|offer| offer.id == *id)
-            {
+            if let Some(index) = offers.iter().position(|offer| offer.id == *id) {
                 let record = |was_begun| record_answer(plan, &proposed[index], response, was_begun);
                 offers[index].outcome = run.effect(&format!("{id}-record"), response, record)?;
                 questions.retain(|question| question.id != *id);
             }
-        }
-        responses = run.late_responses(&format!("late-decisions-{batch}"), &questions)?;
-        if responses.is_empty() {
-            break;
         }
     }
     Ok(())

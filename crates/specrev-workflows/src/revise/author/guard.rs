@@ -21,13 +21,15 @@ pub(super) struct EditGuard<'a> {
     draft: &'a Draft<'a>,
     /// The draft with the edits that have been admitted.
     pub sources: Vec<Source>,
+    /// Whether the edits carry out the owner's answers, which may be to drop something.
+    has_answers: bool,
     /// The offline pass over `sources`, once it has been needed.
     checked: Option<Offline>,
 }
 
 impl<'a> EditGuard<'a> {
-    pub(super) fn new(draft: &'a Draft<'a>) -> Self {
-        Self { draft, sources: draft.sources().to_vec(), checked: None }
+    pub(super) fn new(draft: &'a Draft<'a>, has_answers: bool) -> Self {
+        Self { draft, has_answers, sources: draft.sources().to_vec(), checked: None }
     }
 
     /// Takes `after` as the spec, or says in words for the author why it may not be.
@@ -45,6 +47,7 @@ impl<'a> EditGuard<'a> {
             Err(failure) => return Ok(Err(failure.message)),
         };
         let objection = match revise.options.kind {
+            _ if self.has_answers => deferral(&self.sources, &after),
             LoopKind::Debate => None,
             LoopKind::Passes => {
                 deferral(&self.sources, &after).or_else(|| deletion(&old.spec, &new.spec))

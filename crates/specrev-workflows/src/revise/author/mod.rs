@@ -7,10 +7,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use specrev_core::Source;
+use specrev_project::Failure;
 use specrev_run::{Ask, Halt, OnFailure, Run};
 
 use super::draft::Draft;
-use super::stored::AuthorOutcome;
+use super::stored::{AuthorOutcome, Placement};
 use super::{Ledger, LoopKind};
 use crate::judge::{Claim, Room, ShownClaim, render};
 
@@ -24,6 +25,8 @@ pub(super) struct Agenda {
     pub shows_disputes: bool,
     /// Whether this pass found more than the last one, which calls for smaller fixes.
     pub is_rising: bool,
+    /// Whether each item comes with the owner's answer.
+    pub has_answers: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -48,6 +51,16 @@ pub(super) struct DecidedItem {
     pub outcome: AuthorOutcome,
     /// The disputes that the author takes it to answer, as written.
     pub answers: Vec<String>,
+    /// The edits that settle it, if there are any.
+    pub proposal: Option<Proposal>,
+}
+
+/// Edits that can be tried apart from the rest of the author's.
+#[derive(Debug, Clone)]
+pub(super) struct Proposal {
+    /// The finding that they were made for. Another finding may rely on them too.
+    pub number: usize,
+    decision: Decision,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -108,7 +121,7 @@ pub(super) fn decide(
     let start = draft.sources().to_vec();
     let asks = requests(Room::of(run, ROLE)?, draft, ledger, id, &agenda)?;
     let decisions = run.ask(&asks, OnFailure::Halt)?.into_iter().flatten().flatten().collect();
-    let mut decided = place(run, draft, id, &start, &agenda.items, &decisions)?;
+    let mut decided = place(run, draft, id, &start, &agenda, &decisions)?;
 
     let matcher = draft.matcher();
     let mut retry = Agenda { items: Vec::new(), ..agenda };
@@ -133,12 +146,25 @@ pub(super) fn decide(
         }
     }
     retry.items.retain(|item| numbered(&decisions, item.number).is_some());
-    for second in place(run, draft, &id, &start, &retry.items, &decisions)? {
+    for second in place(run, draft, &id, &start, &retry, &decisions)? {
         if let Some(first) = decided.iter_mut().find(|first| first.number == second.number) {
             first.outcome = second.outcome;
+            first.proposal = second.proposal;
         }
     }
     Ok(decided)
+}
+
+/// The draft as it would be with just these edits.
+pub(super) fn try_out(
+    run: &mut Run<'_>,
+    draft: &Draft<'_>,
+    key: &str,
+    proposals: &[&Proposal],
+) -> Result<Placement, Failure> {
+    let decisions: NumberedDecisions =
+        proposals.iter().map(|it| (it.number, it.decision.clone())).collect();
+    run.step(key, || placing::all(draft, draft.sources(), &decisions, false))
 }
 
 fn requests<'a>(
@@ -159,6 +185,7 @@ fn requests<'a>(
             "keeps_everything": options.kind == LoopKind::Passes,
             "has_code": draft.briefing.has_code(),
             "is_rising": agenda.is_rising,
+            "has_answers": agenda.has_answers,
         });
         render(include_str!("../../../prompts/revise/author.md"), &facts)
     };
@@ -205,11 +232,13 @@ fn place(
     draft: &mut Draft<'_>,
     key: &str,
     start: &[Source],
-    items: &[AgendaItem],
+    agenda: &Agenda,
     decisions: &NumberedDecisions,
 ) -> Result<Vec<DecidedItem>, Halt> {
     // Recorded, so that a later release with other rules still replays the round as it went.
-    let placed = run.step(&format!("{key}-edits"), || placing::all(draft, start, decisions))?;
+    let placed = run.step(&format!("{key}-edits"), || {
+        placing::all(draft, start, decisions, agenda.has_answers)
+    })?;
     draft.set(run, key, &placed.sources)?;
     let decided = |AgendaItem { number, claim, .. }: AgendaItem| {
         let undecided = || AuthorOutcome::Refused {
@@ -224,9 +253,16 @@ fn place(
             summary.clone_from(&claim.message);
         }
         let answers = numbered(decisions, number).map(|decision| decision.answers.clone());
-        DecidedItem { number, claim, outcome, answers: answers.unwrap_or_default() }
+        let proposal = proposal_for(decisions, number);
+        DecidedItem { number, claim, outcome, answers: answers.unwrap_or_default(), proposal }
     };
-    Ok(items.iter().cloned().map(decided).collect())
+    Ok(agenda.items.iter().cloned().map(decided).collect())
+}
+
+fn proposal_for(decisions: &NumberedDecisions, number: usize) -> Option<Proposal> {
+    let own = numbered(decisions, number)?;
+    let number = if own.edits.is_empty() { number_of(&own.same_as)? } else { number };
+    Some(Proposal { number, decision: numbered(decisions, number)?.clone() })
 }
 
 /// The number of the finding that a model names as `f3`.

@@ -17,9 +17,10 @@ pub(super) fn all(
     draft: &Draft<'_>,
     start: &[Source],
     decisions: &[(usize, Decision)],
+    has_answers: bool,
 ) -> Result<Placement, Failure> {
     let target = &draft.revise.target;
-    let mut guard = EditGuard::new(draft);
+    let mut guard = EditGuard::new(draft, has_answers);
     let mut outcomes = Vec::new();
     // A decision that relies on another finding's edits goes last, once their outcome is known.
     let (relying, others): (Vec<_>, Vec<_>) = decisions

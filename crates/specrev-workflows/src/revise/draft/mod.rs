@@ -4,7 +4,7 @@ pub(super) mod review_note;
 mod section;
 
 use specrev_core::quote::Matcher;
-use specrev_core::{Finding, Location, Severity, Source, assign_ids};
+use specrev_core::{Finding, Location, Severity, Source};
 use specrev_project::Failure;
 use specrev_project::config::Config;
 use specrev_run::Run;
@@ -12,7 +12,7 @@ use specrev_run::Run;
 use self::section::Section;
 use super::{Revise, own_prompt};
 use crate::judge::dismissal::{ActiveDismissals, Dismissals};
-use crate::judge::{Briefing, Claim, OfflinePass};
+use crate::judge::{Briefing, Claim, OfflinePass, assign_claim_ids};
 
 pub(super) struct Draft<'a> {
     pub revise: &'a Revise,
@@ -105,7 +105,7 @@ impl<'a> Draft<'a> {
         let matcher = self.matcher();
         let mut findings: Vec<Finding> =
             claims.iter().filter_map(|claim| claim.carried_into(&matcher).to_finding()).collect();
-        assign_ids(&mut findings);
+        assign_claim_ids(&mut findings);
         findings.extend(self.offline_highs().into_iter().cloned());
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
         findings

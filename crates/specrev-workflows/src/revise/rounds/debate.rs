@@ -153,14 +153,14 @@ impl Policy for Debate {
                 self.rebuttals.insert(*number, Rebuttal { answers, is_marked });
             }
         }
-        Agenda { items, shows_disputes: true, is_rising: false }
+        Agenda { items, shows_disputes: true, ..Agenda::default() }
     }
 
     fn record(&mut self, ledger: &mut Ledger, saved: &[Source], decided: Vec<DecidedItem>) {
         // New disputes go after these and none is removed until the end, so the indexes hold.
         let disputes = ledger.disputed.len();
         let (mut settled, mut applied) = (BTreeSet::new(), Vec::new());
-        for DecidedItem { number, claim, outcome, answers } in decided {
+        for DecidedItem { number, claim, outcome, answers, .. } in decided {
             let mut rebuttal = self.rebuttals.remove(&number);
             for index in disputes_named(&answers.join(" "), disputes) {
                 rebuttal.get_or_insert_default().answers.insert(index);

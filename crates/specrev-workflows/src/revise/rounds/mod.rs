@@ -1,11 +1,14 @@
 //! The loop: a reviewer reads, an author edits, the user is asked, and the round is saved whole.
 
+mod chosen;
 mod debate;
+mod interactive;
 mod passes;
 mod questions;
 mod reviewer;
 
 use specrev_core::Source;
+use specrev_core::quote::Matcher;
 use specrev_project::{Failure, Status};
 use specrev_run::{Halt, Run};
 
@@ -16,7 +19,8 @@ use super::author::{self, Agenda, DecidedItem};
 use super::draft::{Draft, review_note};
 use super::ledger::RoundChanges;
 use super::save::{Workspace, message};
-use super::{Ledger, LoopKind, Results};
+use super::stored::{Standing, StoredQuestion};
+use super::{Ledger, LoopKind, QuestionStatus, Results, Start};
 use crate::judge::sweep::Sweep;
 use crate::judge::{Claim, Code, WhatWasRead};
 
@@ -84,15 +88,25 @@ pub(super) fn run(
     let (ledger, read) = (Ledger::new(kind), WhatWasRead::default());
     let mut state =
         RevisionState { run, draft, ledger, workspace, code, sweep, read, late_turns: 0 };
-    let ending = match kind {
-        LoopKind::Debate => state.revise(debate::Debate::default()),
-        LoopKind::Passes => state.revise(passes::Passes::default()),
+    let start = &state.draft.revise.options.start;
+    let mut ending = match (start, kind) {
+        (Start::Reading, LoopKind::Debate) => state.revise(debate::Debate::default()),
+        (Start::Reading, LoopKind::Passes) => state.revise(passes::Passes::default()),
+        (start, _) => state.fix_chosen(start),
     };
+    let standing = state.standing(ending.is_ok());
+    if let (Ok(_), Err(failure)) = (&ending, state.run.publish(Standing::KEY, &standing)) {
+        ending = Err(failure.into());
+    }
     let RevisionState { draft, ledger, workspace, code, read, .. } = state;
     let read = WhatWasRead { code: code.report(), ..read };
     // A round that was cut short leaves a draft that is not the spec, and so has no findings in it.
     let is_reviewed = draft.sources() == workspace.saved && ledger.rounds > 0;
-    let findings = if is_reviewed { draft.findings(&ledger.remaining) } else { Vec::new() };
+    let findings = match start {
+        _ if !is_reviewed => Vec::new(),
+        Start::Reading => draft.findings(&ledger.remaining),
+        _ => chosen::findings(&draft, &ledger),
+    };
     let mut briefing = draft.briefing;
     briefing.sources.clone_from(&workspace.saved);
     let saved = workspace.into_summary();
@@ -100,10 +114,14 @@ pub(super) fn run(
 }
 
 impl RevisionState<'_, '_> {
-    fn revise(&mut self, mut policy: impl Policy) -> Result<Status, Halt> {
-        self.workspace.keep_original(self.run)?;
+    fn begin(&mut self) -> Result<(), Failure> {
+        self.ledger.notes.extend(self.workspace.keep_original(self.run)?);
         // A hook may have changed a new spec as it was committed.
-        self.draft.set(self.run, "first", &self.workspace.saved)?;
+        self.draft.set(self.run, "first", &self.workspace.saved)
+    }
+
+    fn revise(&mut self, mut policy: impl Policy) -> Result<Status, Halt> {
+        self.begin()?;
         let ending = self.rounds(&mut policy)?;
 
         let ledger = &mut self.ledger;
@@ -151,7 +169,7 @@ impl RevisionState<'_, '_> {
         questions::record(&mut self.ledger, &decided);
         policy.record(&mut self.ledger, &self.workspace.saved, decided);
         self.show_progress("writing in answers");
-        self.ask_questions(&key)?;
+        self.ask_questions(&key, questions::MOST_PER_ROUND)?;
         let changes = self.save(&key)?;
         Ok(policy.stop(&self.draft, &mut self.ledger, &changes))
     }
@@ -161,6 +179,7 @@ impl RevisionState<'_, '_> {
         let changes = std::mem::take(&mut ledger.unsaved);
         let was_written = workspace.write(run, key, draft.sources())?;
         ledger.applied.extend(changes.applied.iter().cloned());
+        ledger.questions.iter_mut().for_each(|entry| entry.is_unsaved = false);
         let message = message::of_round(&draft.revise.target, ledger, &changes);
         if was_written && let Err(failure) = workspace.commit(run, key, &message) {
             if failure.status == Status::CommitFailed {
@@ -174,6 +193,27 @@ impl RevisionState<'_, '_> {
             draft.set(run, &format!("{key}-hook"), &workspace.saved)?;
         }
         Ok(changes)
+    }
+
+    fn standing(&self, has_ended: bool) -> Standing {
+        let (ledger, matcher) = (&self.ledger, Matcher::new(&self.workspace.saved));
+        let mut standing = Standing::default();
+        for entry in &ledger.questions {
+            let Some(claim) = entry.claims.first() else { continue };
+            standing.questions.push(StoredQuestion {
+                question: entry.question.clone(),
+                status: if entry.is_unsaved { QuestionStatus::NotWritten } else { entry.status },
+                answer: entry.answer.clone(),
+                claim: Claim { severity: entry.severity, ..claim.carried_into(&matcher) },
+            });
+        }
+        standing.fixes =
+            ledger.applied.iter().map(|it| (it.claim.clone(), it.summary.clone())).collect();
+        if has_ended && self.draft.revise.options.dry_run {
+            let Workspace { original, saved, .. } = &self.workspace;
+            standing.dry_run = Some((original.clone(), saved.clone()));
+        }
+        standing
     }
 
     fn show_progress(&mut self, doing: &str) {

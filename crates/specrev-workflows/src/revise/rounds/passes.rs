@@ -81,7 +81,7 @@ impl Policy for Passes {
         for escalated in ledger::claims_in(&ledger.for_stakeholders, &matcher) {
             items.retain(|item| !(escalated.matters() && escalated.is_same_defect(&item.claim)));
         }
-        Agenda { items: self.triage(draft, ledger, items), is_rising, shows_disputes: false }
+        Agenda { items: self.triage(draft, ledger, items), is_rising, ..Agenda::default() }
     }
 
     /// Stops work on each finding that came back: a note goes into the text, and people settle it.

@@ -3,16 +3,16 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
+use serde::de::IgnoredAny;
 use specrev_run::{Halt, Question, Response};
 
 use super::RevisionState;
 use crate::judge::{Claim, similarity};
 use crate::revise::author::{self, Agenda, AgendaItem, DecidedItem};
-use crate::revise::save::Watched;
 use crate::revise::stored::AuthorOutcome;
 use crate::revise::{Ledger, QuestionEntry, QuestionStatus};
 
-const MOST_PER_ROUND: usize = 4;
+pub(super) const MOST_PER_ROUND: usize = 4;
 const MOST_OPTIONS: usize = 4;
 
 /// Records the author's questions. One that repeats another is merged into it.
@@ -33,25 +33,18 @@ pub(super) fn record(ledger: &mut Ledger, decided: &[DecidedItem]) {
             .unwrap_or(questions.len());
         if index == questions.len() {
             let options = options.iter().filter(|option| !option.is_empty());
-            questions.push(QuestionEntry {
-                question: Question {
-                    id: format!("q{}", index + 1),
-                    question: text.to_owned(),
-                    reason: or(reason, &claim.problem).to_owned(),
-                    options: options.take(MOST_OPTIONS).cloned().collect(),
-                },
-                round: ledger.round,
-                severity: claim.severity,
-                finding: claim.message.clone(),
-                status: QuestionStatus::Open,
-                answer: None,
-                claims: Vec::new(),
-                was_asked: false,
-            });
+            let question = Question {
+                id: format!("q{}", index + 1),
+                question: text.to_owned(),
+                reason: or(reason, &claim.problem).to_owned(),
+                options: options.take(MOST_OPTIONS).cloned().collect(),
+            };
+            questions.push(QuestionEntry::new(question, claim, ledger.round));
+        } else {
+            let entry = &mut questions[index];
+            entry.severity = entry.severity.max(claim.severity);
+            entry.claims.push(claim.clone());
         }
-        let entry = &mut questions[index];
-        entry.severity = entry.severity.max(claim.severity);
-        entry.claims.push(claim.clone());
         index_by_finding.insert(*number, index);
     }
 }
@@ -62,12 +55,12 @@ fn or<'a>(text: &'a str, fallback: &'a str) -> &'a str {
 
 impl RevisionState<'_, '_> {
     /// Asks the user the most severe of the new questions, and puts the answers into the draft.
-    pub(super) fn ask_questions(&mut self, key: &str) -> Result<(), Halt> {
+    pub(super) fn ask_questions(&mut self, key: &str, most: usize) -> Result<(), Halt> {
         let mut new: Vec<_> =
             self.ledger.questions.iter().filter(|entry| !entry.was_asked).collect();
         new.sort_by_key(|entry| Reverse(entry.severity));
         let questions: Vec<Question> =
-            new.iter().take(MOST_PER_ROUND).map(|entry| entry.question.clone()).collect();
+            new.iter().take(most).map(|entry| entry.question.clone()).collect();
         let responses = self.run.consult(&questions)?;
         let ids = questions.into_iter().map(|question| question.id);
         self.write_in(key, ids.zip(responses).collect())
@@ -82,10 +75,17 @@ impl RevisionState<'_, '_> {
             let entries = self.ledger.questions.iter();
             let open = entries.filter(|entry| entry.status == QuestionStatus::Open);
             let open: Vec<Question> = open.map(|entry| entry.question.clone()).collect();
-            self.workspace.watch(self.run, Watched::Files);
+            // A question belongs to its text, so the user may edit the rest meanwhile.
+            self.run.require(|| Ok(()));
+            let is_new = self.run.recall::<IgnoredAny>(&key)?.is_none();
             let responses = self.run.late_responses(&key, &open)?;
             if responses.is_empty() {
                 return Ok(false);
+            }
+            // Answers that an earlier release recorded went into the text as the run had left it.
+            if self.run.step(&format!("{key}-rereads"), || Ok(is_new))? {
+                self.ledger.notes.extend(self.workspace.reread(self.run, &key)?);
+                self.draft.set(self.run, &format!("{key}-reread"), &self.workspace.saved)?;
             }
             self.workspace.reopen(self.run, &key)?;
             self.write_in(&key, responses)?;
@@ -96,10 +96,15 @@ impl RevisionState<'_, '_> {
     }
 
     /// Records the response to each question's ID, and has the author write the answers in.
-    fn write_in(&mut self, key: &str, responses: Vec<(String, Response)>) -> Result<(), Halt> {
+    pub(super) fn write_in(
+        &mut self,
+        key: &str,
+        responses: Vec<(String, Response)>,
+    ) -> Result<(), Halt> {
         let Self { run, draft, ledger, workspace, .. } = self;
         let matcher = draft.matcher();
-        let (mut agenda, mut answered) = (Agenda::default(), Vec::new());
+        let (mut agenda, mut answered) =
+            (Agenda { has_answers: true, ..Agenda::default() }, Vec::new());
         for (id, response) in responses {
             let Some(index) = ledger.questions.iter().position(|entry| entry.question.id == id)
             else {
@@ -113,7 +118,6 @@ impl RevisionState<'_, '_> {
                     let notes = vec![
                         format!("You asked the owner: {}", entry.question.question),
                         format!("The owner answered: {answer}"),
-                        "That is settled. Choose `apply`, and write it in wherever it belongs, adding nothing to it.".to_owned(),
                     ];
                     let claim = Claim { question: String::new(), ..claim.carried_into(&matcher) };
                     agenda.items.push(AgendaItem { number: agenda.items.len() + 1, claim, notes });
@@ -128,15 +132,27 @@ impl RevisionState<'_, '_> {
         for (DecidedItem { claim, outcome, .. }, (index, id)) in decided.into_iter().zip(answered) {
             match outcome {
                 AuthorOutcome::Applied { summary } => {
+                    let answer = ledger.questions[index].answer.as_deref().unwrap_or_default();
+                    let claim = Claim { help: format!("The owner decided: {answer}"), ..claim };
                     ledger.record_applied(&workspace.saved, &claim, summary);
+                    ledger.questions[index].is_unsaved = true;
                 }
                 // An answer may be that the text is right as it stands.
                 AuthorOutcome::Disputed { reason } => {
                     ledger.note(&format!("the answer to {id} needed no edit: {reason}"));
                 }
+                AuthorOutcome::Asked { .. } => {
+                    let entry = &mut ledger.questions[index];
+                    entry.status = QuestionStatus::Open;
+                    let reply = entry.answer.take().unwrap_or_default();
+                    ledger.note(&format!(
+                        "the reply to {id} decides nothing, so the question stays open: {reply}"
+                    ));
+                    run.reopen_question(&format!("{key}-{id}-reopened"), &id)?;
+                    continue;
+                }
                 _ => {
-                    let unsettled = "the author found that it does not settle the matter";
-                    let why = outcome.error().unwrap_or(unsettled);
+                    let why = outcome.error().unwrap_or_default();
                     ledger.note(&format!("the answer to {id} is not in the spec: {why}"));
                     continue;
                 }

@@ -9,6 +9,7 @@ use specrev_run::prompt::{one_line, turns_text};
 
 use crate::revise::Ledger;
 use crate::revise::ledger::RoundChanges;
+use crate::revise::stored::Commit;
 
 pub(super) fn of_new_spec(target: &Target) -> String {
     format!("spec({}): add the spec as it stands\n", topic(target))
@@ -21,6 +22,17 @@ pub(crate) fn of_round(target: &Target, ledger: &Ledger, changes: &RoundChanges)
     let counts = format!("applied {}, disputed {disputed}, stale {stale}", applied.len());
     let (topic, unit, round) = (topic(target), ledger.kind.unit(), ledger.round);
     format!("spec({topic}): {unit} {round} revisions ({counts})\n\n{body}")
+}
+
+/// In git's own form for a revert. `commits` are oldest first.
+pub(crate) fn of_revert(target: &Target, commits: &[Commit]) -> String {
+    let subject = match commits {
+        [only] => format!("Revert \"{}\"", only.subject),
+        all => format!("Revert {} revisions of spec({})", all.len(), topic(target)),
+    };
+    let lines =
+        commits.iter().rev().map(|commit| format!("This reverts commit {}.\n", commit.hash));
+    format!("{subject}\n\n{}", lines.collect::<String>())
 }
 
 /// The spec's name as a slug, without its date.

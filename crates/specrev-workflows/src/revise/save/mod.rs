@@ -1,9 +1,11 @@
 //! Where rounds are saved: nowhere in a dry run, else the spec's files, and git unless told not to.
 
 mod commit;
+pub(super) mod diffs;
 mod hook;
+pub(super) mod merge;
 pub(super) mod message;
-mod repository;
+pub(super) mod repository;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -11,14 +13,18 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use specrev_core::Source;
 use specrev_project::files::{self, Rewrite};
-use specrev_project::snapshot::diff;
 use specrev_project::{Failure, Status, paths};
 use specrev_run::Run;
 
 use self::commit::PendingCommit;
 use self::repository::Repository;
-use super::Revise;
-use super::stored::{Commit, CommitAttempt, GitPosition};
+use super::stored::{Commit, CommitAttempt, GitPosition, Reread};
+use super::{Revise, Start};
+
+/// What follows a round's key in the keys that `undo` reads.
+pub(super) const WRITE: &str = "-write";
+pub(super) const COMMIT: &str = "-commit";
+pub(super) const REREAD: &str = "-reread-spec";
 
 const DEFAULT_GROWTH_PERCENT: u64 = 200;
 /// Under the default budget a short spec may always grow by this much, as a sketch will.
@@ -34,7 +40,9 @@ pub struct SaveSummary {
     /// The folder that holds the spec as it was, when git does not.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub original: Option<String>,
-    /// What a dry run would have changed.
+    /// Whether nothing was written.
+    pub dry_run: bool,
+    /// What was changed, or would have been.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diff: Option<String>,
 }
@@ -43,18 +51,12 @@ pub(super) struct Workspace<'a> {
     revise: &'a Revise,
     root: &'a Path,
     is_dry: bool,
-    original: Vec<Source>,
+    /// The spec before the run, or as it was last read again.
+    pub original: Vec<Source>,
     /// The spec as the last round left it.
     pub saved: Vec<Source>,
     git: Option<(Repository, GitPosition)>,
     summary: SaveSummary,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Watched {
-    FilesAndGit,
-    /// Once the loop has ended, the user is free to commit or switch branches.
-    Files,
 }
 
 impl<'a> Workspace<'a> {
@@ -71,11 +73,24 @@ impl<'a> Workspace<'a> {
     }
 
     /// Makes sure that the spec as it stands can be restored, from git or from the run's folder.
-    pub(super) fn keep_original(&mut self, run: &mut Run<'_>) -> Result<(), Failure> {
+    /// Returns a note if git is left alone although that was not asked for.
+    pub(super) fn keep_original(&mut self, run: &mut Run<'_>) -> Result<Option<String>, Failure> {
         let Revise { target, options } = self.revise;
         if self.is_dry {
-            return Ok(());
-        } else if options.commits() {
+            return Ok(None);
+        }
+        // A review takes a spec in any state, so its fixes must too.
+        let mut obstacle = None;
+        if options.commits() && options.commit.is_none() && !matches!(options.start, Start::Reading)
+        {
+            obstacle = run.step("obstacle-to-commits", || {
+                Ok(match Repository::holding(target).and_then(|it| it.check()) {
+                    Ok((_, is_new)) => is_new.then(|| "git does not track the spec".to_owned()),
+                    Err(failure) => Some(failure.message),
+                })
+            })?;
+        }
+        if options.commits() && obstacle.is_none() {
             let repository = Repository::holding(target)?;
             let (position, is_untracked) = run.step("repository", || repository.check())?;
             self.git = Some((repository, position));
@@ -94,8 +109,40 @@ impl<'a> Workspace<'a> {
             })?;
             self.summary.original = Some(paths::shown(&folder));
         }
-        self.watch(run, Watched::FilesAndGit);
-        Ok(())
+        self.watch(run);
+        Ok(obstacle.map(uncommitted))
+    }
+
+    /// Takes the spec as it is on disk now. Returns a note if git is left alone from here on.
+    pub(super) fn reread(
+        &mut self,
+        run: &mut Run<'_>,
+        key: &str,
+    ) -> Result<Option<String>, Failure> {
+        if self.is_dry {
+            return Ok(None);
+        }
+        let Reread { sources, uncommittable } = run.step(&format!("{key}{REREAD}"), || {
+            let sources = self.saved.iter().map(|file| files::read(self.root, file.path()));
+            let sources = sources.collect::<Result<Vec<_>, _>>()?;
+            let mut uncommittable = None;
+            if sources != self.saved
+                && let Some((repository, _)) = &self.git
+            {
+                uncommittable = repository.check().err().map(|failure| failure.message);
+            }
+            Ok(Reread { sources, uncommittable })
+        })?;
+        if uncommittable.is_some() {
+            self.git = None;
+        }
+        if sources != self.saved {
+            // The user's own edits are no part of the run's diff.
+            self.summary.diff = Some(self.diff());
+            self.original.clone_from(&sources);
+            self.saved = sources;
+        }
+        Ok(uncommittable.map(uncommitted))
     }
 
     /// Lets a finished run go on from wherever git now is, as a late answer may come days later.
@@ -104,7 +151,7 @@ impl<'a> Workspace<'a> {
             let look = || files::verify(self.root, &self.saved).and_then(|()| repository.check());
             *position = run.step(&format!("{key}-repository"), look)?.0;
         }
-        self.watch(run, Watched::FilesAndGit);
+        self.watch(run);
         Ok(())
     }
 
@@ -115,7 +162,7 @@ impl<'a> Workspace<'a> {
         key: &str,
         draft: &[Source],
     ) -> Result<bool, Failure> {
-        let key = format!("{key}-write");
+        let key = format!("{key}{WRITE}");
         if draft == self.saved {
             // The round's verdict holds only if the user has not changed the spec meanwhile.
             if !self.is_dry {
@@ -144,7 +191,7 @@ impl<'a> Workspace<'a> {
             })?;
         }
         self.saved = draft.to_vec();
-        self.watch(run, Watched::FilesAndGit);
+        self.watch(run);
         Ok(true)
     }
 
@@ -162,7 +209,7 @@ impl<'a> Workspace<'a> {
             let pending = PendingCommit { repository, from: position, root, ours, message };
             // The hook's refusal is not recorded, so that `resume` goes on to the next attempt.
             let mut refusal = None;
-            let outcome = run.effect(&format!("{key}-commit{suffix}"), &message, |was_begun| {
+            let outcome = run.effect(&format!("{key}{COMMIT}{suffix}"), &message, |was_begun| {
                 pending.attempt(was_begun || attempt > 1, &mut refusal)
             })?;
             match outcome {
@@ -187,31 +234,29 @@ impl<'a> Workspace<'a> {
                 }
             }
         }
-        self.watch(run, Watched::FilesAndGit);
+        self.watch(run);
         Ok(())
     }
 
     pub(super) fn into_summary(self) -> SaveSummary {
         let (before, after) = (length(&self.original) as f64, length(&self.saved) as f64);
         let growth_percent = ((after - before) * 100.0 / before.max(1.0)).round() as i64;
-        let of_file = |(old, new): (&Source, &Source)| {
-            diff::unified(&self.revise.target.shown(old.path()), old.text(), new.text())
-        };
-        let diff =
-            self.is_dry.then(|| self.original.iter().zip(&self.saved).map(of_file).collect());
-        SaveSummary { growth_percent, diff, ..self.summary }
+        let diff = Some(self.diff()).filter(|diff| self.is_dry || !diff.is_empty());
+        SaveSummary { growth_percent, diff, dry_run: self.is_dry, ..self.summary }
     }
 
-    /// Has the run stop before its next call to a model if what is `watched` has changed.
-    pub(super) fn watch(&self, run: &mut Run<'_>, watched: Watched) {
+    fn diff(&self) -> String {
+        let earlier = self.summary.diff.clone().unwrap_or_default();
+        earlier + &diffs::patch(&self.revise.target, &self.original, &self.saved)
+    }
+
+    /// Has the run stop before its next call to a model if the spec has changed or git has moved.
+    fn watch(&self, run: &mut Run<'_>) {
         if !self.is_dry {
             let (root, saved, git) = (self.root.to_owned(), self.saved.clone(), self.git.clone());
             run.require(move || {
                 files::verify(&root, &saved)?;
-                match (watched, &git) {
-                    (Watched::FilesAndGit, Some((repository, at))) => repository.check_still_at(at),
-                    _ => Ok(()),
-                }
+                git.as_ref().map_or(Ok(()), |(repository, at)| repository.check_still_at(at))
             });
         }
     }
@@ -232,6 +277,10 @@ impl<'a> Workspace<'a> {
         }
         Ok(())
     }
+}
+
+fn uncommitted(reason: String) -> String {
+    format!("The edits are not committed, as {reason}.")
 }
 
 fn length(sources: &[Source]) -> u64 {

@@ -14,7 +14,7 @@ use crate::revise::stored::{Commit, GitPosition};
 const INDEX: &str = ":0";
 
 #[derive(Debug, Clone)]
-pub(super) struct Repository {
+pub(crate) struct Repository {
     pub git: Git,
     pub top: PathBuf,
     /// The files that may be edited, relative to `top`.
@@ -28,7 +28,7 @@ fn unmet(message: impl std::fmt::Display, help: &str) -> Failure {
 }
 
 impl Repository {
-    pub(super) fn holding(target: &Target) -> Result<Self, Failure> {
+    pub(crate) fn holding(target: &Target) -> Result<Self, Failure> {
         let spec = target.absolute();
         let folder = spec.ancestors().find(|folder| folder.is_dir()).unwrap_or(&target.root);
         let found = Git::at(folder).output(&["rev-parse", "--show-toplevel"])?;
@@ -67,7 +67,7 @@ impl Repository {
     }
 
     /// Checks that a round can be committed alone. Returns whether the spec is new to git.
-    pub(super) fn check(&self) -> Result<(GitPosition, bool), Failure> {
+    pub(crate) fn check(&self) -> Result<(GitPosition, bool), Failure> {
         let detached = "switch to one with `git switch BRANCH` (finish any rebase first), or pass `--no-commit`";
         let position =
             self.position()?.ok_or_else(|| unmet("HEAD is detached, not on a branch", detached))?;
@@ -128,7 +128,7 @@ impl Repository {
     }
 
     /// Commits the spec alone, as it is on disk.
-    pub(super) fn run_commit(&self, message: &str) -> Result<(), Failure> {
+    pub(crate) fn run_commit(&self, message: &str) -> Result<(), Failure> {
         let steps = [
             &["add", "--intent-to-add"][..],
             &["commit", "--quiet", "--only", "--cleanup=whitespace", "-m", message],
@@ -148,7 +148,7 @@ impl Repository {
     }
 
     /// The commit that HEAD has moved on to.
-    pub(super) fn commit_after(&self, from: &GitPosition) -> Result<Commit, Failure> {
+    pub(crate) fn commit_after(&self, from: &GitPosition) -> Result<Commit, Failure> {
         let hash = self.head_after(from)?.ok_or_else(|| {
             let help = "see where it went with `git reflog`";
             Failure::new(Status::CommitFailed, "a commit hook moved HEAD", help)
@@ -158,7 +158,7 @@ impl Repository {
     }
 
     /// The message of HEAD, if that is the one commit after `from`.
-    pub(super) fn message_after(&self, from: &GitPosition) -> Result<Option<String>, Failure> {
+    pub(crate) fn message_after(&self, from: &GitPosition) -> Result<Option<String>, Failure> {
         let Some(head) = self.head_after(from)? else { return Ok(None) };
         if self.git.commit_id(&format!("{head}^"))? != from.head {
             return Ok(None);

@@ -9,7 +9,7 @@ use minijinja::{Value, context};
 use specrev_core::Finding;
 
 use self::source::ShownFiles;
-use super::{Block, Sources, templates};
+use super::{Block, View, templates};
 
 /// The statuses of a criterion, each with its CSS classes.
 const STATUS_CLASSES: [(&str, &str); 4] = [
@@ -19,7 +19,7 @@ const STATUS_CLASSES: [(&str, &str); 4] = [
     ("exempt", "chip cited"),
 ];
 
-pub(super) fn render(title: &str, outline: &[Block<'_>], sources: &Sources<'_>) -> String {
+pub(super) fn render(title: &str, outline: &[Block<'_>], view: &View<'_>) -> String {
     let findings: Vec<&Finding> = outline
         .iter()
         .flat_map(|block| {
@@ -30,9 +30,12 @@ pub(super) fn render(title: &str, outline: &[Block<'_>], sources: &Sources<'_>) 
             }
         })
         .collect();
-    let files = ShownFiles::new(&findings, sources);
+    let files = ShownFiles::new(&findings, view);
     let blocks: Value = super::summary_first(outline).map(|one| block(one, &files)).collect();
-    templates::render("page.html", context! { title, blocks, files => files.annotated(&findings) })
+    let asking = findings.iter().filter(|finding| finding.question.is_some());
+    let questions: Value = asking.map(|finding| files.finding(finding)).collect();
+    let files = files.annotated(&findings);
+    templates::render("page.html", context! { title, blocks, questions, files })
 }
 
 fn block(block: &Block<'_>, files: &ShownFiles<'_>) -> Value {
@@ -41,7 +44,9 @@ fn block(block: &Block<'_>, files: &ShownFiles<'_>) -> Value {
         Block::Heading(text) => of_text("heading", text),
         Block::Paragraph(text) | Block::Summary(text) => of_text("paragraphs", text),
         Block::Diff(text) => of_text("diff", text),
-        Block::Verbatim(text) => of_text("verbatim", text),
+        Block::Index { .. } => context! { kind => "nothing" },
+        Block::Next(steps) => context! { kind => "next", steps => Serde(steps) },
+        Block::Verbatim(text) | Block::Question(text) => of_text("verbatim", text),
         Block::Example(text) => of_text("verbatim", text),
         Block::Field(label, text) => context! { kind => "field", label => *label, text },
         Block::List(items) => context! { kind => "list", items => Serde(items) },

@@ -1,12 +1,12 @@
-//! The spec's own text, with each finding marked and explained where it stands.
+//! The spec's own text, with each finding marked where it stands.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use minijinja::value::Serde;
 use minijinja::{Value, context};
 use specrev_core::{Finding, Location, Severity, Source, Span};
 
-use crate::render::{Sources, notes, source_of};
+use crate::render::{View, notes, source_of};
 
 /// How many lines are shown on each side of a finding. The rest are folded, and open at a click.
 const CONTEXT_LINES: usize = 3;
@@ -14,40 +14,48 @@ const CONTEXT_LINES: usize = 3;
 /// The files that the page shows, in order of path.
 pub(super) struct ShownFiles<'a> {
     paths: Vec<&'a str>,
-    sources: &'a Sources<'a>,
+    view: &'a View<'a>,
+    /// Each finding's place on the page, by its address. Not every finding has an ID.
+    numbers: HashMap<*const Finding, usize>,
 }
 
 #[derive(Default)]
 struct MarkedLine {
     marks: Vec<(Span, Severity)>,
-    /// The findings that end on this line, and are explained below it.
+    /// The findings that end on this line, and are linked from it.
     findings: Vec<Value>,
 }
 
 impl<'a> ShownFiles<'a> {
-    pub(super) fn new(findings: &[&'a Finding], sources: &'a Sources<'a>) -> Self {
+    pub(super) fn new(findings: &[&'a Finding], view: &'a View<'a>) -> Self {
         let places = findings.iter().flat_map(|finding| finding.locations());
         let paths: BTreeSet<&str> =
-            places.filter_map(|place| source_of(place, sources)).map(Source::path).collect();
-        Self { paths: paths.into_iter().collect(), sources }
+            places.filter_map(|place| source_of(place, &view.sources)).map(Source::path).collect();
+        let numbers =
+            findings.iter().map(|finding| std::ptr::from_ref(*finding)).zip(1..).collect();
+        Self { paths: paths.into_iter().collect(), view, numbers }
     }
 
     fn index_of(&self, place: &Location) -> Option<usize> {
-        self.paths.binary_search(&source_of(place, self.sources)?.path()).ok()
+        self.paths.binary_search(&source_of(place, &self.view.sources)?.path()).ok()
     }
 
     pub(super) fn finding(&self, finding: &Finding) -> Value {
         let place = |place: &Location| {
             let anchor = self.index_of(place).map(|file| anchor(file, place.line));
-            context! { file => &place.file, line => place.line, quote => &place.quote, anchor }
+            let is_outside = finding.cited_files.contains(&place.file);
+            context! { file => &place.file, line => place.line, quote => &place.quote, anchor, is_outside }
         };
         context! {
             severity => finding.severity.name(),
+            grade => self.view.severity_of(finding),
+            id => self.view.id_of(finding),
+            anchor => format!("finding-{}", self.numbers[&std::ptr::from_ref(finding)]),
+            question => finding.question.as_deref(),
             rule => &finding.rule,
             message => &finding.message,
             notes => Serde(Vec::from_iter(notes(finding))),
-            place => place(&finding.location),
-            related => Vec::from_iter(finding.related.iter().map(place)),
+            places => Vec::from_iter(finding.locations().map(place)),
         }
     }
 
@@ -71,7 +79,7 @@ impl<'a> ShownFiles<'a> {
     }
 
     fn file(&self, file: usize, marked: &BTreeMap<usize, MarkedLine>) -> Value {
-        let source = self.sources[self.paths[file]];
+        let source = self.view.sources[self.paths[file]];
         let is_near_finding = |line: usize| {
             marked.range(line.saturating_sub(CONTEXT_LINES)..=line + CONTEXT_LINES).next().is_some()
         };

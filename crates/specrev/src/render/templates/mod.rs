@@ -7,7 +7,8 @@ use specrev_project::markdown::code_spans;
 
 use super::escape::for_terminal;
 
-const TEMPLATES: [(&str, &str); 6] = [
+const TEMPLATES: [(&str, &str); 7] = [
+    ("findings.html", include_str!("findings.html")),
     ("junit.xml", include_str!("junit.xml")),
     ("page.html", include_str!("page.html")),
     ("parts.html", include_str!("parts.html")),

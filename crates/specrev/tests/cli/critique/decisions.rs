@@ -84,7 +84,12 @@ fn a_host_run_goes_from_lens_to_decision() {
     );
     scene.answer(&waiting, "consolidate", json!({"findings": [merged]}));
     let asked = scene.answer(&waiting, "polish", json!({"findings": []}));
-    assert_eq!(each(&asked["requests"], "role"), ["user"]);
+    assert_eq!(
+        (&asked["status"], each(&asked["decisions"], "outcome")),
+        (&json!("findings"), vec!["open"])
+    );
+    let printed = scene.sandbox.run(&["resume", waiting["run"].as_str().unwrap()]).stdout;
+    assert!(printed.contains("major[tech]: Endless") && !printed.contains("high"), "{printed}");
     assert_says(scene.page(&asked), "- Holds last two days (`PRD-HOLDS-E1-S1:5`)");
     assert_eq!(scene.answer(&waiting, "decision-1", "yes")["status"], "findings");
     assert!(

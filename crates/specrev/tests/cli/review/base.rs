@@ -27,7 +27,7 @@ fn a_deleted_file_of_the_spec_is_a_change() {
 }
 
 #[test]
-fn with_no_path_it_takes_the_changed_spec() {
+fn with_no_path_it_takes_the_changed_specs() {
     let sandbox =
         Sandbox::repository(&[(NEWEST, "# Repairs\n\nTools are mended.\n"), (OLDER, SPEC)]);
     review(&sandbox, &[]).ended("clean", 0);
@@ -35,8 +35,7 @@ fn with_no_path_it_takes_the_changed_spec() {
     assert_eq!(each(&review(&sandbox, &[]).ended("waiting", 3)["specs"], "path"), [OLDER]);
 
     sandbox.edit(NEWEST, "mended", "replaced");
-    let report = review(&sandbox, &[]).ended("resolve-failed", 2);
-    assert!([OLDER, NEWEST].iter().all(|spec| report["help"].as_str().unwrap().contains(spec)));
+    assert_eq!(each(&review(&sandbox, &[]).ended("waiting", 3)["requests"], "role").len(), 2);
 }
 
 #[test]

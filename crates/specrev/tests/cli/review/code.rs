@@ -247,7 +247,10 @@ fn a_finding_that_quotes_code_can_be_dismissed_and_is_not_fixed_by_another_edit(
     let report = shed.run("review", &[]).ended("findings", 1);
     shed.sandbox.edit(PATH, "# Renewals", "# Renewing");
     shed.model.answer("quick", clean());
-    assert_eq!(shed.run("review", &[]).ended("clean", 0)["since_last"]["fixed"], json!([]));
+    assert_eq!(
+        shed.run("review", &["--fresh"]).ended("clean", 0)["since_last"]["fixed"],
+        json!([])
+    );
 
     let id = report["findings"][0]["id"].as_str().unwrap();
     assert_eq!(shed.sandbox.run(&["dismiss", id, "--reason", "Known"]).code, 0);

@@ -53,7 +53,7 @@ fn an_estimate_spends_and_keeps_nothing() {
 
 #[test]
 fn a_finding_of_no_reading_is_not_fixed_by_a_review_that_left_some_out() {
-    for (flags, list) in [(&["--reading", "scope"][..], "not_repeated"), (&[], "fixed")] {
+    for (flags, list) in [(&["--reading", "scope"][..], "not_repeated"), (&["--fresh"], "fixed")] {
         let shed = quiet();
         shed.model.answer("quick", issues(&[fee("high")]));
         shed.run("review", &[]).ended("findings", 1);

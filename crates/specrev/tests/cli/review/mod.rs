@@ -4,5 +4,8 @@ mod dismissals;
 mod memory;
 mod neighbours;
 mod readings;
+mod reports;
 mod runs;
+mod several;
+pub(crate) mod small;
 mod sweep;

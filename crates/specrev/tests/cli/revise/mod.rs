@@ -1,7 +1,12 @@
+mod answers;
+mod chosen;
 mod debate;
 mod edits;
 mod git;
 mod hooks;
+mod interactive;
 mod interruption;
+mod over_mcp;
 mod passes;
 mod questions;
+mod undo;

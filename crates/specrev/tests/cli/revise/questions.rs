@@ -119,3 +119,71 @@ fn at_most_four_are_asked_in_a_round_and_the_worst_first() {
     ]);
     assert_eq!(each(&next.ended("waiting", 3)["requests"], "id"), ["q2"]);
 }
+
+#[test]
+fn a_reply_that_puts_it_off_is_never_written_in_and_can_be_answered_later() {
+    for reply in ["I don't know, I'll ask tomorrow", r#"{"later": true}"#] {
+        let shed = asking();
+        let waiting = hosted(&shed, &[]);
+        let report = shed.sandbox.answer(&waiting, "q1", reply).ended("needs-input", 1);
+        assert_eq!(each(&report["questions"], "status"), ["open"]);
+        assert!(shed.model.calls().iter().all(|id| !id.contains("answers")));
+        shed.sandbox.run_json(&["resume", "--answer", "q1=2"]).ended("clean", 0);
+    }
+}
+
+#[test]
+fn a_reply_in_which_the_author_finds_no_decision_leaves_the_question_open() {
+    let shed = asking();
+    shed.model.answer("late1-answers", decide(&[ask("f1", "What is the fee?")]));
+    shed.run("revise", &[]).ended("needs-input", 1);
+    let resume = |answer| shed.sandbox.run_json(&["resume", "--answer", answer]);
+    let report = resume("q1=Das weiß nur der Vorstand").ended("needs-input", 1);
+    assert_eq!(each(&report["questions"], "status"), ["open"]);
+    resume("q1=2").ended("clean", 0);
+}
+
+#[test]
+fn a_waiting_run_prints_its_question_and_how_to_answer() {
+    let shed = asking();
+    let text = shed.sandbox.run(&shed.args("revise", &["--role-model", "quoter=host"])).stdout;
+    assert_says(&text, "What is the fee?\n\nWhy it matters: Only the owner knows.\n\n1. One euro");
+    assert!(text.ends_with("--later q1\n"), "{text}");
+    shed.sandbox.run_json(&["resume", "--later", "q1"]).ended("needs-input", 1);
+}
+
+#[test]
+fn a_question_survives_an_unrelated_edit_which_is_neither_committed_nor_undone() {
+    for is_committed in [true, false] {
+        let shed = asking();
+        shed.run("revise", &[]).ended("needs-input", 1);
+        shed.sandbox.edit(PATH, "# Tool loans", "# Loans");
+        if is_committed {
+            shed.sandbox.commit("Retitle");
+        }
+        let report = shed.sandbox.run_json(&["resume", "--answer", "q1=2"]).ended("clean", 0);
+        assert!(shed.spec().starts_with("# Loans") && shed.spec().contains("two euros"));
+        assert!(!report["diff"].as_str().unwrap().contains("+# Loans"));
+        assert_eq!(shed.log().len(), if is_committed { 3 } else { 1 });
+        shed.sandbox.commit("Keep");
+        shed.sandbox.run_json(&["undo"]).ended("clean", 0);
+        assert_eq!(shed.spec(), SPEC.replace("# Tool loans", "# Loans"));
+    }
+}
+
+#[test]
+fn the_passes_drop_a_requirement_if_the_owner_says_so_but_write_no_placeholder() {
+    let line = "- **FR-1**: A member may borrow up to three tools.\n";
+    for (new, status) in
+        [("", "answered"), ("- **FR-1**: The limit is to be decided.\n", "not-written")]
+    {
+        let shed = Shed::new();
+        shed.round(1, &[finding("high", "Why three?", &["three tools"])], &[ask("f1", "Keep it?")])
+            .then_clean();
+        shed.model.answer("author", decide(&[apply("f1", line, new)]));
+        shed.run("revise", &["--loop", "passes"]).ended("needs-input", 1);
+        let report = shed.sandbox.run_json(&["resume", "--answer", "q1=Drop it"]).json();
+        assert_eq!(each(&report["questions"], "status"), [status]);
+        assert_eq!(shed.spec().contains("FR-1"), !new.is_empty());
+    }
+}

@@ -3,6 +3,7 @@
 //! No input names a model, an address, a command or a config file: those are the user's to choose.
 
 mod continuing;
+mod decisions;
 mod offline;
 mod workflows;
 
@@ -25,11 +26,14 @@ pub(super) const ALL: &[ToolEntry] = &[
     ToolEntry::of::<offline::Check>(),
     ToolEntry::of::<workflows::Review>(),
     ToolEntry::of::<workflows::Revise>(),
+    ToolEntry::of::<decisions::Questions>(),
+    ToolEntry::of::<decisions::Undo>(),
     ToolEntry::of::<workflows::Critique>(),
     ToolEntry::of::<workflows::Trace>(),
     ToolEntry::of::<workflows::Gate>(),
     ToolEntry::of::<continuing::Answer>(),
     ToolEntry::of::<continuing::Resume>(),
+    ToolEntry::of::<continuing::Cancel>(),
     ToolEntry::of::<offline::Rule>(),
 ];
 
@@ -104,6 +108,13 @@ fn call<T: Tool>(arguments: Value, session: &Session, host: &dyn Frontend) -> Ca
     let report = input.and_then(|input| input.run(session, host));
     let report = report.unwrap_or_else(|failure| to_json(Report::failed(T::NAME, failure)));
     output::result(report, inline)
+}
+
+/// An argument that names a run, which may be by its folder.
+fn run_name<'a>(session: &Session, name: Option<&'a str>) -> Result<Option<&'a str>, Failure> {
+    let name = name.map(str::trim).filter(|name| !name.is_empty());
+    name.map(|name| session.require_inside(name)).transpose()?;
+    Ok(name)
 }
 
 /// Without references, nulls or Rust's number formats, each of which some client rejects.

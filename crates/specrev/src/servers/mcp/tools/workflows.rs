@@ -7,14 +7,14 @@ use serde::Deserialize;
 use serde_json::Value;
 use specrev_core::Dialect;
 use specrev_project::load::Target;
-use specrev_project::{Failure, Status, load};
+use specrev_project::{Failure, Status, paths};
 use specrev_run::Frontend;
 use specrev_workflows::critique::{self, Lang, Lens};
-use specrev_workflows::revise::{self, LoopKind};
+use specrev_workflows::revise::{self, LoopKind, Start};
 use specrev_workflows::suggest::Suggest;
 use specrev_workflows::{Extent, gate, review};
 
-use super::{Effects, Session, SpecInput, Tool};
+use super::{Effects, Session, SpecInput, Tool, run_name};
 use crate::render::to_json;
 
 // What `review` and `revise` read beyond the spec.
@@ -44,6 +44,11 @@ impl ExtentInput {
 pub(super) struct Review {
     #[serde(flatten)]
     spec: SpecInput,
+    /// Several specs, for one run and one report.
+    #[serde(default)]
+    specs: Vec<String>,
+    /// Review the specs that have changed since this commit.
+    changed: Option<String>,
     #[schemars(description = format!("Run only these: {}, or the team's own.", review::built_in_readings()))]
     #[serde(default)]
     readings: Vec<String>,
@@ -65,26 +70,49 @@ impl Tool for Review {
     const EFFECTS: Effects = Effects::Records;
 
     fn run(self, session: &Session, host: &dyn Frontend) -> Result<Value, Failure> {
-        let Self { spec, readings, thorough, base, extent, fresh } = self;
-        let target = match (&base, session.resolve_optional(spec.spec.as_deref())?) {
-            (Some(base), None) => load::resolve_changed(base, spec.dialect)?,
-            _ => session.target(&spec)?,
+        let Self { spec, specs, changed, readings, thorough, base, extent, fresh } = self;
+        let named = spec.spec.iter().chain(&specs).filter(|path| !path.is_empty());
+        let paths = named.map(|path| session.resolve(path)).collect::<Result<Vec<_>, _>>()?;
+        let config = session.config.clone();
+        let selection = review::Selection {
+            paths: &paths,
+            dialect: spec.dialect,
+            changed: changed.as_deref(),
+            base: base.as_deref(),
+            config: &config,
         };
-        let (config, extent) = (session.config.clone(), extent.extent(session, &target)?);
+        let targets = selection.targets()?;
+        let Some((target, others)) = targets.split_first() else {
+            return Ok(to_json(review::nothing_changed(&changed.unwrap_or_default())));
+        };
+        let extent = extent.extent(session, target)?;
         let options =
             review::Options { config, extent, readings, thorough, base, ..Default::default() };
-        let workflow = review::Review { target, options };
+        let workflow = review::Review::of(target.clone(), options).and(others);
         Ok(to_json(session.start(workflow, fresh, host)?))
     }
 }
 
-/// Review a spec and fix it, round after round, until it is clean or there is a reason to stop.
-/// Edits the spec, and commits. May return requests for you to answer.
+/// Fix a spec: the findings of a review (`from`, `only`), the answers in a questions file
+/// (`answers`), or with neither whatever it finds, round after round. Edits the spec, and commits.
+/// May return requests for you to answer.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Revise {
     #[serde(flatten)]
     spec: SpecInput,
+    /// The `run` of a review, or `last`. Its findings are fixed, and one reading checks the fixes.
+    from: Option<String>,
+    /// The IDs of the review's findings to fix. A rule's name, such as `slip`, stands for all of its.
+    #[serde(default)]
+    only: Vec<String>,
+    /// Put each of the review's findings to the user, with its proposed edit.
+    #[serde(default)]
+    interactive: bool,
+    /// A file that `questions` wrote and the owner has filled in.
+    answers: Option<String>,
+    /// The `run` of a dry run, whose edits are now to be made.
+    apply: Option<String>,
     /// `debate`, the default, has an author who may dispute, and commits each round. `passes` are
     /// each blind to the last, and leave git alone.
     #[serde(default, rename = "loop")]
@@ -103,15 +131,44 @@ pub(super) struct Revise {
     extent: ExtentInput,
 }
 
+impl Revise {
+    fn start(&self, session: &Session) -> Result<(Target, Start), Failure> {
+        let (from, apply) =
+            (run_name(session, self.from.as_deref())?, run_name(session, self.apply.as_deref())?);
+        let answers = session.resolve_optional(self.answers.as_deref())?;
+        let is_from_review = from.is_some() || self.interactive || !self.only.is_empty();
+        let named = session.resolve_optional(self.spec.spec.as_deref())?;
+        let (named, cwd) =
+            (named.map(|_| session.target(&self.spec)).transpose()?, paths::current_folder());
+        let has_rounds = self.kind != LoopKind::Debate
+            || self.max_rounds.is_some()
+            || self.reviewer_prompt.as_ref().is_some_and(|file| !file.is_empty());
+        match (is_from_review, answers, apply, has_rounds) {
+            (false, None, None, _) => Ok((session.target(&self.spec)?, Start::Reading)),
+            (true, None, None, false) => {
+                Start::findings(&cwd, named, from, &self.only, self.interactive)
+            }
+            (false, Some(file), None, false) => {
+                Start::answers(&cwd, named, Some(&file), &session.config)
+            }
+            (false, None, Some(run), false) => Start::dry_run(&cwd, run),
+            _ => {
+                let help = "give one of `from`, `answers` and `apply`, and with it none of `loop`, `max_rounds` and `reviewer_prompt`";
+                Err(Failure::new(Status::Error, "these arguments do not go together", help))
+            }
+        }
+    }
+}
+
 impl Tool for Revise {
     const NAME: &'static str = "revise";
     const EFFECTS: Effects = Effects::Edits;
 
     fn run(self, session: &Session, host: &dyn Frontend) -> Result<Value, Failure> {
-        let Self { spec, kind, max_rounds, dry_run, commit, section, reviewer_prompt, extent } =
-            self;
-        let target = session.target(&spec)?;
+        let (target, start) = self.start(session)?;
+        let Self { kind, max_rounds, dry_run, commit, section, reviewer_prompt, extent, .. } = self;
         let options = revise::Options {
+            start,
             config: session.config.clone(),
             max_rounds: max_rounds.map(NonZeroU32::get),
             reviewer_prompt: session.read(reviewer_prompt.as_deref())?,
