@@ -1,5 +1,5 @@
 name: specrev
-description: Check specs offline, with annotations, a job summary and SARIF.
+description: Check specs offline and, if a model is named, review those that a pull request changes.
 
 inputs:
   paths:
@@ -14,6 +14,18 @@ inputs:
   args:
     description: More flags for `specrev check`, such as `--fail-on medium`.
     default: ""
+  review-model:
+    description: The model for `specrev review`, as `--model` takes it. Without one, nothing is reviewed.
+    default: ""
+  review-args:
+    description: More flags for `specrev review`, such as `--max-tokens 500k`.
+    default: ""
+  comment:
+    description: Keep one comment on the pull request up to date with the review.
+    default: "true"
+  github-token:
+    description: The token that writes the comment.
+    default: ${{ github.token }}
   upload-sarif:
     description: Send the findings to code scanning, for which the job must be allowed to write security events.
     default: "false"
@@ -28,6 +40,9 @@ outputs:
   exit-code:
     description: The exit code of `specrev check`.
     value: ${{ steps.check.outputs.exit-code }}
+  review-exit-code:
+    description: The exit code of `specrev review`. It is empty if there was no review.
+    value: ${{ steps.review.outputs.exit-code }}
 
 runs:
   using: composite
@@ -74,6 +89,28 @@ runs:
         INPUT_ARGS: ${{ inputs.args }}
         EVENT_BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
       run: bash "$GITHUB_ACTION_PATH/scripts/action-check"
+
+    - name: Review the changed specs
+      id: review
+      if: ${{ !cancelled() && inputs.review-model != '' && steps.check.outputs.exit-code != '' }}
+      shell: bash
+      env:
+        INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_MODEL: ${{ inputs.review-model }}
+        INPUT_ARGS: ${{ inputs.review-args }}
+        BASE_COMMIT: ${{ steps.check.outputs.base }}
+      run: bash "$GITHUB_ACTION_PATH/scripts/action-review"
+
+    # A step of its own, so that the token is never in the environment of a model's program.
+    - name: Comment on the pull request
+      if: ${{ !cancelled() && inputs.comment == 'true' && steps.review.outputs.report != '' && github.event.pull_request.number }}
+      shell: bash
+      env:
+        INPUT_TOKEN: ${{ inputs.github-token }}
+        PULL_REQUEST: ${{ github.event.pull_request.number }}
+        REPORT: ${{ steps.review.outputs.report }}
+        IS_EMPTY: ${{ steps.review.outputs.is-empty }}
+      run: bash "$GITHUB_ACTION_PATH/scripts/action-comment"
 
     - name: Upload the SARIF report
       if: ${{ !cancelled() && inputs.upload-sarif == 'true' && steps.check.outputs.sarif-file != '' }}
