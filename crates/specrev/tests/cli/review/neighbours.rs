@@ -37,7 +37,10 @@ fn each_dialect_brings_its_own_and_no_unfilled_template() {
         ("docs/specs/2027-01-09-loans-design.md", SPEC),
         ("docs/specs/2027-01-09-repairs-design.md", SPEC),
     ];
-    assert_eq!(documents(files[0].0, &files), json!([files[1].0]));
+    // A plan's design is sent as a part of its spec.
+    let waiting = Sandbox::repository(&files).run_json(&["review", files[0].0, "--model", "host"]);
+    let prompt = waiting.ended("waiting", 3)["requests"][0]["prompt"].to_string();
+    assert!(prompt.contains(files[1].0) && !prompt.contains(files[2].0), "{prompt}");
 }
 
 #[test]
