@@ -3,29 +3,36 @@
 use std::path::PathBuf;
 
 use serde::Serialize;
-use specrev_core::Dialect;
+use specrev_core::{Dialect, Finding};
 use specrev_project::config::ConfigChoice;
-use specrev_project::load::{self, Target};
 use specrev_project::paths::{HasPaths, Visit};
 use specrev_project::{Failure, Report, Status};
 
 use crate::criteria::Criterion;
 use crate::execution::settings::Flags;
-use crate::tracer::Tracer;
 use crate::tracer::evidence::{self, Freshness};
+use crate::tracer::gaps::GapRules;
 use crate::tracer::prove::OldCode;
+use crate::tracer::run::trace_all;
+use crate::tracer::selection::Selection;
 use crate::tracer::traced::{TraceDetail, Traced};
+use crate::tracer::{self, Tracer, criteria_of};
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
+    /// A spec, or a folder of specs.
     pub spec: Option<PathBuf>,
+    pub more_specs: Vec<PathBuf>,
     pub dialect: Option<Dialect>,
     pub config: ConfigChoice,
     pub flags: Flags,
+    pub gaps: GapRules,
     /// Pin each claim to its criterion's present text.
     pub accept: bool,
     /// Also run the tests against the code at this revision.
     pub prove_against: Option<String>,
+    /// Fail unless every criterion in scope is proven.
+    pub require_proof: bool,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -36,78 +43,98 @@ pub struct Listing {
 
 #[derive(Debug, Clone, Serialize)]
 pub struct ListedCriterion {
+    pub spec: String,
     pub id: String,
     pub criterion: String,
     pub file: String,
     pub line: usize,
 }
 
+impl Options {
+    pub fn select(&self) -> Result<Selection, Failure> {
+        let paths: Vec<PathBuf> = self.spec.iter().chain(&self.more_specs).cloned().collect();
+        Selection::of(&paths, self.dialect, &self.config, &self.flags)
+    }
+
+    fn open(&self, announce: &dyn Fn(&str)) -> Result<(Selection, Vec<Tracer>), Failure> {
+        let selection = self.select()?;
+        selection.notice().iter().for_each(|line| announce(line));
+        let tracers = selection.load(&self.config, &self.flags)?;
+        Ok((selection, tracers))
+    }
+}
+
 pub fn run(options: &Options, announce: &dyn Fn(&str)) -> Result<Report<TraceDetail>, Failure> {
-    let tracer = open(options, announce)?;
+    let (selection, tracers) = options.open(announce)?;
     let revision = options.prove_against.as_deref();
-    let old_code = revision.map(|revision| OldCode::find(&tracer, revision)).transpose()?;
-    if tracer.criteria.is_empty() {
-        let detail = TraceDetail { problems: vec![tracer.no_criteria()], ..TraceDetail::default() };
-        return Ok(tracer.report("trace", Status::Fail, detail, Vec::new()));
+    let old_code = revision.map(|revision| OldCode::find(&tracers, revision)).transpose()?;
+    let problems = without_criteria(&tracers);
+    if problems.len() == tracers.len() {
+        let detail = TraceDetail { problems, ..TraceDetail::default() };
+        return Ok(report(&tracers, Status::Fail, detail, Vec::new()));
     }
-    let plan = tracer.plan()?;
-    plan.announcement.iter().for_each(|line| announce(line));
-    let mut traced = tracer.trace(&plan, options.accept)?;
+    let plan = tracers[0].plan()?;
+    plan.notices().for_each(|line| announce(&line));
+    let mut traced = trace_all(&tracers, &plan, options.accept, &options.gaps)?;
     if let Some(old_code) = old_code {
-        announce(&format!("Running today's tests against the code at {}", old_code.revision));
-        old_code.prove(&tracer, &plan, &mut traced)?;
+        let scope = old_code.prove(&tracers, &plan, &mut traced, announce)?;
+        if options.require_proof {
+            traced.detail.require_proof(&scope);
+        }
     }
-    let Traced { detail, mut findings, .. } = traced;
-    let rows = detail.coverage_map.iter().zip(&tracer.criteria);
-    findings.extend(rows.filter_map(|(row, criterion)| row.finding(criterion)));
-    Ok(tracer.report("trace", status(detail.passes()), detail, findings))
+    let Traced { mut detail, mut findings, .. } = traced;
+    detail.problems.extend(problems);
+    detail.without_criteria = selection.without_criteria;
+    let rows = detail.coverage_map.iter().zip(criteria_of(&tracers));
+    findings.extend(rows.filter_map(|(row, (_, criterion))| row.finding(criterion)));
+    Ok(report(&tracers, detail.status(), detail, findings))
 }
 
 /// The criteria and their addresses. Nothing is run.
 pub fn list(options: &Options, announce: &dyn Fn(&str)) -> Result<Report<Listing>, Failure> {
-    let tracer = open(options, announce)?;
-    let listed = |criterion: &Criterion| ListedCriterion {
+    let (_, tracers) = options.open(announce)?;
+    let listed = |(tracer, criterion): (&Tracer, &Criterion)| ListedCriterion {
+        spec: tracer.target.path.clone(),
         id: criterion.id.clone(),
         criterion: criterion.text.clone(),
         file: criterion.location.file.clone(),
         line: criterion.location.line,
     };
-    let criteria: Vec<_> = tracer.criteria.iter().map(listed).collect();
-    let problems = if criteria.is_empty() { vec![tracer.no_criteria()] } else { Vec::new() };
-    Ok(tracer.report(
-        "trace",
-        status(problems.is_empty()),
-        Listing { criteria, problems },
-        Vec::new(),
-    ))
+    let (criteria, problems) =
+        (criteria_of(&tracers).map(listed).collect(), without_criteria(&tracers));
+    Ok(report(&tracers, status(&problems), Listing { criteria, problems }, Vec::new()))
 }
 
 /// Whether the last trace passed, and neither spec nor work tree has changed since.
 pub fn verify(options: &Options, announce: &dyn Fn(&str)) -> Result<Report<Freshness>, Failure> {
-    let tracer = open(options, announce)?;
-    let freshness = evidence::freshness(&tracer)?;
-    Ok(tracer.report("trace", status(freshness.problems.is_empty()), freshness, Vec::new()))
+    let (_, tracers) = options.open(announce)?;
+    let freshness = evidence::freshness(&tracers, &options.gaps)?;
+    Ok(report(&tracers, status(&freshness.problems), freshness, Vec::new()))
 }
 
-fn status(passes: bool) -> Status {
-    if passes { Status::Pass } else { Status::Fail }
+/// A problem for each spec that has no criteria.
+pub fn without_criteria(tracers: &[Tracer]) -> Vec<String> {
+    let problem = |tracer: &Tracer| match tracers {
+        [_] => tracer.no_criteria(),
+        _ => format!("{}: {}", tracer.target.shown(&tracer.target.path), tracer.no_criteria()),
+    };
+    tracers.iter().filter(|tracer| tracer.criteria.is_empty()).map(problem).collect()
 }
 
-fn open(options: &Options, announce: &dyn Fn(&str)) -> Result<Tracer, Failure> {
-    let target = load::resolve(options.spec.as_deref(), options.dialect)?;
-    if let Some(line) = chosen_spec_notice(&target) {
-        announce(&line);
-    }
-    Tracer::load(target, &options.config, &options.flags)
+fn status(problems: &[String]) -> Status {
+    if problems.is_empty() { Status::Pass } else { Status::Fail }
 }
 
-/// Says which spec was taken, if the user named none.
-pub fn chosen_spec_notice(target: &Target) -> Option<String> {
-    (target.chosen != load::Chosen::Named).then(|| format!("Using {}", target.introduced()))
+fn report<D>(tracers: &[Tracer], status: Status, detail: D, findings: Vec<Finding>) -> Report<D> {
+    let specs = tracers.iter().map(Tracer::summary).collect();
+    tracer::report(tracers[0].root(), specs, Report::new("trace", status, detail), findings)
 }
 
 impl HasPaths for Listing {
     fn visit_paths(&mut self, visit: Visit<'_>) {
-        self.criteria.iter_mut().for_each(|listed| visit(&mut listed.file));
+        self.criteria
+            .iter_mut()
+            .flat_map(|listed| [&mut listed.spec, &mut listed.file])
+            .for_each(visit);
     }
 }

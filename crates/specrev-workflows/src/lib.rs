@@ -12,6 +12,7 @@ pub mod fuzzing;
 pub mod gate;
 pub mod init;
 mod judge;
+pub mod mutate;
 pub mod review;
 pub mod revise;
 pub mod suggest;

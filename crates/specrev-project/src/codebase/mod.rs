@@ -3,13 +3,14 @@
 mod search;
 mod usage;
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use ignore::gitignore::Gitignore;
-use specrev_core::{Source, encoding, path};
+use specrev_core::{Source, Span, encoding, path};
 
 pub use self::search::{FileHits, Pattern};
-pub use self::usage::{Definition, Usage};
+pub use self::usage::{Definition, Usage, defined_name};
 use crate::outbound::Withheld;
 use crate::snapshot::{File, Mode, Snapshot};
 use crate::{Failure, config, files, outbound};
@@ -27,6 +28,8 @@ const NOT_CODE: &[&str] = &[
 #[derive(Debug, Default)]
 pub struct Codebase {
     snapshot: Snapshot,
+    /// The text that stands for a file of which a part is hidden.
+    blanked: HashMap<String, String>,
     /// The files that were left out for their names alone.
     pub secret_files: Vec<Withheld>,
 }
@@ -46,12 +49,26 @@ impl Codebase {
                 && !outbound::is_secret_file(name, "")
                 && !is_matched(&excluded, name)
         });
-        Ok(Self { snapshot, secret_files })
+        Ok(Self { snapshot, secret_files, blanked: HashMap::new() })
     }
 
     pub fn without(mut self, is_left_out: impl Fn(&str) -> bool) -> Self {
         self.snapshot.retain(|name, _| !is_left_out(name));
         self
+    }
+
+    /// Hides the parts of a file that `parts` finds in its text. Its lines keep their numbers.
+    pub fn blank(&mut self, name: &str, parts: impl FnOnce(&str) -> Vec<Span>) {
+        let Some(Ok(text)) = self.snapshot.get(name).map(|file| text(name, file)) else { return };
+        let mut hidden = vec![false; text.len()];
+        parts(&text).into_iter().for_each(|span| hidden[span].fill(true));
+        let kept = text.char_indices().filter(|&(at, c)| !hidden[at] || c == '\n');
+        self.blanked.insert(name.to_owned(), kept.map(|(_, c)| c).collect());
+    }
+
+    /// The secrets in it are not masked.
+    fn text(&self, name: &str, file: &File) -> Result<String, &'static str> {
+        self.blanked.get(name).cloned().map_or_else(|| text(name, file), Ok)
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &str> {
@@ -87,7 +104,7 @@ impl Codebase {
     /// A file with its secrets masked, or why it cannot be shown.
     pub fn source(&self, file: &str) -> Result<Source, &'static str> {
         let found = self.snapshot.get(file).ok_or("there is no such file, or it is withheld")?;
-        Ok(Source::new(file, outbound::mask(&text(file, found)?)))
+        Ok(Source::new(file, outbound::mask(&self.text(file, found)?)))
     }
 
     /// It changes with the name or the contents of any file of code.
@@ -115,7 +132,6 @@ fn is_matched(patterns: &Gitignore, file: &str) -> bool {
     patterns.matched_path_or_any_parents(file, false).is_ignore()
 }
 
-/// The secrets in it are not masked.
 fn text(name: &str, file: &File) -> Result<String, &'static str> {
     let bytes = file.read(MOST_BYTES + 1).map_err(|_| "it cannot be read")?;
     if bytes.len() as u64 > MOST_BYTES {

@@ -7,7 +7,7 @@ use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 use regex::Regex;
 
-use super::{Codebase, is_code, text};
+use super::{Codebase, is_code};
 use crate::snapshot::File;
 use crate::{outbound, pattern};
 
@@ -37,6 +37,30 @@ static DEFINING: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
+/// The function, method, type or outermost constant that a line of code defines, if any.
+pub fn defined_name(line: &str) -> Option<&str> {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z_]\w*"));
+    /// A method of a class, in the languages that have no keyword for one.
+    static METHOD: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^\s+(?:[\w<>\[\],?]+ +)*(\w+)\([^;=]*\)[^;=()]*\{\s*$"));
+    const MOST_WORDS: usize = 10;
+    const STATEMENTS: [&str; 8] =
+        ["if", "for", "while", "switch", "match", "catch", "return", "else"];
+    let mut names = NAME.find_iter(line).take(MOST_WORDS).peekable();
+    let opening = names.peek()?.as_str();
+    let defined = names.filter(|name| DEFINING.is_match(&line[..name.start()])).last();
+    match defined {
+        Some(name)
+            if line.starts_with(char::is_whitespace) && line[..name.start()].trim() == "const" =>
+        {
+            None
+        }
+        Some(name) => Some(name.as_str()),
+        None if STATEMENTS.contains(&opening) => None,
+        None => Some(METHOD.captures(line)?.get(1)?.as_str()),
+    }
+}
+
 impl Codebase {
     /// A usage for each name, in their order.
     pub fn usage(&self, names: &[&str]) -> Vec<Usage<'_>> {
@@ -46,7 +70,9 @@ impl Codebase {
             self.snapshot.files().filter(|(name, _)| is_code(name)).collect();
         let found: Vec<_> = code
             .par_iter()
-            .filter_map(|&(name, file)| Some((name, uses(&finder, name, &text(name, file).ok()?))))
+            .filter_map(|&(name, file)| {
+                Some((name, uses(&finder, name, &self.text(name, file).ok()?)))
+            })
             .collect();
         for (file, uses) in found {
             for (index, definition) in uses {

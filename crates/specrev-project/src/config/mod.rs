@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use specrev_core::{ALL_RULES, Dialect, ItemKind, Rule, Settings, Severity};
 
 pub use self::gate::{GateTable, Risk, Step};
-pub use self::trace::TraceTable;
+pub use self::trace::{SuiteTable, TraceTable};
 use crate::{Failure, Status, files, paths};
 
 pub const FILE: &str = "specrev.toml";
@@ -166,6 +166,7 @@ impl Config {
     fn validate(&self) -> Result<(), Failure> {
         let CheckTable { select, extend_select, ignore, severity, required_sections, .. } =
             &self.check;
+        self.trace.validate()?;
         known_rules(
             select.iter().flatten().chain(extend_select).chain(ignore).chain(severity.keys()),
         )?;

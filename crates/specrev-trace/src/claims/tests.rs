@@ -2,8 +2,8 @@ use std::path::Path;
 
 use specrev_core::{Dialect, Document, Settings, Source, Spec};
 
-use super::find;
 use super::map::Map;
+use super::{Specs, find};
 use crate::criteria;
 use crate::suite::Suite;
 use crate::suite::evidence::{MatchedTests, TestRef};
@@ -24,7 +24,8 @@ fn claims(own: &Spec, others: &[Spec], code: &str, map: Map) -> Vec<String> {
     let criteria = criteria::of(own, &[]);
     let matches = &suite.matches(Path::new("/"), &[]);
     let tests = MatchedTests { suite: &suite, cases: &[], matches, trusts_unread: false };
-    let (claimants, findings) = find(own, others, &criteria, tests, &map);
+    let (claimants, findings) =
+        find(&Specs { traced: vec![(own, &criteria)], others, deltas: &[] }, tests, &map);
     let claimed =
         criteria.iter().zip(claimants).filter(|(_, tests)| tests.contains(&TestRef::Test(0)));
     claimed

@@ -1,6 +1,7 @@
 //! What must be shown: a spec's criteria, each with an address and a hash of its words.
 
 pub(crate) mod address;
+pub(crate) mod archive;
 pub(crate) mod pins;
 
 use std::collections::HashMap;

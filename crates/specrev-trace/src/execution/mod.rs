@@ -1,40 +1,33 @@
-//! One run of the test command, and the reports that this very run wrote.
+//! One run of the test commands, and the reports that this very run wrote.
 
+mod choice;
+pub(crate) mod copy;
+mod plan;
+mod reporting;
 pub mod runner;
+mod scripts;
 pub(crate) mod settings;
 pub mod shell;
 pub mod tree;
+mod watch;
 
-use std::collections::HashMap;
-use std::fs;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::sync::mpsc;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use specrev_core::encoding;
-use specrev_project::config::TraceTable;
-use specrev_project::{Failure, files, outbound};
+use specrev_project::{Failure, files};
 
-use self::runner::REPORT_PLACEHOLDER;
+pub(crate) use self::choice::Choice;
+pub use self::plan::Plan;
+use self::reporting::{Invocation, REPORT_PLACEHOLDER};
+use self::scripts::Scripts;
 use self::shell::CommandOutput;
-use crate::results::{Outcome, Results};
-
-const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(30 * 60);
-const REPORT_LIMIT_BYTES: u64 = 256 << 20;
-
-/// How the tests are run. Journals store it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Plan {
-    pub command: String,
-    /// Reports that must be written.
-    pub reports: Vec<String>,
-    /// Folders in which the runner may write reports.
-    pub usual_reports: Vec<String>,
-    pub time_limit: Duration,
-    /// Says why this command was chosen, if the user named none.
-    pub announcement: Option<String>,
-}
+use self::watch::{Found, Watch};
+use crate::results::{Case, Outcome, Results, without_colour};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counts {
@@ -43,158 +36,185 @@ pub struct Counts {
     pub failed: usize,
     pub errored: usize,
     pub skipped: usize,
+    /// Of those that passed, how many needed a retry.
+    #[serde(default)]
+    pub flaky: usize,
     pub duration_ms: u64,
 }
 
-#[derive(Debug)]
+/// How one run differs from an ordinary one.
+#[derive(Debug, Default)]
+pub(crate) struct Variation {
+    pub choice: Choice,
+    pub variables: Vec<(&'static str, OsString)>,
+    /// For each suite, if it is shorter than the suite's own.
+    pub time_limit: Option<Duration>,
+}
+
+/// What all the suites did.
+#[derive(Debug, Default)]
 pub(crate) struct Execution {
-    pub command: CommandOutput,
-    pub results: Results,
+    pub cases: Vec<Case>,
+    /// Everything about the run itself that keeps it from passing.
+    pub problems: Vec<String>,
+    /// Whether every suite ended by itself, and gave whole reports of some tests.
+    pub is_complete: bool,
+    /// That of the first suite that did not succeed. `None` if that one was stopped.
+    pub exit_code: Option<i32>,
+    pub has_timed_out: bool,
+    pub output: String,
+    /// The end of the output of the first suite that had a problem.
+    pub tail: String,
     pub counts: Counts,
     pub started_at: Timestamp,
     pub finished_at: Timestamp,
 }
 
 impl Plan {
-    pub(crate) fn new(command: String, settings: &TraceTable, paths: &[String]) -> Self {
-        outbound::remember(&command);
-        let has_reports = !settings.junit.is_empty() || command.contains(REPORT_PLACEHOLDER);
-        Self {
-            usual_reports: if has_reports {
-                Vec::new()
-            } else {
-                runner::usual_reports(&command, paths)
-            },
-            reports: settings.junit.clone(),
-            time_limit: settings.timeout_seconds.map_or(DEFAULT_TIME_LIMIT, Duration::from_secs),
-            announcement: None,
-            command,
-        }
-    }
-
-    pub fn all_reports(&self) -> Vec<String> {
-        [&self.reports[..], &self.usual_reports].concat()
-    }
-
-    /// `adjust` may change the command's environment.
+    /// Runs the suites one after another. `paths` are the files of the project at `root`.
     pub(crate) fn execute(
         &self,
         root: &Path,
-        adjust: impl FnOnce(&mut std::process::Command),
+        paths: &[String],
+        variation: &Variation,
     ) -> Result<Execution, Failure> {
-        let scratch = files::scratch_folder()?;
-        let invocation =
-            runner::invocation(root, &self.command, !self.reports.is_empty(), scratch.path())?;
-        let mut command = shell::command(root, &invocation.script);
-        for (name, addition) in &invocation.additions {
-            let earlier = std::env::var(name).unwrap_or_default();
-            command.env(name, format!("{earlier} {addition}").trim_start());
-        }
-        adjust(&mut command);
-
-        let reports = self.all_reports();
-        let earlier: HashMap<_, _> =
-            reports.iter().flat_map(|report| stamped(&root.join(report))).collect();
-        // File systems round times down, some by two seconds.
-        let not_before = SystemTime::now() - Duration::from_secs(2);
         let (started_at, started) = (Timestamp::now(), Instant::now());
-        let finished = shell::run(command, Vec::new(), self.time_limit)?;
-        let (finished_at, duration) = (Timestamp::now(), started.elapsed());
+        let mut all =
+            Execution { exit_code: Some(0), is_complete: true, started_at, ..Execution::default() };
+        let has_several = self.suites().len() > 1;
+        for suite in self.suites().iter().filter(|suite| variation.choice.reaches(&suite.folder)) {
+            let (finished, mut results) = suite.execute_one(root, paths, variation)?;
+            let mut problems = suite.problems(&finished, &results);
+            if has_several {
+                let name = match suite.folder.as_str() {
+                    "" => format!("`{}`", suite.command),
+                    folder => format!("`{}` in `{folder}`", suite.command),
+                };
+                problems.iter_mut().for_each(|problem| *problem = format!("{name}: {problem}"));
+                all.output += &format!("--- {name} ---\n");
+            }
+            if all.exit_code == Some(0) {
+                all.exit_code = finished.exit_code;
+            }
+            if all.problems.is_empty() && !problems.is_empty() {
+                all.tail = finished.tail();
+            }
+            all.has_timed_out |= finished.has_timed_out;
+            all.is_complete &= finished.exit_code.is_some()
+                && results.faults.is_empty()
+                && !results.cases.is_empty();
+            all.output += &finished.output;
+            all.problems.append(&mut problems);
+            results.cases.iter_mut().for_each(|case| case.folder.clone_from(&suite.folder));
+            all.cases.append(&mut results.cases);
+        }
+        all.finished_at = Timestamp::now();
+        all.counts = Counts::of(&all.cases, started.elapsed());
+        let Counts { total, passed, failed, errored, .. } = all.counts;
+        if failed + errored > 0 {
+            all.problems.push(format!("{} of {total} tests did not pass", failed + errored));
+        } else if total > 0 && passed == 0 {
+            all.problems.push("no test ran: every one was skipped".to_owned());
+        }
+        Ok(all)
+    }
+
+    fn execute_one(
+        &self,
+        root: &Path,
+        paths: &[String],
+        variation: &Variation,
+    ) -> Result<(CommandOutput, Results), Failure> {
+        let (scratch, place) = (files::scratch_folder()?, root.join(&self.folder));
+        let scripts = Scripts::behind(root, &self.folder, &self.command, paths);
+        let invocation = Invocation::of(self, &scripts, &place, scratch.path(), &variation.choice)?;
+        let mut command = invocation.command(&place);
+        command.envs(variation.variables.iter().cloned());
+        let Invocation { placeholders, requested, .. } = invocation;
+
+        let named = self.all_reports().into_iter().map(|report| root.join(report));
+        let places = named.chain(placeholders.clone()).chain(requested.clone()).collect();
+        let mut watch = Watch::before_run(places, scratch.path());
+        let limit =
+            variation.time_limit.map_or(self.time_limit, |limit| limit.min(self.time_limit));
+        let finished = thread::scope(|scope| {
+            let (_while_running, run) = mpsc::channel();
+            let watch = &mut watch;
+            scope.spawn(move || watch.keep_watch(&run));
+            shell::run(command, Vec::new(), limit)
+        })?;
+        let announced =
+            if self.names_reports() { Vec::new() } else { reports_in(&finished.output) };
+        watch.finish(announced.clone());
 
         let mut results = Results::default();
-        for report in &reports {
-            let found = stamped(&root.join(report));
-            let is_new = |(file, time): &&(PathBuf, SystemTime)| {
-                earlier.get(file) != Some(time) && *time >= not_before
-            };
-            let new: Vec<_> = found.iter().filter(is_new).collect();
-            for (file, _) in &new {
-                let name = file.strip_prefix(root).unwrap_or(file).display().to_string();
-                read(file, &name, &mut results);
-            }
-            if new.is_empty() && self.reports.contains(report) {
-                results.faults.push(if found.is_empty() {
-                    format!("the test command did not write the report `{report}`")
-                } else {
+        let in_project =
+            |file: &Path| file.strip_prefix(root).unwrap_or(file).display().to_string();
+        for report in &self.all_reports() {
+            let fault = match watch.read(&root.join(report), in_project, &mut results) {
+                Found::Nothing => format!("the test command did not write the report `{report}`"),
+                Found::Old => {
                     format!("the report `{report}` is refused: it is older than this run")
-                });
-            }
+                }
+                Found::Written => continue,
+            };
+            results.faults.extend(self.reports.contains(report).then_some(fault));
         }
-        let own_report = scratch.path().join("report");
-        if invocation.writes_report && own_report.exists() {
-            read(&own_report, REPORT_PLACEHOLDER, &mut results);
-        } else if self.command.contains(REPORT_PLACEHOLDER) {
-            let fault = format!("the test command wrote nothing to `{REPORT_PLACEHOLDER}`");
-            results.faults.push(fault);
+        let is_written = |report: &&PathBuf| {
+            watch.read(report, |_| REPORT_PLACEHOLDER.to_owned(), &mut results) == Found::Written
+        };
+        if placeholders.iter().filter(is_written).count() == 0 && !placeholders.is_empty() {
+            results
+                .faults
+                .push(format!("the test command wrote nothing to `{REPORT_PLACEHOLDER}`"));
+        }
+        for report in &requested {
+            watch.read(report, |_| "of the runner".to_owned(), &mut results);
+        }
+        for report in &announced {
+            watch.read(report, in_project, &mut results);
         }
         // If the user named a report, the output would only repeat its results.
-        if self.reports.is_empty() && !self.command.contains(REPORT_PLACEHOLDER) {
+        if !self.names_reports() {
             results.read_output(&finished.output);
         }
-        let counts = Counts::of(&results, duration);
-        Ok(Execution { command: finished, results, counts, started_at, finished_at })
+        results.compare_with_summaries(&finished.output);
+        Ok((finished, results))
     }
-}
 
-impl Counts {
-    fn of(results: &Results, duration: Duration) -> Self {
-        let count = |outcome| results.cases.iter().filter(|case| case.outcome == outcome).count();
-        Self {
-            total: results.cases.len(),
-            passed: count(Outcome::Passed),
-            failed: count(Outcome::Failed),
-            errored: count(Outcome::Errored),
-            skipped: count(Outcome::Skipped),
-            duration_ms: duration.as_millis().try_into().unwrap_or(u64::MAX),
-        }
-    }
-}
-
-impl Execution {
-    /// Everything about the run itself that keeps it from passing.
-    pub(crate) fn problems(&self) -> Vec<String> {
-        let Counts { total, passed, failed, errored, .. } = self.counts;
-        let mut problems = Vec::new();
-        problems.extend(self.command.complaint.iter().map(|end| format!("the test command {end}")));
-        problems.extend(self.results.faults.iter().cloned());
-        if failed + errored > 0 {
-            problems.push(format!("{} of {total} tests did not pass", failed + errored));
-        } else if total > 0 && passed == 0 {
-            problems.push("no test ran: every one was skipped".to_owned());
-        } else if total == 0 && problems.is_empty() {
-            problems.push(
-                "no test ran, or the command reported none; if it writes JUnit XML, name the file with `--junit`"
-                    .to_owned(),
-            );
+    fn problems(&self, finished: &CommandOutput, results: &Results) -> Vec<String> {
+        let mut problems: Vec<_> =
+            finished.complaint.iter().map(|end| format!("the test command {end}")).collect();
+        problems.extend(results.faults.iter().cloned());
+        if results.cases.is_empty() && problems.is_empty() {
+            let usual = "if it writes JUnit XML, name the file with `--junit`";
+            let advice = self.warnings.first().map_or(usual, String::as_str);
+            problems.push(format!("no test ran, or the command reported none; {advice}"));
         }
         problems
     }
 }
 
-/// The file, or the XML files in the folder, with the times at which they were written.
-fn stamped(report: &Path) -> Vec<(PathBuf, SystemTime)> {
-    let mut files: Vec<PathBuf> = match fs::read_dir(report) {
-        Ok(entries) => {
-            let paths = entries.flatten().map(|entry| entry.path());
-            paths.filter(|file| tree::is_xml(&file.to_string_lossy())).collect()
-        }
-        Err(_) => vec![report.to_owned()],
-    };
-    files.sort();
-    let stamp = |file: PathBuf| {
-        let metadata = fs::metadata(&file).ok().filter(fs::Metadata::is_file)?;
-        Some((file, metadata.modified().ok()?))
-    };
-    files.into_iter().filter_map(stamp).collect()
+/// The reports that pytest says it wrote. A script may work out their names as it runs.
+fn reports_in(output: &str) -> Vec<PathBuf> {
+    let output = without_colour(output);
+    let lines = output.lines().filter_map(|line| line.strip_prefix('-'));
+    let named =
+        lines.filter_map(|line| line.trim_matches(['-', ' ']).strip_prefix("generated xml file: "));
+    named.map(PathBuf::from).collect()
 }
 
-fn read(file: &Path, name: &str, results: &mut Results) {
-    let refused = |reason: String| format!("the report `{name}` is refused: {reason}");
-    if fs::metadata(file).is_ok_and(|metadata| metadata.len() > REPORT_LIMIT_BYTES) {
-        return results.faults.push(refused(format!("it is over {} MB", REPORT_LIMIT_BYTES >> 20)));
-    }
-    match fs::read(file) {
-        Ok(bytes) => results.read_report(name, &encoding::lossy(&bytes)),
-        Err(error) => results.faults.push(refused(error.to_string())),
+impl Counts {
+    fn of(cases: &[Case], duration: Duration) -> Self {
+        let count = |outcome| cases.iter().filter(|case| case.outcome == outcome).count();
+        Self {
+            total: cases.len(),
+            passed: count(Outcome::Passed) + count(Outcome::Flaky),
+            failed: count(Outcome::Failed),
+            errored: count(Outcome::Errored),
+            skipped: count(Outcome::Skipped) + count(Outcome::ExpectedFailure),
+            flaky: count(Outcome::Flaky),
+            duration_ms: duration.as_millis().try_into().unwrap_or(u64::MAX),
+        }
     }
 }

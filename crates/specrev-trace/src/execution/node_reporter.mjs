@@ -1,5 +1,6 @@
 // A reporter for `node --test`. Node's own do not name a test's file, so tests with one name
 // in two files could not be told apart. This one writes the shape of `jest --json`.
+import { writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
 export default async function* report(events) {
@@ -23,10 +24,14 @@ export default async function* report(events) {
       ancestorTitles: open.slice(0, data.nesting).map((group) => group.title),
       title: data.name,
       status,
+      invocations: (data.details?.attempt ?? 0) + 1,
+      failing: Boolean(data.expectFailure),
       failureMessages: status === "failed" ? [String(error?.message ?? "")] : [],
     };
     const name = data.file?.startsWith("file:") ? fileURLToPath(data.file) : (data.file ?? "");
     testResults.push({ name, status, assertionResults: [result] });
   }
-  yield JSON.stringify({ testResults });
+  // One command may run node several times, so each writes a file of its own.
+  const report = new URL(`reports/node-${process.pid}-${Date.now()}.json`, import.meta.url);
+  writeFileSync(report, JSON.stringify({ testResults }));
 }

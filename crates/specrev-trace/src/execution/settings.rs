@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use specrev_core::path;
-use specrev_project::config::TraceTable;
+use specrev_project::config::{SuiteTable, TraceTable};
 use specrev_project::files;
 use specrev_project::load::Target;
 
@@ -28,12 +28,16 @@ pub fn settings(table: &TraceTable, flags: &Flags, target: &Target) -> TraceTabl
     };
     let tidy = |report: &String| in_project(&target.root.join(report));
     // The configured reports are those of the configured command.
-    let names_report = |command: &String| command.contains(super::runner::REPORT_PLACEHOLDER);
+    let names_report = |command: &String| command.contains(super::reporting::REPORT_PLACEHOLDER);
     let is_replaced = !flags.junit.is_empty() || flags.test_command.iter().any(names_report);
     let stated = flags.test_command.clone().or_else(|| table.test_command.clone());
+    let with_flags = |suite: &SuiteTable| SuiteTable {
+        timeout_seconds: flags.timeout_seconds.or(suite.timeout_seconds),
+        ..suite.clone()
+    };
     TraceTable {
         test_command: stated
-            .or_else(|| wannabuild_command(target))
+            .or_else(|| wannabuild_command(target).filter(|_| table.suites.is_empty()))
             .filter(|command| !command.trim().is_empty()),
         junit: if is_replaced {
             flags.junit.iter().map(in_project).collect()
@@ -42,6 +46,7 @@ pub fn settings(table: &TraceTable, flags: &Flags, target: &Target) -> TraceTabl
         },
         timeout_seconds: flags.timeout_seconds.or(table.timeout_seconds),
         families: [&table.families[..], &flags.families].concat(),
+        suites: table.suites.iter().map(with_flags).collect(),
         ..table.clone()
     }
 }

@@ -17,6 +17,7 @@ pub struct CommandOutput {
     pub exit_code: Option<i32>,
     /// What to say if it did not succeed: `exited with code 1`.
     pub complaint: Option<String>,
+    pub has_timed_out: bool,
     /// Both streams, in the order in which they were written.
     pub output: String,
 }
@@ -42,6 +43,18 @@ pub fn command(folder: &Path, script: &str) -> Command {
     command
 }
 
+/// A script that runs another in a folder of the project.
+pub(super) fn in_folder(folder: &str, script: &str) -> String {
+    if folder.is_empty() { script.to_owned() } else { format!("cd {} && {script}", quoted(folder)) }
+}
+
+pub(super) fn quoted(word: &str) -> String {
+    match shlex::try_quote(word) {
+        Ok(quoted) if !cfg!(windows) => quoted.into_owned(),
+        _ => format!("\"{word}\""),
+    }
+}
+
 pub fn run(command: Command, input: Vec<u8>, time: Duration) -> Result<CommandOutput, Failure> {
     let limits = Limits { time, output_bytes: OUTPUT_LIMIT_BYTES };
     let finished = process::run(command, input, limits).map_err(|error| {
@@ -65,7 +78,8 @@ pub fn run(command: Command, input: Vec<u8>, time: Duration) -> Result<CommandOu
         }
     };
     let output = String::from_utf8_lossy(&[finished.stdout, finished.stderr].concat()).into_owned();
-    Ok(CommandOutput { exit_code, complaint, output })
+    let has_timed_out = finished.ending == Ending::TimedOut;
+    Ok(CommandOutput { exit_code, complaint, has_timed_out, output })
 }
 
 impl CommandOutput {

@@ -1,4 +1,4 @@
-//! The report of `jest --json`. Jest ships no JUnit reporter.
+//! The report of `jest --json`. Vitest writes the same, as do our own reporters for other runners.
 
 use serde::Deserialize;
 
@@ -27,6 +27,11 @@ struct Test {
     title: String,
     status: String,
     failure_messages: Option<Vec<String>>,
+    /// How often it was tried.
+    invocations: Option<u64>,
+    /// Whether it is marked as one that fails.
+    #[serde(default)]
+    failing: bool,
 }
 
 pub(super) fn read(json: &str) -> Result<Vec<Case>, String> {
@@ -41,14 +46,18 @@ pub(super) fn read(json: &str) -> Result<Vec<Case>, String> {
             cases.push(case);
         }
         for test in file.assertion_results {
+            let message = test.failure_messages.unwrap_or_default().concat();
             let outcome = match test.status.as_str() {
+                "passed" if test.failing => Outcome::ExpectedFailure,
+                // Vitest keeps the errors of the earlier attempts.
+                "passed" if test.invocations > Some(1) || !message.is_empty() => Outcome::Flaky,
                 "passed" => Outcome::Passed,
                 "failed" => Outcome::Failed,
                 _ => Outcome::Skipped,
             };
             let mut case = Case::new(origin.clone(), test.title, outcome);
             case.suites = test.ancestor_titles;
-            let message = test.failure_messages.unwrap_or_default().concat();
+            case.suites.retain(|title| !title.is_empty());
             case.explain(message.split("\n    at ").next().unwrap_or_default());
             cases.push(case);
         }

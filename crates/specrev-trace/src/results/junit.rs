@@ -1,5 +1,7 @@
 //! JUnit XML, as nextest, pytest, Vitest, node, Mocha, Surefire and gotestsum write it.
 
+use std::collections::HashMap;
+
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
@@ -22,6 +24,8 @@ struct OpenSuite {
     file: String,
     first_case: usize,
     declares_failures: bool,
+    declares_skips: bool,
+    declared_tests: u64,
 }
 
 pub(super) fn read(xml: &str) -> Result<Vec<Case>, String> {
@@ -67,22 +71,24 @@ impl ReportReader {
                     file: self.file(tag),
                     first_case: self.cases.len(),
                     declares_failures: count("failures") > 0 || count("errors") > 0,
+                    declares_skips: count("skipped") > 0 || count("disabled") > 0,
+                    declared_tests: count("tests"),
                 });
             }
             "testcase" => {
                 let origin =
                     Origin::Named { class: attribute(tag, "classname"), file: self.file(tag) };
-                let outcome = match attribute(tag, "status").as_str() {
-                    "notrun" | "disabled" | "skipped" => Outcome::Skipped,
-                    "fail" | "failed" => Outcome::Failed,
-                    _ => Outcome::Passed,
-                };
-                let mut case = Case::new(origin, attribute(tag, "name"), outcome);
+                let mut case = Case::new(origin, attribute(tag, "name"), stated_outcome(tag));
                 let names = self.suites.iter().map(|suite| suite.name.clone());
                 case.suites = names.filter(|name| !name.is_empty()).collect();
                 self.case = Some(case);
                 self.expected_to_fail = false;
                 return;
+            }
+            // Playwright's `test.fail()`.
+            "property" if attribute(tag, "name") == "fail" => Outcome::ExpectedFailure,
+            "flakyFailure" | "flakyError" | "rerunFailure" | "rerunError" | "rerun" => {
+                Outcome::Flaky
             }
             "skipped" => Outcome::Skipped,
             "failure" => Outcome::Failed,
@@ -100,18 +106,54 @@ impl ReportReader {
         if element == "testcase" {
             let Some(mut case) = self.case.take() else { return };
             if self.expected_to_fail {
-                case.outcome = Outcome::Skipped;
+                let has_failed = case.outcome > Outcome::Skipped;
+                case.outcome = if has_failed { Outcome::ExpectedFailure } else { Outcome::Skipped };
             }
             self.cases.push(case);
         } else if matches!(element, "testsuites" | "testsuite")
             && let Some(suite) = self.suites.pop()
-            && suite.declares_failures
-            && self.cases[suite.first_case..].iter().all(|case| case.outcome == Outcome::Passed)
         {
+            if suite.name == "pytest"
+                && (self.cases.len() - suite.first_case) as u64 > suite.declared_tests
+            {
+                self.join_retries(suite.first_case);
+            }
+            let own = &self.cases[suite.first_case..];
+            let worst = own.iter().map(|case| case.outcome).max().unwrap_or(Outcome::Passed);
+            let hidden =
+                if suite.declares_failures && matches!(worst, Outcome::Passed | Outcome::Skipped) {
+                    "failure"
+                } else if worst == Outcome::Passed
+                    && !own.is_empty()
+                    && suite.declares_skips
+                    && suite.declared_tests == own.len() as u64
+                {
+                    "skip"
+                } else {
+                    return;
+                };
             let origin = Origin::Named { class: String::new(), file: suite.file };
             let mut case = Case::new(origin, suite.name, Outcome::Errored);
-            case.explain("the suite counts a failure that none of its tests shows");
+            case.explain(&format!("the suite counts a {hidden} that none of its tests shows"));
             self.cases.push(case);
+        }
+    }
+
+    /// pytest lists a test once for each attempt, and marks none but the last.
+    fn join_retries(&mut self, first_case: usize) {
+        let mut seen = HashMap::new();
+        for mut case in self.cases.split_off(first_case) {
+            let key = format!("{:?}", (&case.origin, &case.name));
+            match seen.get(&key).and_then(|&at: &usize| self.cases.get_mut(at)) {
+                Some(earlier) if earlier.outcome <= Outcome::Flaky => {
+                    case.outcome = case.outcome.max(Outcome::Flaky);
+                    *earlier = case;
+                }
+                _ => {
+                    seen.insert(key, self.cases.len());
+                    self.cases.push(case);
+                }
+            }
         }
     }
 
@@ -123,6 +165,29 @@ impl ReportReader {
             _ => own,
         }
     }
+}
+
+/// The worst that a test's own attributes say of it.
+fn stated_outcome(tag: &BytesStart) -> Outcome {
+    let of_word = |word: &str| match word.to_ascii_lowercase().replace([' ', '_', '-'], "").as_str()
+    {
+        "notrun" | "notexecuted" | "disabled" | "skip" | "skipped" | "suppressed" | "ignored"
+        | "pending" | "todo" | "incomplete" | "inconclusive" | "undefined" => Outcome::Skipped,
+        "fail" | "failed" | "failure" => Outcome::Failed,
+        "error" | "errored" | "broken" | "aborted" | "crashed" | "timeout" | "timedout"
+        | "cancelled" | "canceled" => Outcome::Errored,
+        "flaky" => Outcome::Flaky,
+        "xfail" | "xfailed" => Outcome::ExpectedFailure,
+        _ => Outcome::Passed,
+    };
+    let stated = ["status", "result", "outcome"].map(|name| of_word(&attribute(tag, name)));
+    let is_set =
+        |name: &&str| !matches!(&*attribute(tag, name).to_ascii_lowercase(), "" | "0" | "false");
+    let flags = ["skipped", "disabled", "ignored", "failure", "failed", "error", "flaky"];
+    stated
+        .into_iter()
+        .chain(flags.into_iter().filter(is_set).map(of_word))
+        .fold(Outcome::Passed, Ord::max)
 }
 
 fn attribute(tag: &BytesStart, name: &str) -> String {
@@ -155,6 +220,34 @@ mod tests {
     fn a_failure_counted_only_by_the_suite_is_kept() {
         let xml = r#"<testsuite name="s" errors="1"><testcase name="a"/></testsuite>"#;
         assert_eq!(read(xml), ["s|a Passed", "s Errored"]);
+    }
+
+    #[test]
+    fn an_outcome_may_be_only_an_attribute_or_a_mark() {
+        for (case, outcome) in [
+            (r#"status="run" result="skipped">"#, "Skipped"),
+            (r#"status="Not Run">"#, "Skipped"),
+            (r#"skipped="true">"#, "Skipped"),
+            (r#"status="error">"#, "Errored"),
+            (r#"failure="no">"#, "Failed"),
+            (r#"status="run" result="completed" skipped="0">"#, "Passed"),
+            (r#"><flakyFailure/>"#, "Flaky"),
+            (r#"><properties><property name="fail"/></properties>"#, "ExpectedFailure"),
+        ] {
+            let xml =
+                format!(r#"<testsuite name="s"><testcase name="a" {case}</testcase></testsuite>"#);
+            assert_eq!(read(&xml), [format!("s|a {outcome}")], "{case}");
+        }
+        let counted =
+            r#"<testsuite name="s" tests="1" skipped="1"><testcase name="a"/></testsuite>"#;
+        assert_eq!(read(counted), ["s|a Passed", "s Errored"]);
+    }
+
+    #[test]
+    fn a_test_that_pytest_lists_twice_was_tried_again() {
+        let xml = r#"<testsuite name="pytest" tests="2"><testcase name="a"/><testcase name="a"/>
+            <testcase name="b"/></testsuite>"#;
+        assert_eq!(read(xml), ["pytest|a Flaky", "pytest|b Passed"]);
     }
 
     #[test]

@@ -18,7 +18,11 @@ use regex::Regex;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
     Passed,
+    /// It passed on a retry.
+    Flaky,
     Skipped,
+    /// It failed, as the runner was told that it would.
+    ExpectedFailure,
     Errored,
     Failed,
 }
@@ -44,6 +48,8 @@ pub struct Case {
     pub outcome: Outcome,
     /// Why it failed or was skipped.
     pub message: String,
+    /// The folder of the suite that reported it. Empty for the project's root.
+    pub folder: String,
 }
 
 #[derive(Debug, Default)]
@@ -55,7 +61,8 @@ pub struct Results {
 
 impl Case {
     fn new(origin: Origin, name: impl Into<String>, outcome: Outcome) -> Self {
-        Self { origin, suites: Vec::new(), name: name.into(), outcome, message: String::new() }
+        let (message, folder) = (String::new(), String::new());
+        Self { origin, suites: Vec::new(), name: name.into(), outcome, message, folder }
     }
 
     /// Keeps the start of `text`: reports can hold whole logs.
@@ -107,6 +114,23 @@ impl Results {
             let end = output.rfind("</testsuite").and_then(|at| Some(at + output[at..].find('>')?));
             let xml = end.and_then(|end| output.get(start..=end)).unwrap_or(&output[start..]);
             self.read_report("standard output", xml);
+        }
+    }
+
+    /// Notes a fault if a runner's own summary tells of a failure that no result shows. Its report
+    /// was then written over, or never read.
+    pub(crate) fn compare_with_summaries(&mut self, output: &str) {
+        static FAILURES: LazyLock<Regex> = LazyLock::new(|| {
+            specrev_project::pattern(concat!(
+                r"(?mR)^(=* ?(\d+ \w+, )*[1-9]\d* (failed|errors?)\b.* in \d[\d.]*s\b.*",
+                r"| *Tests:? +[1-9]\d* failed\b.*|  [1-9]\d* failing|ℹ fail [1-9]\d*)$",
+            ))
+        });
+        if self.cases.iter().all(|case| case.outcome < Outcome::Errored)
+            && let Some(line) = FAILURES.find(&without_colour(output))
+        {
+            let line = line.as_str().trim_matches(['=', ' ']);
+            self.faults.push(format!("the output says `{line}`, and no report holds that failure"));
         }
     }
 }

@@ -5,8 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::Suite;
 use super::matching::{Doubt, Matches};
-use super::{Suite, Test};
 use crate::results::{Case, Outcome};
 
 /// How one test ended. Only `Passed` counts as evidence.
@@ -23,6 +23,10 @@ pub enum TestResult {
     Ambiguous,
     /// It passed, but its source was not found, so it is not known to assert anything.
     Unread,
+    /// It passed only when it was tried again.
+    Flaky,
+    /// The runner was told to pass it when it fails.
+    ExpectedFailure,
 }
 
 /// One test and its result. Journals and evidence records store it.
@@ -37,6 +41,9 @@ pub struct TestEvidence {
     /// The runner's own words on a failure or a skip.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,
+    /// Whether it did not run only because it is meant for another platform or set-up.
+    #[serde(default, rename = "conditional", skip_serializing_if = "std::ops::Not::not")]
+    pub is_conditional: bool,
 }
 
 /// Refers to a test, whether or not its source was found.
@@ -61,6 +68,17 @@ pub(crate) struct MatchedTests<'a> {
 }
 
 impl TestEvidence {
+    /// Its result in words, with the reason if that is specrev's own.
+    pub fn outcome(&self) -> String {
+        match self.result {
+            TestResult::NoAssertion if !self.message.is_empty() => {
+                format!("{}: {}", self.result, self.message)
+            }
+            _ if self.is_conditional => format!("{} here", self.result),
+            result => result.to_string(),
+        }
+    }
+
     /// `FILE::GROUP::NAME`.
     pub fn id(&self) -> String {
         let Self { test_file, test_name, .. } = self;
@@ -84,14 +102,30 @@ impl MatchedTests<'_> {
         (0..self.suite.tests.len()).map(TestRef::Test).chain(unread.map(TestRef::Case)).collect()
     }
 
+    /// The tests with these IDs. One that the run does not know never ran.
+    pub(crate) fn named(&self, ids: &[String]) -> Vec<TestEvidence> {
+        let known = self.by_id();
+        let refs = |id: &String| {
+            known.get(id).cloned().unwrap_or_else(|| vec![TestRef::Unknown(id.clone())])
+        };
+        self.evidence_of(&ids.iter().flat_map(refs).collect())
+    }
+
     pub(crate) fn failed(&self) -> Vec<TestEvidence> {
-        let failed =
-            (0..self.cases.len()).filter(|&case| self.cases[case].outcome > Outcome::Skipped);
+        self.with_outcome(|outcome| outcome >= Outcome::Errored)
+    }
+
+    pub(crate) fn flaky(&self) -> Vec<TestEvidence> {
+        self.with_outcome(|outcome| outcome == Outcome::Flaky)
+    }
+
+    fn with_outcome(&self, is_wanted: impl Fn(Outcome) -> bool) -> Vec<TestEvidence> {
+        let wanted = (0..self.cases.len()).filter(|&case| is_wanted(self.cases[case].outcome));
         let test_of = |case: usize| match self.matches.tests[case][..] {
             [test] => TestRef::Test(test),
             _ => TestRef::Case(case),
         };
-        self.evidence_of(&failed.map(test_of).collect())
+        self.evidence_of(&wanted.map(test_of).collect())
     }
 
     pub(crate) fn evidence_of(&self, test_refs: &BTreeSet<TestRef>) -> Vec<TestEvidence> {
@@ -105,6 +139,7 @@ impl MatchedTests<'_> {
             line: None,
             result,
             message,
+            is_conditional: false,
         };
         let test = match *test_ref {
             TestRef::Test(test) => test,
@@ -118,21 +153,52 @@ impl MatchedTests<'_> {
                 return sourceless(id.clone(), (TestResult::NeverRan, message));
             }
         };
-        let cases = self.matches.cases[test].iter().map(|&case| &self.cases[case]);
-        let worst = cases.max_by_key(|case| case.outcome);
-        let Test { asserts, name, .. } = &self.suite.tests[test];
-        let if_passed = if *asserts { TestResult::Passed } else { TestResult::NoAssertion };
-        let (result, message) = match (self.matches.doubts[test], result_of(worst, if_passed)) {
+        let (suite, found) = (self.suite, &self.matches.cases[test]);
+        let cases = || found.iter().map(|&case| &self.cases[case]);
+        let is_excused = |case: &&Case| {
+            case.outcome == Outcome::Skipped && suite.is_skip_conditional(test, &case.message)
+        };
+        // A case that is meant for another platform does not undo the test's other cases. A Go test
+        // has a passing result of its own even if all its cases were skipped.
+        let least_cases = if suite.path(test).ends_with(".go") { 2 } else { 1 };
+        let applicable: Vec<&Case> = cases().filter(|case| !is_excused(case)).collect();
+        let worst = if applicable.len() >= least_cases {
+            applicable.into_iter().max_by_key(|case| case.outcome)
+        } else {
+            cases().max_by_key(|case| case.outcome)
+        };
+        let if_passed = self.at_best(test);
+        let (result, mut message) = match (self.matches.doubts[test], result_of(worst, if_passed)) {
             (None, judged) => judged,
             (Some(Doubt::AllRan), judged) if judged.0 == if_passed => judged,
             (Some(_), _) => (TestResult::Ambiguous, String::new()),
         };
+        if result == TestResult::NoAssertion {
+            message = suite.flaw(test).unwrap_or_default().to_owned();
+        }
+        let is_conditional = match result {
+            TestResult::Skipped => worst.as_ref().is_some_and(is_excused),
+            TestResult::NeverRan => suite.is_for_another_platform(test),
+            _ => false,
+        };
         TestEvidence {
-            test_file: self.suite.path(test).to_owned(),
-            test_name: name.clone(),
-            line: Some(self.suite.location(test).line),
+            test_file: suite.path(test).to_owned(),
+            test_name: suite.tests[test].name.clone(),
+            line: Some(suite.location(test).line),
             result,
             message,
+            is_conditional,
+        }
+    }
+
+    /// What a test of the source is worth if the runner passes it.
+    pub(crate) fn at_best(&self, test: usize) -> TestResult {
+        if self.suite.expects_failure(test) {
+            TestResult::ExpectedFailure
+        } else if self.suite.tests[test].asserts {
+            TestResult::Passed
+        } else {
+            TestResult::NoAssertion
         }
     }
 }
@@ -141,7 +207,9 @@ fn result_of(worst: Option<&Case>, if_passed: TestResult) -> (TestResult, String
     let Some(case) = worst else { return (TestResult::NeverRan, String::new()) };
     let result = match case.outcome {
         Outcome::Passed => if_passed,
+        Outcome::Flaky => TestResult::Flaky,
         Outcome::Skipped => TestResult::Skipped,
+        Outcome::ExpectedFailure => TestResult::ExpectedFailure,
         Outcome::Errored => TestResult::Errored,
         Outcome::Failed => TestResult::Failed,
     };
@@ -153,7 +221,13 @@ impl TestResult {
         match self {
             Self::Passed | Self::Failed | Self::Errored => "make the test pass",
             Self::Skipped => "let the test run, or take its claim away",
-            Self::NeverRan => "make the test command run it, or take its claim away",
+            Self::NeverRan => {
+                "make the test command run it, give its suite an entry under `[[trace.suites]]`, or take its claim away"
+            }
+            Self::Flaky => "make the test pass at the first attempt",
+            Self::ExpectedFailure => {
+                "make the code meet the test, and take away the mark that expects a failure"
+            }
             Self::NoAssertion => {
                 "assert the outcome; if a function of yours does, name it in `assertions` under `[trace]`"
             }
@@ -176,6 +250,8 @@ impl fmt::Display for TestResult {
             Self::NoAssertion => "asserts nothing",
             Self::Ambiguous => "cannot be told from a test of the same name",
             Self::Unread => "passed, but its source was not found",
+            Self::Flaky => "is flaky: it passed only on a retry",
+            Self::ExpectedFailure => "is expected to fail",
         })
     }
 }

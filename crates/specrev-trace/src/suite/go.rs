@@ -2,10 +2,10 @@
 
 use tree_sitter::Node;
 
-use super::scan::{ANY, Scan, ScopeKind, arguments, is_vacuous};
+use super::scan::{ANY, Scan, ScopeKind, arguments};
 
 const FAILURES: [&str; 6] = ["Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow"];
-const LIBRARIES: [&str; 4] = ["assert", "require", "is", "qt"];
+const LIBRARIES: [&str; 5] = ["assert", "asserts", "require", "is", "qt"];
 /// Gomega's matchers, and what testify's suites are usually asked.
 const CHECKS: [&str; 5] = ["To", "ToNot", "NotTo", "Should", "ShouldNot"];
 const SUITE_PLUMBING: [&str; 5] = ["T", "Run", "Require", "Assert", "SetT"];
@@ -65,13 +65,18 @@ fn call<'a>(node: Node<'a>, scan: &mut Scan<'a>) {
         if body.kind() == "identifier" {
             scan.call(*body, scan.text(*body));
         }
-    } else if LIBRARIES.contains(&receiver) {
+    } else if LIBRARIES.contains(&receiver)
+        || matches!(receiver, "must" | "test") && scan.mentions("shoenig/test")
+    {
         let values = arguments.get(usize::from(receiver != "is")..).unwrap_or_default();
-        if name != "New" && (values.is_empty() || !is_vacuous(name, values)) {
+        if values.is_empty() && name != "New" {
             scan.assertion(node);
+        } else if name != "New" {
+            scan.weigh(node, scan.worth_of_call(name, values));
         }
-    } else if (is_reporter && FAILURES.contains(&name))
-        || (CHECKS.contains(&name) && receiver.ends_with(')'))
+    } else if is_reporter && FAILURES.contains(&name) {
+        scan.failure(node);
+    } else if (CHECKS.contains(&name) && receiver.ends_with(')'))
         || (is_suite && name.starts_with(char::is_uppercase) && !SUITE_PLUMBING.contains(&name))
     {
         scan.assertion(node);

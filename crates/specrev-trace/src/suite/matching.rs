@@ -51,6 +51,7 @@ enum Fit {
 
 struct IndexedTest {
     test: usize,
+    file: Rc<str>,
     place: Place,
     has_cases: bool,
 }
@@ -82,7 +83,8 @@ impl Suite {
         let mut by_test = vec![Vec::new(); self.tests.len()];
         for (at, (case, found)) in cases.iter().zip(&tests).enumerate() {
             if found.len() > 1 {
-                *shared.entry((found, &case.suites, without_repeat(&case.name))).or_default() += 1;
+                *shared.entry((found, &case.suites, case_key(&case.name))).or_default() +=
+                    usize::from(is_first_case(&case.name));
             }
             for test in found.iter().flat_map(|&test| self.with_parents(test)) {
                 if by_test[test].last() != Some(&at) {
@@ -103,7 +105,7 @@ impl Suite {
         Matches { cases: by_test, tests, doubts }
     }
 
-    fn with_parents(&self, test: usize) -> impl Iterator<Item = usize> {
+    pub(super) fn with_parents(&self, test: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(test), |&test| self.tests[test].parent)
     }
 }
@@ -122,8 +124,14 @@ impl TitleIndex {
             let (path, chain) = (file.source.path(), file.chain(test.scope));
             let Some((own, groups)) = chain.split_last() else { continue };
             let joined = |by| chain.iter().map(|s| s.title.as_str()).collect::<Vec<_>>().join(by);
+            let shared = Rc::<str>::from(path);
             let mut add = |title: String, place| {
-                let entry = IndexedTest { test: at, place, has_cases: own.has_cases };
+                let entry = IndexedTest {
+                    test: at,
+                    file: Rc::clone(&shared),
+                    place,
+                    has_cases: own.has_cases,
+                };
                 if title.contains(ANY) {
                     index.patterns.push((file.language, title, entry));
                 } else {
@@ -172,11 +180,12 @@ impl TitleIndex {
         groups(case).take_while(is_label).count()
     }
 
-    /// The tests that fit best: the fewest names dropped, the surest place, the most literal title.
+    /// The tests that fit best: the fewest names dropped, in the folder of the result's suite, the
+    /// surest place, the most literal title.
     fn find(&self, case: &Case, root: &str) -> Vec<usize> {
         let file = script_of(case).map(|file| file.replace('\\', "/"));
         let file = file.as_deref().map(|file| file.strip_prefix(root).unwrap_or(file));
-        let mut found: Vec<((usize, Fit, usize), usize)> = Vec::new();
+        let mut found: Vec<((usize, bool, Fit, usize), usize)> = Vec::new();
         for Lookup { language, title, dropped } in lookups(case, self.labels(case)) {
             if found.iter().any(|&((nearness, ..), _)| nearness > usize::MAX - dropped) {
                 break;
@@ -186,13 +195,15 @@ impl TitleIndex {
                 let fit = entry.place.fit(&case.origin, file)?;
                 // A title that could be anything says nothing without a place.
                 let is_known = fit > Fit::Unknown || literal > 0;
-                (can_drop && is_known).then_some(((usize::MAX - dropped, fit, literal), entry.test))
+                let is_near = specrev_core::path::is_within(&entry.file, &case.folder);
+                let rank = (usize::MAX - dropped, is_near, fit, literal);
+                (can_drop && is_known).then_some((rank, entry.test))
             };
             let key = (language, title);
             let entries = self.titles.get(&key).into_iter().flatten();
             let by_title: Vec<_> = entries.filter_map(|entry| rank(entry, usize::MAX)).collect();
             found.extend(&by_title);
-            if by_title.iter().any(|((_, fit, _), _)| *fit == Fit::Exactly) {
+            if by_title.iter().any(|&((_, is_near, fit, _), _)| is_near && fit == Fit::Exactly) {
                 continue;
             }
             for (_, pattern, entry) in self.patterns.iter().filter(|(of, ..)| *of == language) {
@@ -254,11 +265,11 @@ fn lookups(case: &Case, labels: usize) -> Vec<Lookup> {
         Origin::Named { class, .. } => {
             shortening(Language::Rust, &case.name, "::");
             shortening(Language::Go, without_repeat(&case.name), "/");
-            let class = class.replace('$', ".");
+            let dotted = class.replace('$', ".");
             let bare = case.name.split(['[', '(', '{']).next().unwrap_or_default().trim();
-            add(Language::Python, member(&class, bare), 0);
-            add(Language::Java, member(&class, bare), 0);
-            add(Language::Java, member(&class, &case.name), 0);
+            add(Language::Python, member(&dotted, bare), 0);
+            add(Language::Java, member(&dotted, bare), 0);
+            add(Language::Java, member(&dotted, &case.name), 0);
 
             let names: Vec<_> = groups(case).chain([&*case.name]).collect();
             // A reading without the labels ranks below every reading with them.
@@ -269,9 +280,12 @@ fn lookups(case: &Case, labels: usize) -> Vec<Lookup> {
                 }
             }
             // jest-junit and Mocha spell the groups out in the name or in the class.
-            if !class.is_empty() && class != "test" && !is_script(&class) {
-                let whole = if case.name.ends_with(class.trim()) { "" } else { &class };
+            if !class.is_empty() && class != "test" && !is_script(class) {
+                let whole = if case.name.ends_with(class.trim()) { "" } else { class };
                 add(Language::JavaScript, spaced(&format!("{whole} {}", case.name)), 0);
+                if class.ends_with(&format!(" {}", case.name.trim())) {
+                    add(Language::JavaScript, spaced(class), 0);
+                }
             }
         }
     }
@@ -324,6 +338,16 @@ fn spaced(title: &str) -> String {
         .filter(|word| !matches!(*word, ">" | "›"))
         .collect::<Vec<_>>()
         .join(" ")
+}
+
+/// What the results of namesakes share. Gradle's `[2] scull` is some method's second case.
+fn case_key(name: &str) -> &str {
+    if name.starts_with('[') || name.starts_with("repetition ") { "" } else { without_repeat(name) }
+}
+
+/// Whether a result shows that one more of several namesakes ran. A later case does not.
+fn is_first_case(name: &str) -> bool {
+    !case_key(name).is_empty() || name.starts_with("[1]") || name.starts_with("repetition 1 ")
 }
 
 /// Go numbers a repeated subtest: `name#01`.

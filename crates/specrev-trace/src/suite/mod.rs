@@ -1,7 +1,9 @@
 //! The tests in a project's source: their names, their comments and whether they assert anything.
 
 mod cargo;
+mod constants;
 pub(crate) mod evidence;
+mod flow;
 mod go;
 mod java;
 mod javascript;
@@ -10,8 +12,11 @@ mod matching;
 mod python;
 mod rust;
 mod scan;
+mod skips;
+mod tautology;
 #[cfg(test)]
 mod tests;
+mod text;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
@@ -22,7 +27,9 @@ use specrev_core::{Location, Source, encoding};
 
 pub use self::language::{Language, is_test_path};
 pub(crate) use self::scan::Comment;
-use self::scan::{Outline, Scope, ScopeKind};
+use self::scan::{ANY, Outline, Scope, ScopeKind};
+pub(crate) use self::text::has_syntax_error;
+pub use self::text::{excerpt, test_spans};
 
 /// Larger source files are generated.
 const MAX_FILE_BYTES: u64 = 10 << 20;
@@ -102,6 +109,24 @@ impl Suite {
     pub fn location(&self, test: usize) -> Location {
         let file = &self.files[self.tests[test].file];
         file.source.location(file.outline.scopes[self.tests[test].scope].name_span.clone())
+    }
+
+    /// The name by which a runner can be asked for a test, or for the one that it is part of.
+    /// `None` if that is known only when it runs.
+    pub(crate) fn title(&self, test: usize) -> Option<&str> {
+        let Test { file, scope, .. } = self.tests[self.with_parents(test).last()?];
+        let title = &self.files[file].outline.scopes[scope].title;
+        (!title.contains(ANY)).then_some(title)
+    }
+
+    /// Why what looks like the test's assertion is none.
+    fn flaw(&self, test: usize) -> Option<&'static str> {
+        self.files[self.tests[test].file].outline.scopes[self.tests[test].scope].flaw
+    }
+
+    fn expects_failure(&self, test: usize) -> bool {
+        let Test { file, scope, .. } = self.tests[test];
+        self.files[file].outwards(scope).any(|scope| scope.expects_failure)
     }
 
     /// The names that can make claims for a test: its own, then those of the groups around it.

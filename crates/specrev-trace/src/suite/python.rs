@@ -2,7 +2,8 @@
 
 use tree_sitter::Node;
 
-use super::scan::{Scan, ScopeKind, arguments, children, is_constant, is_vacuous};
+use super::flow::{self, MUST_FAIL, SWALLOWED};
+use super::scan::{Scan, ScopeKind, arguments, children};
 
 const FAILING_CALLS: [&str; 5] = ["raises", "warns", "fail", "deprecated_call", "AssertionError"];
 
@@ -11,23 +12,89 @@ pub(super) fn visit<'a>(node: Node<'a>, kind: &str, scan: &mut Scan<'a>) -> bool
         "function_definition" | "class_definition" => definition(node, kind, scan),
         "module" => doc_string(node, scan),
         "assert_statement" => {
-            // `assert (x, "why")` tests a tuple, which is always true.
-            let can_fail = |test: &Node| !is_constant(*test) && test.kind() != "tuple";
-            if children(node).first().is_some_and(can_fail) {
-                scan.assertion(node);
+            if let Some(&condition) = children(node).first() {
+                scan.weigh(node, scan.worth_of(condition, true));
             }
         }
-        "call" => {
-            let name = scan.field(node, "function").rsplit('.').next().unwrap_or_default();
-            if FAILING_CALLS.contains(&name) {
-                scan.assertion(node);
-            } else if !is_vacuous(name, &arguments(node)) {
-                scan.call(node, name);
-            }
-        }
+        "call" => call(node, scan),
+        "try_statement" => try_statement(node, scan),
+        "with_statement" => with_statement(node, scan),
         _ => {}
     }
     true
+}
+
+fn call<'a>(node: Node<'a>, scan: &mut Scan<'a>) {
+    let callee = scan.field(node, "function");
+    let name = callee.rsplit('.').next().unwrap_or_default();
+    if FAILING_CALLS.contains(&name) {
+        // What pytest raises for these is no `Exception`.
+        if callee.starts_with("self.") || name == "AssertionError" {
+            scan.failure(node);
+        } else {
+            scan.uncatchable_assertion(node);
+        }
+    } else if callee == name
+        && scan.kind_above(1) == "expression_statement"
+        && scan.mentions("async def ")
+        && scan.mentions(&format!("async def {name}("))
+        && !scan.mentions(&format!("\ndef {name}("))
+        && !name.starts_with("test")
+    {
+        // A coroutine that is not awaited never starts.
+    } else {
+        scan.weigh_call(node, name, scan.worth_of_call(name, &arguments(node)));
+    }
+}
+
+/// The exceptions that `text` names, of those that a failed assertion is.
+fn failure_types(text: &str) -> impl Iterator<Item = &str> {
+    let names = text.split(|c: char| !c.is_alphanumeric() && c != '.');
+    names.filter(|name| matches!(*name, "AssertionError" | "Exception" | "BaseException"))
+}
+
+fn try_statement<'a>(node: Node<'a>, scan: &mut Scan<'a>) {
+    let Some(body) = node.child_by_field_name("body") else { return };
+    for handler in children(node).into_iter().filter(|child| child.kind() == "except_clause") {
+        let head = scan.text(handler).split(':').next().unwrap_or_default();
+        let catches_all = head.trim() == "except" || head.contains("BaseException");
+        if !catches_all && failure_types(head).next().is_none() {
+            continue;
+        }
+        if flow::drops_failure(handler, node.end_byte(), scan) {
+            if catches_all {
+                scan.disarm(body.byte_range(), SWALLOWED);
+            } else {
+                scan.catch(body.byte_range());
+            }
+        }
+        return;
+    }
+}
+
+fn with_statement<'a>(node: Node<'a>, scan: &mut Scan<'a>) {
+    let (Some(clause), Some(body)) = (node.named_child(0), node.child_by_field_name("body")) else {
+        return;
+    };
+    let Some((manager, given)) = scan.text(clause).split_once('(') else { return };
+    let Some(caught) = failure_types(given).next() else { return };
+    let asserts = |statement: &Node| {
+        statement.kind() == "assert_statement"
+            || ["self.assertEqual(", "self.assertTrue(", "self.assertFalse("]
+                .iter()
+                .any(|start| scan.text(*statement).starts_with(start))
+    };
+    let statements = children(body);
+    // With a wider type, an earlier statement may be what is meant to raise.
+    let suspects = if caught == "AssertionError" { statements.len().saturating_sub(1) } else { 0 };
+    if manager.ends_with("suppress") {
+        scan.catch(body.byte_range());
+    } else if (manager.ends_with("raises") || manager.ends_with("assertRaises"))
+        && !given.contains("match")
+        && statements[suspects..].iter().all(asserts)
+    {
+        scan.disarm(node.byte_range(), MUST_FAIL);
+    }
 }
 
 fn definition<'a>(node: Node<'a>, kind: &str, scan: &mut Scan<'a>) {

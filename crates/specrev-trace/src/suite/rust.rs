@@ -2,7 +2,9 @@
 
 use tree_sitter::Node;
 
-use super::scan::{Scan, ScopeKind, is_vacuous};
+use super::flow::{self, MUST_FAIL, SWALLOWED};
+use super::scan::{Scan, ScopeKind, children};
+use super::tautology::{ALWAYS_TRUE, CONSTANT, Demand, SAME_SIDES, Worth};
 
 const FAILING_MACROS: [&str; 4] = ["panic", "unreachable", "ensure", "bail"];
 const FAILING_METHODS: [&str; 2] = ["unwrap_err", "expect_err"];
@@ -21,6 +23,10 @@ pub(super) fn visit<'a>(node: Node<'a>, kind: &str, scan: &mut Scan<'a>) -> bool
         "function_item" | "macro_definition" => {
             if let Some(name) = name() {
                 function(scan, start..node.end_byte(), name, &attributes);
+                if panics_by_itself(node, &attributes, scan) {
+                    scan.disarm(name.start_byte()..node.end_byte(), MUST_FAIL);
+                    scan.outline.scopes.last_mut().into_iter().for_each(|it| it.asserts = false);
+                }
             }
         }
         "mod_item" => match (name(), node.child_by_field_name("body")) {
@@ -49,6 +55,20 @@ pub(super) fn visit<'a>(node: Node<'a>, kind: &str, scan: &mut Scan<'a>) -> bool
             }
             call(scan, node, callee.map_or("", |callee| scan.text(callee)));
         }
+        "let_declaration" | "expression_statement" => {
+            let code = scan.text(node).trim_start_matches("let _ = ");
+            let callee = code.split('(').next().unwrap_or_default();
+            let is_dropped =
+                code.ends_with("});") || code.ends_with("));") || code.ends_with(".ok();");
+            if last_segment(callee) == "catch_unwind"
+                && !callee.contains(' ')
+                && is_dropped
+                && !code.contains(").unwrap")
+                && !code.contains(").expect")
+            {
+                scan.disarm(node.byte_range(), SWALLOWED);
+            }
+        }
         "token_tree" => tokens(node, scan),
         _ => {}
     }
@@ -67,11 +87,56 @@ fn function(scan: &mut Scan, span: std::ops::Range<usize>, name: Node, attribute
         || attributes.iter().any(|text| attribute_name(text) == "test_case" && text.contains("=>"));
 }
 
-fn macro_call<'a>(scan: &mut Scan<'a>, node: Node, name: &'a str, tokens: Option<Node>) {
+/// Whether the panic that `#[should_panic]` asks for may well be that of the test's last line.
+fn panics_by_itself(function: Node, attributes: &[&str], scan: &Scan) -> bool {
+    let Some(attribute) = attributes.iter().find(|text| attribute_name(text) == "should_panic")
+    else {
+        return false;
+    };
+    let last = function.child_by_field_name("body").and_then(|body| children(body).pop());
+    let name = last.map_or("", |last| scan.field(flow::unwrapped(last), "macro"));
+    let takes_any_panic = attribute.split('"').nth(1).is_none_or(|it| it.starts_with("assertion"));
+    takes_any_panic
+        && matches!(name, "assert" | "assert_eq" | "assert_ne" | "panic" | "todo" | "unimplemented")
+}
+
+fn macro_call<'a>(scan: &mut Scan<'a>, node: Node, name: &'a str, tokens: Option<Node<'a>>) {
     if FAILING_MACROS.contains(&name) {
-        scan.assertion(node);
-    } else if !is_vacuous(name, tokens.as_slice()) {
-        scan.call(node, name);
+        scan.failure(node);
+    } else {
+        let worth = Demand::of(name).zip(tokens).map(|(demand, tree)| worth(demand, tree, scan));
+        scan.weigh_call(node, name, worth.unwrap_or(Worth::Real));
+    }
+}
+
+/// A macro's arguments are only tokens, so they are judged by their shape.
+fn worth<'a>(demand: Demand, tree: Node<'a>, scan: &Scan<'a>) -> Worth {
+    let tokens: Vec<_> = tree.children(&mut tree.walk()).filter(|t| !t.is_extra()).collect();
+    let inner = tokens.get(1..tokens.len().saturating_sub(1)).unwrap_or_default();
+    let split = |tokens: &[Node<'a>], by: &str| -> Vec<Vec<Node<'a>>> {
+        tokens.split(|token| scan.text(*token) == by).map(<[_]>::to_vec).collect()
+    };
+    let text = |tokens: &[Node]| tokens.iter().map(|token| scan.text(*token)).collect::<String>();
+    let is_constant = |tokens: &Vec<Node<'a>>| {
+        tokens.iter().all(|&token| token.kind() != "metavariable" && scan.is_constant(token))
+    };
+    let are_same =
+        |one: &[Node], other: &[Node]| scan.are_same(&text(one), &text(other), tree.start_byte());
+    match (demand, &split(inner, ",")[..]) {
+        (Demand::Is(_), [condition, ..]) if text(condition) == "false" => Worth::Failure,
+        (Demand::Is(_), [condition, ..]) if is_constant(condition) => Worth::Nothing(CONSTANT),
+        (Demand::Is(_), [condition, ..])
+            if split(condition, "||").iter().any(|it| text(it) == "true") =>
+        {
+            Worth::Nothing(ALWAYS_TRUE)
+        }
+        (Demand::Is(_), [condition, ..]) => match &split(condition, "==")[..] {
+            [one, other] if are_same(one, other) => Worth::Nothing(SAME_SIDES),
+            _ => Worth::Real,
+        },
+        (_, [one, other, ..]) if is_constant(one) && is_constant(other) => Worth::Nothing(CONSTANT),
+        (Demand::Equal, [one, other, ..]) if are_same(one, other) => Worth::Nothing(SAME_SIDES),
+        _ => Worth::Real,
     }
 }
 

@@ -1,30 +1,17 @@
 //! One walk over a syntax tree. A language reports flat facts; their nesting is worked out here.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use specrev_core::{Source, Span};
 use tree_sitter::{Node, Parser};
 
-use super::Language;
+use super::constants::Locals;
+use super::tautology::{self, Worth};
+use super::{Language, flow, javascript};
 
 /// Stands in a title for text that is only known when the test runs.
 pub(crate) const ANY: char = '\0';
-
-/// Assertions that show nothing when all they are given is constants.
-const COMPARISONS: [&str; 14] = [
-    "assert",
-    "asserteq",
-    "assertne",
-    "asserttrue",
-    "assertfalse",
-    "assertequal",
-    "assertequals",
-    "assertnotnull",
-    "equal",
-    "strictequal",
-    "deepequal",
-    "ok",
-    "true",
-    "is",
-];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum ScopeKind {
@@ -50,6 +37,12 @@ pub(super) struct Scope {
     pub has_cases: bool,
     pub parent: Option<usize>,
     pub asserts: bool,
+    /// Why something in it that looks like an assertion is none.
+    pub flaw: Option<&'static str>,
+    /// Whether the runner is told to pass it when it fails.
+    pub expects_failure: bool,
+    /// Whether it is declared through a name that skips it on some condition.
+    pub is_conditional: bool,
     pub calls: Vec<String>,
     pub comments: Vec<Comment>,
 }
@@ -74,6 +67,23 @@ pub(super) struct Outline {
     pub moved_modules: Vec<(String, String)>,
 }
 
+/// A stretch in which an assertion cannot fail the test around it.
+struct Disarmed {
+    span: Span,
+    reason: &'static str,
+    /// Whether it is a handler's doing, which some failures get past.
+    is_caught: bool,
+}
+
+/// Something that asserts, or may.
+struct Check<'a> {
+    at: usize,
+    /// The function that it calls, if it asserts only when that does.
+    callee: Option<&'a str>,
+    /// Why it counts for no function that starts before the given byte.
+    flaw: Option<(usize, &'static str)>,
+}
+
 #[derive(Default)]
 pub(super) struct Scan<'a> {
     text: &'a str,
@@ -84,8 +94,14 @@ pub(super) struct Scan<'a> {
     /// Go's names for a `*testing.T`.
     pub reporters: Vec<&'a str>,
     pub outline: Outline,
-    assertions: Vec<usize>,
-    calls: Vec<(usize, &'a str)>,
+    /// JavaScript's other names for `test` and `describe`.
+    pub aliases: HashMap<&'a str, javascript::Alias>,
+    /// By function.
+    pub locals: RefCell<HashMap<usize, Locals<'a>>>,
+    mentioned: RefCell<HashMap<String, bool>>,
+    /// Those that the walk has not yet left behind.
+    disarmed: Vec<Disarmed>,
+    checks: Vec<Check<'a>>,
     comments: Vec<Span>,
     /// Comments that describe what they are in: doc strings and `//!`.
     inner_docs: Vec<Span>,
@@ -120,6 +136,7 @@ impl<'a> Scan<'a> {
     fn visit(&mut self, node: Node<'a>, language: Language) -> bool {
         let kind = node.kind();
         if !matches!(kind, "comment" | "line_comment" | "block_comment") {
+            flow::visit(node, kind, self);
             return language.visit(node, kind, self);
         }
         let text = self.text(node).trim_end();
@@ -139,6 +156,50 @@ impl<'a> Scan<'a> {
     /// The text of a node's field, or nothing.
     pub(super) fn field(&self, node: Node, field: &str) -> &'a str {
         node.child_by_field_name(field).map_or("", |child| self.text(child))
+    }
+
+    /// What stands between two nodes, such as an operator.
+    pub(super) fn between(&self, left: Node, right: Node) -> &'a str {
+        self.text.get(left.end_byte()..right.start_byte()).unwrap_or_default().trim()
+    }
+
+    /// The line that holds a byte, or as much of a long one as is near it.
+    pub(super) fn line_at(&self, at: usize) -> &'a str {
+        const REACH: usize = 200;
+        let text = self.text;
+        let (from, to) = (
+            text.ceil_char_boundary(at.saturating_sub(REACH)),
+            text.floor_char_boundary(at + REACH),
+        );
+        let start = text[from..at].rfind('\n').map_or(from, |end| from + end + 1);
+        text[start..to].lines().next().unwrap_or_default()
+    }
+
+    /// Whether the file holds these words anywhere.
+    pub(super) fn mentions(&self, words: &str) -> bool {
+        let mut known = self.mentioned.borrow_mut();
+        *known.entry(words.to_owned()).or_insert_with(|| self.text.contains(words))
+    }
+
+    /// The function around the node being visited, unless it is too large to be studied.
+    pub(super) fn function(&self) -> Option<Node<'a>> {
+        const MAX_BYTES: usize = 20_000;
+        const NAMED: [&str; 6] = [
+            "function_definition",
+            "function_declaration",
+            "function_item",
+            "method_declaration",
+            "method_definition",
+            "func_literal",
+        ];
+        let found =
+            self.near().find(|&node| NAMED.contains(&node.kind()) || flow::is_function(node));
+        found.filter(|function| function.byte_range().len() <= MAX_BYTES)
+    }
+
+    /// The nearest ancestors, innermost first. The limit keeps deep nesting from being quadratic.
+    fn near(&self) -> impl Iterator<Item = Node<'a>> {
+        self.ancestors.iter().rev().take(64).copied()
     }
 
     /// The node `levels` above the one being visited.
@@ -162,18 +223,76 @@ impl<'a> Scan<'a> {
             has_cases: false,
             parent: None,
             asserts: false,
+            flaw: None,
+            expects_failure: false,
+            is_conditional: false,
             calls: Vec::new(),
             comments: Vec::new(),
         })
     }
 
     pub(super) fn assertion(&mut self, node: Node) {
-        self.assertions.push(node.start_byte());
+        self.check(node, None, true);
+    }
+
+    /// One whose failure no ordinary handler catches.
+    pub(super) fn uncatchable_assertion(&mut self, node: Node) {
+        self.check(node, None, false);
     }
 
     /// A call that asserts if its callee does.
     pub(super) fn call(&mut self, node: Node, name: &'a str) {
-        self.calls.push((node.start_byte(), name));
+        self.check(node, Some(name), true);
+    }
+
+    /// A statement that fails the test if it is reached. The condition around it is the assertion.
+    pub(super) fn failure(&mut self, node: Node) {
+        let is_branch = |above: &Node| matches!(above.kind(), "if_statement" | "if_expression");
+        let conditions =
+            self.near().filter(is_branch).filter_map(|it| it.child_by_field_name("condition"));
+        let conditions: Vec<_> = conditions.collect();
+        if !conditions.is_empty() && conditions.into_iter().all(|it| self.is_constant(it)) {
+            self.weigh(node, Worth::Nothing(tautology::CONSTANT));
+        } else {
+            self.assertion(node);
+        }
+    }
+
+    /// Records an assertion as what it is worth.
+    pub(super) fn weigh(&mut self, node: Node, worth: Worth) {
+        match worth {
+            Worth::Real => self.assertion(node),
+            Worth::Failure => self.failure(node),
+            Worth::Nothing(reason) => {
+                let flaw = Some((usize::MAX, reason));
+                self.checks.push(Check { at: node.start_byte(), callee: None, flaw });
+            }
+        }
+    }
+
+    /// As [`Self::weigh`], for a call that asserts only if its callee does.
+    pub(super) fn weigh_call(&mut self, node: Node, name: &'a str, worth: Worth) {
+        match worth {
+            Worth::Nothing(_) if name.starts_with("assert") => self.weigh(node, worth),
+            _ => self.call(node, name),
+        }
+    }
+
+    pub(super) fn disarm(&mut self, span: Span, reason: &'static str) {
+        self.disarmed.push(Disarmed { span, reason, is_caught: false });
+    }
+
+    /// Notes that a handler drops whatever an ordinary assertion in `span` throws.
+    pub(super) fn catch(&mut self, span: Span) {
+        self.disarmed.push(Disarmed { span, reason: flow::SWALLOWED, is_caught: true });
+    }
+
+    fn check(&mut self, node: Node, callee: Option<&'a str>, can_be_caught: bool) {
+        let at = node.start_byte();
+        self.disarmed.retain(|stretch| stretch.span.end > at);
+        let applies = |it: &&Disarmed| it.span.start <= at && (can_be_caught || !it.is_caught);
+        let flaw = self.disarmed.iter().rev().find(applies).map(|it| (it.span.start, it.reason));
+        self.checks.push(Check { at, callee, flaw });
     }
 
     pub(super) fn doc_string(&mut self, node: Node) {
@@ -186,11 +305,16 @@ impl<'a> Scan<'a> {
         for index in 1..scopes.len() {
             scopes[index].parent = around(scopes, Some(index - 1), scopes[index].span.start);
         }
-        for &at in &self.assertions {
-            each_function_at(scopes, at, |scope| scope.asserts = true);
-        }
-        for &(at, name) in &self.calls {
-            each_function_at(scopes, at, |scope| scope.calls.push(name.to_owned()));
+        for &Check { at, callee, flaw } in &self.checks {
+            each_function_at(scopes, at, |scope| match (flaw, callee) {
+                (Some((from, reason)), _) if scope.span.start < from => {
+                    if callee.is_none_or(|name| name.starts_with("assert")) {
+                        scope.flaw.get_or_insert(reason);
+                    }
+                }
+                (_, Some(name)) => scope.calls.push(name.to_owned()),
+                (_, None) => scope.asserts = true,
+            });
         }
         for span in std::mem::take(&mut self.inner_docs) {
             let comment = Comment { span: span.clone(), is_heading: true };
@@ -303,23 +427,4 @@ pub(super) fn children(node: Node<'_>) -> Vec<Node<'_>> {
 
 pub(super) fn arguments(call: Node<'_>) -> Vec<Node<'_>> {
     call.child_by_field_name("arguments").map(children).unwrap_or_default()
-}
-
-/// Whether the expression names nothing, so that no change to the code can change its value.
-pub(super) fn is_constant(node: Node) -> bool {
-    let mut pending = vec![node];
-    while let Some(node) = pending.pop() {
-        if node.kind().ends_with("identifier") || matches!(node.kind(), "self" | "this") {
-            return false;
-        }
-        pending.extend(node.named_children(&mut node.walk()));
-    }
-    true
-}
-
-/// Whether a call such as `assertTrue(true)` holds whatever the code does.
-pub(super) fn is_vacuous(name: &str, arguments: &[Node]) -> bool {
-    let name = name.replace('_', "");
-    COMPARISONS.iter().any(|known| known.eq_ignore_ascii_case(&name))
-        && arguments.iter().all(|&argument| is_constant(argument))
 }

@@ -110,6 +110,229 @@ fn assertions_in_java() {
     check_assertions("FeeTest.java", text, 4);
 }
 
+#[test]
+fn assertions_that_cannot_fail_in_python() {
+    let text = r#"
+def test_no_or(): assert fee(2) == 50 or True
+def test_no_text(): assert fee(2) == 50 or "fifty"
+def test_no_either(): assert due == 50 or due != 50
+def test_no_length(): assert len(fees()) >= 0
+def test_no_self():
+    due = fee(2)
+    assert due == due
+    self.assertEqual(fee(2), fee(2))
+def test_yes_is_deterministic(): assert fee(2) == fee(2)
+def test_no_variable():
+    due = 50
+    wanted = due
+    fee(due)
+    assert wanted == 50
+def test_no_collection():
+    due = {"cents": 50}
+    assert due["cents"] == 50
+def test_yes_filled():
+    due = []
+    charge(due)
+    assert due == [50]
+def test_yes_assigned():
+    due = 0
+    def note(cents):
+        nonlocal due
+        due += cents
+    charge(note)
+    assert due == 50
+def test_no_return():
+    if True:
+        return
+    assert fee(2) == 50
+def test_yes_return():
+    if offline():
+        return
+    assert fee(2) == 50
+def test_no_branch():
+    if False:
+        assert fee(2) == 50
+    for days in []:
+        assert fee(days) == 50
+def test_no_call():
+    def check(): assert fee(2) == 50
+def test_yes_callback():
+    def check(cents): assert cents == 50
+    charge(check)
+async def verify(): assert await fee(2) == 50
+def test_no_await(): verify()
+def test_yes_run(): asyncio.run(verify())
+def test_no_handler():
+    try:
+        assert fee(2) == 50
+    except AssertionError as error:
+        print(error)
+def test_no_suppress():
+    with contextlib.suppress(AssertionError):
+        assert fee(2) == 50
+def test_yes_other_error():
+    try:
+        fee(-1)
+        assert False
+    except ValueError:
+        pass
+def test_yes_pytests_own_failure():
+    try:
+        fee(-1)
+        pytest.fail("it was accepted")
+    except Exception:
+        pass
+def test_yes_retry():
+    for _ in range(3):
+        try:
+            assert fee(2) == 50
+            return
+        except AssertionError:
+            pass
+    raise TimeoutError()
+def test_no_raises():
+    with pytest.raises(AssertionError):
+        assert fee(2) == 50
+def test_yes_raises():
+    with pytest.raises(AssertionError):
+        fee(-1)
+"#;
+    check_assertions("test_a.py", text, 24);
+}
+
+#[test]
+fn assertions_that_cannot_fail_in_javascript() {
+    let text = r#"
+        it("no matcher", () => { expect(fee(2)).toBeTruthy; expect(fee(2)).not; });
+        it("no or", () => { expect(fee(2) === 50 || true).toBe(true); assert(fee(2) || 1); });
+        it("no self", () => { const due = fee(2); expect(due).toEqual(due); });
+        it("no variable", () => { const due = 50; expect(due).toBe(50); });
+        it("yes reversed", () => { const due = 50; expect(due).toBe(fee(2)); });
+        it("yes counted", () => { let n = 0; charge(() => n++); expect(n).toBe(1); });
+        it("no catch", () => { try { expect(fee(2)).toBe(50); } catch (e) { console.log(e); } });
+        it("yes catch", (done) => { try { expect(fee(2)).toBe(50); } catch (e) { done(e); } });
+        it("yes must not arrive", () => { try { fee(-1); expect(true).toBe(false); } finally {} });
+        it("no throw", () => { expect(() => expect(fee(2)).toBe(50)).toThrow(); });
+        it("no throws", () => { assert.throws(() => { assert.equal(fee(2), 50); }); });
+        it("yes throws", () => { assert.throws(() => fee(-1)); });
+        it("no then", () => { fee(2).then((due) => expect(due).toBe(50)); });
+        it("no timer", () => { setTimeout(() => expect(fee(2)).toBe(50), 9); });
+        it("no each", () => { [2].forEach(async (n) => expect(await fee(n)).toBe(50)); });
+        it("no rejects", () => { expect(fee(-1)).rejects.toThrow(); });
+        it("no dropped", async () => { await fee(2).then((n) => expect(n).toBe(50)).catch(() => {}); });
+        it("yes returned", () => { return fee(2).then((due) => expect(due).toBe(50)); });
+        it("yes done", (done) => { fee(2).then((due) => { expect(due).toBe(50); done(); }); });
+        it("yes cypress", () => { cy.get("b").then((it) => expect(it).to.be.visible); });
+        it("no call", () => { const check = () => expect(fee(2)).toBe(50); });
+        it("no return", () => { return; expect(fee(2)).toBe(50); });
+        it("yes hoisted", () => { return fee(2).then(check); function check(n) { assert(n); } });"#;
+    check_assertions("a.test.js", text, 23);
+}
+
+#[test]
+fn assertions_that_cannot_fail_in_compiled_languages() {
+    let rust = r#"
+        #[test] fn no_or() { assert!(fee(2) == 50 || true); }
+        #[test] fn no_self() { let due = fee(2); assert_eq!(due, due); assert!(due == due); }
+        #[test] fn no_variable() { let due = 50; assert_eq!(due, 50, "{}", fee(2)); }
+        #[test] fn yes_changed() { let mut due = 0; charge(&mut due); assert_eq!(due, 50); }
+        #[test] fn no_return() { return; assert_eq!(fee(2), 50); }
+        #[test] fn no_call() { let check = || assert_eq!(fee(2), 50); }
+        #[test] fn no_unwind() { let _ = std::panic::catch_unwind(|| assert_eq!(fee(2), 50)); }
+        #[test] #[should_panic] fn no_panic() { assert_eq!(fee(2), 50); }
+        #[test] #[should_panic] fn yes_panic() { fee(99); }
+        #[test] #[should_panic(expected = "too late")] fn yes_named() { assert_eq!(fee(99), 0); }"#;
+    check_assertions("tests/a.rs", rust, 10);
+    let go = r#"package a
+        import "github.com/shoenig/test/must"
+        func TestNoVariable(t *testing.T) { got := 50; if got != 50 { t.Fatal(got) } }
+        func TestNoSelf(t *testing.T) { got := fee(2); if got != got { t.Fail() }; assert.Equal(t, got, got) }
+        func TestNoReturn(t *testing.T) { return; t.Fatal(fee(2)) }
+        func TestYesPointer(t *testing.T) { got := 0; charge(&got); if got != 50 { t.Fatal(got) } }
+        func TestYesMust(t *testing.T) { must.Eq(t, 50, fee(2)) }"#;
+    check_assertions("a_test.go", go, 5);
+    let java = r#"class FeeTest {
+        @Test void noOr() { assertTrue(fee(2) == 50 || true, "due"); }
+        @Test void noVariable() { int due = 50; assertEquals(50, due); assertThat(due).isEqualTo(50); }
+        @Test void noCatch() { try { assertEquals(50, fee(2)); } catch (AssertionError e) {} }
+        @Test void yesCatch() { try { assertEquals(50, fee(2)); } catch (Exception e) {} }
+        @Test void noThrows() { assertThrows(AssertionError.class, () -> assertEquals(50, fee(2))); }
+        @Test void yesMessageFirst() { assertTrue("due", fee(2) == 50); }
+        @Test void yesMessageFirstToo() { assertEquals("due", 50, fee(2)); }
+        @Test void yesMessageAndText() { assertEquals("due", "50", shown(2)); }
+    }"#;
+    check_assertions("FeeTest.java", java, 8);
+}
+
+#[test]
+fn tests_are_found_under_other_names() {
+    let text = r#"
+        import { test as base, expect } from "vitest";
+        import { dbTest } from "./fixtures";
+        const check = base.extend({});
+        const onLinux = isLinux ? check : check.skip;
+        check("yes extended", () => expect(fee(1)).toBe(25));
+        onLinux("yes chosen", async () => expect(await import("./fees")).toBeDefined());
+        (isLinux ? base : base.skip)("yes inline", () => expect(fee(1)).toBe(25));
+        dbTest("yes imported", () => { withTest("step", () => expect(fee(1)).toBe(25)); });
+        watch("not a test", () => expect(fee(1)).toBe(25));"#;
+    check_assertions("a.test.js", text, 4);
+}
+
+#[test]
+fn a_test_that_is_meant_to_fail_is_known() {
+    let text = "test.failing('a', f); it.fails('b', f); test('c', () => { test.fail(); });
+        test.fail('d', () => {}); describe('g', () => { test.fail(); test('e', f); });
+        test('f', () => { test.fail(isSlow); }); test('g', f);";
+    let suite = suite(&[("a.test.js", text)]);
+    let marked: Vec<_> = (0..7).map(|test| suite.expects_failure(test)).collect();
+    assert_eq!(marked, [true, true, true, true, true, false, false]);
+}
+
+#[test]
+fn a_skip_with_a_condition_is_told_from_one_without() {
+    for (path, code, message, is_conditional) in [
+        (
+            "test_a.py",
+            "@pytest.mark.skipif(os.name != 'nt', reason='')\ndef test_a(): pass",
+            "",
+            true,
+        ),
+        ("test_a.py", "@pytest.mark.skipif(True, reason='')\ndef test_a(): pass", "", false),
+        ("test_a.py", "@pytest.mark.skip\ndef test_a(): pass", "fails on Windows", false),
+        ("test_a.py", "@only_there\ndef test_a(): pass", "needs Windows", true),
+        ("test_a.py", "def test_a():\n  if not db():\n    pytest.skip()", "", true),
+        ("test_a.py", "def test_a():\n  pytest.skip('Windows')", "Windows", false),
+        ("a.test.js", "describe.skipIf(isMac)('g', () => { it('a', f); })", "", true),
+        ("a.test.js", "it('a', { skip: !isMac }, f)", "", true),
+        ("a.test.js", "it('a', { skip: true }, f)", "", false),
+        ("a.test.js", "it.skip('a', f)", "", false),
+        ("a_test.go", "func TestA(t *testing.T) {\nif isMac {\nt.Skip()\n}\n}", "", true),
+        ("a_test.go", "func TestA(t *testing.T) {\nt.Skip()\n}", "", false),
+        ("ATest.java", "class ATest { @Test @EnabledOnOs(MAC) void a() {} }", "", true),
+    ] {
+        assert_eq!(
+            suite(&[(path, code)]).is_skip_conditional(0, message),
+            is_conditional,
+            "{code}"
+        );
+    }
+    let family = std::env::consts::FAMILY;
+    for (condition, is_left_out) in [
+        ("target_os = \"haiku\"".to_owned(), true),
+        (format!("not({family})"), true),
+        (family.to_owned(), false),
+        ("feature = \"slow\"".to_owned(), false),
+    ] {
+        let code = format!("#[cfg({condition})]\n#[test]\nfn a() {{}}");
+        assert_eq!(
+            suite(&[("tests/a.rs", &code)]).is_for_another_platform(0),
+            is_left_out,
+            "{code}"
+        );
+    }
+}
+
 /// For each test, the text of the comments that speak for it.
 fn comments(path: &str, text: &str) -> Vec<String> {
     let suite = suite(&[(path, text)]);
@@ -207,6 +430,22 @@ fn java_tests_under_surefires_and_gradles_names() {
     let outer = "FeeTest.java::FeeTest::costs";
     let expected = [outer, outer, "FeeTest.java::FeeTest::Late::costs", ""];
     assert_eq!(matched(&[("FeeTest.java", text)], &junit(&cases)), expected);
+}
+
+#[test]
+fn gradles_cases_belong_to_the_methods_that_have_some() {
+    let text = r#"class T { @Test void plain() {} @ParameterizedTest void costs(int n) {}
+        @ParameterizedTest(name = "{0} is refused") void refuses(int n) {} }"#;
+    let cases = [("T", "plain()"), ("T", "[1] 5"), ("T", "[2] 6"), ("T", "-1 is refused")];
+    let expected = ["plain", "costs", "costs", "refuses"].map(|name| format!("T.java::T::{name}"));
+    assert_eq!(matched(&[("T.java", text)], &junit(&cases)), expected);
+}
+
+#[test]
+fn a_title_may_hold_a_dollar_or_stand_in_the_class() {
+    let text = "describe('g', () => describe('h', () => { it('costs $5', f); }))";
+    let cases = [("g h costs $5", "g h costs $5"), ("g h costs $5", "costs $5")];
+    assert_eq!(matched(&[("a.test.js", text)], &junit(&cases)), ["a.test.js::g::h::costs $5"; 2]);
 }
 
 #[test]

@@ -1,14 +1,20 @@
 //! The record of the last test run for a spec, under `.specrev/evidence/`.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 use specrev_core::hash;
 use specrev_project::paths::HasPaths;
+use specrev_project::store::lockfile::Lockfile;
 use specrev_project::store::state::{self, State};
 use specrev_project::store::{records, version};
 use specrev_project::{Failure, files, outbound};
 
 use super::Tracer;
+use super::gaps::{self, BaselineUse, GapRules};
+use super::matrix::Acceptance;
 use super::traced::TraceDetail;
+use crate::criteria::archive::ArchivedDelta;
 use crate::execution::tree::{self, Tree};
 use crate::execution::{Execution, Plan};
 
@@ -73,32 +79,46 @@ pub fn slug(spec: &str) -> String {
         .to_owned()
 }
 
-pub(crate) fn record(
-    tracer: &Tracer,
+/// Writes a record for each spec. They share the output, and `detail` gets the first one's evidence.
+pub(super) fn record(
+    tracers: &[Tracer],
     plan: &Plan,
     run: &Execution,
     tree: &Tree,
     detail: &mut TraceDetail,
 ) -> Result<(), Failure> {
-    let state = State::open(tracer.root())?;
-    let stem = format!("evidence/{}", slug(&tracer.target.path));
-    let output = outbound::mask(&run.command.output);
-    files::write(&state.path(&format!("{stem}.log")), output.as_bytes())?;
-    detail.evidence = Some(Evidence {
+    let state = State::open(tracers[0].root())?;
+    let specs: Vec<&str> = tracers.iter().map(|tracer| tracer.target.path.as_str()).collect();
+    let log = match specs[..] {
+        [spec] => format!("evidence/{}.log", slug(spec)),
+        _ => format!("evidence/specs-{}.log", &hash::of_fields(&specs)[..6]),
+    };
+    let output = outbound::mask(&run.output);
+    files::write(&state.path(&log), output.as_bytes())?;
+    let output_sha256 = hash::of_bytes(output);
+    let evidence = |tracer: &Tracer| Evidence {
         command: plan.command.clone(),
-        exit_code: run.command.exit_code,
+        exit_code: run.exit_code,
         started_at: format!("{:.3}", run.started_at),
         finished_at: format!("{:.3}", run.finished_at),
-        output_file: format!("{}/{stem}.log", state::FOLDER),
-        output_sha256: hash::of_bytes(output),
+        output_file: format!("{}/{log}", state::FOLDER),
+        output_sha256: output_sha256.clone(),
         spec_hash: tracer.spec_hash(),
         tree_hash: tree.hash(),
         reports: plan.all_reports(),
         settings_hash: Some(tracer.settings_hash()),
-    });
-    let spec = tracer.target.path.clone();
-    let record = Record { version: VERSION, spec, passed: detail.passes(), detail };
-    records::write_json(&state.path(&format!("{stem}.json")), &record)
+    };
+    let rows = std::mem::take(&mut detail.coverage_map);
+    for (tracer, spec) in tracers.iter().zip(specs) {
+        let coverage_map = rows.iter().filter(|row| row.spec == spec).cloned().collect();
+        let own = TraceDetail { coverage_map, evidence: Some(evidence(tracer)), ..detail.clone() };
+        let record =
+            Record { version: VERSION, spec: spec.to_owned(), passed: own.passes(), detail: own };
+        records::write_json(&state.path(&format!("evidence/{}.json", slug(spec))), &record)?;
+    }
+    detail.coverage_map = rows;
+    detail.evidence = Some(evidence(&tracers[0]));
+    Ok(())
 }
 
 /// Fails if a later specrev made the record.
@@ -108,17 +128,49 @@ pub(super) fn last(tracer: &Tracer) -> Result<Option<Record<TraceDetail>>, Failu
     version::read_json(&state.path(&file), VERSION)
 }
 
-pub(crate) fn freshness(tracer: &Tracer) -> Result<Freshness, Failure> {
-    let found = last(tracer)?.and_then(|record| Some((record.passed, record.detail.evidence?)));
-    let Some((passed, evidence)) = found else {
-        let problems = vec!["no test run is on record for this spec".to_owned()];
-        return Ok(Freshness { problems, recorded_at: None });
-    };
-    let mut problems = evidence.tested().problems(tracer)?;
-    if !passed {
-        problems.push("the run on record did not pass".to_owned());
+/// Whether each spec's last run passed by these rules, and is of the work as it is now.
+pub(crate) fn freshness(tracers: &[Tracer], rules: &GapRules) -> Result<Freshness, Failure> {
+    let root = tracers[0].root();
+    let (lock, base) = (Lockfile::read(root)?, rules.base_commit(root)?);
+    let deltas = ArchivedDelta::all(root, &tree::paths(root, &[])?);
+    let mut freshness = Freshness { problems: Vec::new(), recorded_at: None };
+    // Specs that were traced together share all but their own hash.
+    let mut judged: HashMap<(String, bool), Vec<String>> = HashMap::new();
+    for tracer in tracers {
+        let mut problems = vec!["no test run is on record for this spec".to_owned()];
+        if let Some(Record { mut detail, .. }) = last(tracer)?
+            && let Some(evidence) = detail.evidence.take()
+        {
+            let key = (evidence.started_at.clone(), tracer.has_spec_hash(&evidence.spec_hash));
+            problems = match judged.get(&key) {
+                Some(known) => known.clone(),
+                None => evidence.tested().problems(tracer)?,
+            };
+            judged.insert(key, problems.clone());
+            // The baseline is no part of the work tree's hash, so it is applied as it is now.
+            let is_same_base = base.is_some() && base == detail.changed_since;
+            for row in &mut detail.coverage_map {
+                row.accepted.take_if(|why| *why == Acceptance::Baseline || !is_same_base);
+            }
+            if rules.baseline == BaselineUse::Apply {
+                gaps::apply_baseline(
+                    std::slice::from_ref(tracer),
+                    &lock,
+                    &deltas,
+                    &mut detail.coverage_map,
+                )?;
+            }
+            if !detail.passes() || detail.coverage_map.is_empty() {
+                problems.push("the run on record did not pass".to_owned());
+            }
+            freshness.recorded_at = freshness.recorded_at.max(Some(evidence.finished_at));
+        }
+        let name = tracer.target.shown(&tracer.target.path);
+        let named =
+            |problem| if tracers.len() > 1 { format!("{name}: {problem}") } else { problem };
+        freshness.problems.extend(problems.into_iter().map(named));
     }
-    Ok(Freshness { problems, recorded_at: Some(evidence.finished_at) })
+    Ok(freshness)
 }
 
 impl Evidence {

@@ -5,8 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use specrev_core::{Finding, Severity};
 
-use super::prove::Proof;
 use crate::criteria::Criterion;
+use crate::mutation::Trial;
 use crate::suite::evidence::{TestEvidence, TestResult};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,8 +18,30 @@ pub enum Coverage {
     Exempt,
 }
 
+/// Why a gap does not fail the run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Acceptance {
+    Baseline,
+    /// It was there before this branch.
+    Unchanged,
+}
+
+/// Whether a criterion's tests were seen to fail on code that does not meet it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Proof {
+    Proven,
+    /// They passed on such code.
+    Unproven,
+    /// They could not be tried on any.
+    Unknown,
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Row {
+    #[serde(default)]
+    pub spec: String,
     pub id: String,
     pub criterion: String,
     pub status: Coverage,
@@ -30,7 +52,14 @@ pub struct Row {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accepted: Option<Acceptance>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub proof: Option<Proof>,
+    /// Why the proof is `unknown`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proof_reason: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mutants: Vec<Trial>,
     pub tests: Vec<TestEvidence>,
     /// How the criterion began when its claims were accepted, if it has changed since.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -43,10 +72,10 @@ impl Row {
         tests: Vec<TestEvidence>,
         accepted_text: Option<String>,
     ) -> Self {
-        let faulty = tests.iter().find(|test| test.result != TestResult::Passed);
+        let faulty = first_faulty(&tests);
         let (status, reason) = match (faulty, &criterion.exemption) {
             (Some(test), _) => {
-                (Coverage::Partial, Some(format!("`{}` {}", test.test_name, test.result)))
+                (Coverage::Partial, Some(format!("`{}` {}", test.test_name, test.outcome())))
             }
             (None, Some(reason)) if tests.is_empty() => (Coverage::Exempt, Some(reason.clone())),
             (None, None) if tests.is_empty() => {
@@ -58,24 +87,37 @@ impl Row {
             ),
             _ => (Coverage::Covered, None),
         };
-        let decisive = faulty.or(tests.first());
+        let decisive = faulty.or(tests.iter().find(|test| test.result == TestResult::Passed));
         Self {
+            spec: String::new(),
             id: criterion.id.clone(),
             criterion: criterion.text.clone(),
             status,
             test_file: decisive.map(|test| test.test_file.clone()),
             test_name: decisive.map(|test| test.test_name.clone()),
             reason,
+            accepted: None,
             proof: None,
+            proof_reason: None,
+            mutants: Vec::new(),
             tests,
             accepted_text,
         }
     }
 
-    /// What to do about a criterion that is not covered.
+    pub fn is_gap(&self) -> bool {
+        matches!(self.status, Coverage::Partial | Coverage::Missing)
+    }
+
+    /// Whether it is a gap that nothing accepts.
+    pub fn fails(&self) -> bool {
+        self.is_gap() && self.accepted.is_none()
+    }
+
+    /// What to do about a gap that is not accepted.
     pub fn help(&self) -> Option<&'static str> {
-        let faulty = self.tests.iter().find(|test| test.result != TestResult::Passed);
-        match (self.status, faulty) {
+        match (self.status, first_faulty(&self.tests)) {
+            _ if self.accepted.is_some() => None,
             (Coverage::Covered | Coverage::Exempt, _) => None,
             (Coverage::Missing, _) => Some("write a test, with the comment `covers: ID` above it"),
             (Coverage::Partial, Some(test)) => Some(test.result.help()),
@@ -86,7 +128,7 @@ impl Row {
         }
     }
 
-    /// The finding for a criterion that is not covered.
+    /// The finding for a gap that is not accepted.
     pub fn finding(&self, criterion: &Criterion) -> Option<Finding> {
         let help = self.help()?.replace("covers: ID", &format!("covers: {}", self.id));
         let rule =
@@ -95,6 +137,31 @@ impl Row {
         let message = format!("`{}` is {}: {reason}", self.id, self.status);
         let finding = Finding::new(rule, Severity::High, criterion.location.clone(), message);
         Some(Finding { help, ..finding })
+    }
+}
+
+/// A test that is meant for another platform does not undo one that passed.
+fn first_faulty(tests: &[TestEvidence]) -> Option<&TestEvidence> {
+    let has_passed = |test: &TestEvidence| test.result == TestResult::Passed;
+    let has_pass = tests.iter().any(has_passed);
+    let is_fine = |test: &TestEvidence| has_passed(test) || has_pass && test.is_conditional;
+    tests.iter().find(|test| !is_fine(test))
+}
+
+impl Coverage {
+    /// Whether a gap has lost the tests that it had.
+    pub(super) fn is_worse_than(self, earlier: Self) -> bool {
+        self == Self::Missing && earlier == Self::Partial
+    }
+}
+
+impl fmt::Display for Proof {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Proven => "proven",
+            Self::Unproven => "unproven",
+            Self::Unknown => "unknown",
+        })
     }
 }
 

@@ -1,29 +1,26 @@
-//! One spec's criteria, ready to be traced as often as need be.
+//! A spec's criteria, ready to be traced as often as need be, alone or with other specs.
 
+mod changed;
 pub mod evidence;
+pub(crate) mod gaps;
 pub(crate) mod matrix;
 pub(crate) mod prove;
+mod reading;
+pub(crate) mod run;
+pub(crate) mod selection;
 pub(crate) mod traced;
 
 use std::collections::BTreeSet;
-use std::panic::resume_unwind;
 use std::path::Path;
-use std::thread;
 
-use rayon::prelude::*;
 use specrev_core::{Finding, ItemKind, Spec, assign_ids, hash};
 use specrev_project::config::{Config, ConfigChoice, TraceTable};
-use specrev_project::load::{self, Disk, Filter, Target};
-use specrev_project::{Failure, Report, Status, files};
+use specrev_project::load::Target;
+use specrev_project::{Failure, Report, SpecSummary, Status, files};
 
-use self::matrix::{Coverage, Row};
-use self::traced::{TraceDetail, Traced};
-use crate::claims::{self, map::Map};
-use crate::criteria::{self, Criterion, pins::Pins};
+use crate::criteria::{self, Criterion};
+use crate::execution::Plan;
 use crate::execution::settings::{Flags, settings};
-use crate::execution::tree::{self, Tree};
-use crate::execution::{Plan, runner};
-use crate::suite::{Suite, evidence::MatchedTests};
 
 pub struct Tracer {
     pub target: Target,
@@ -44,6 +41,10 @@ impl Tracer {
 
     pub fn of(target: Target, config: Config, flags: &Flags, spec: Spec) -> Self {
         let settings = settings(&config.trace, flags, &target);
+        Self::with_settings(target, config, settings, spec)
+    }
+
+    fn with_settings(target: Target, config: Config, settings: TraceTable, spec: Spec) -> Self {
         let mut criteria = criteria::of(&spec, &settings.families);
         let unused_exemptions = criteria::exempt(&spec, &mut criteria);
         Self { target, config, settings, spec, criteria, unused_exemptions }
@@ -91,82 +92,11 @@ impl Tracer {
     }
 
     pub fn plan(&self) -> Result<Plan, Failure> {
-        let paths = tree::paths(self.root(), &[])?;
-        if let Some(command) = &self.settings.test_command {
-            return Ok(Plan::new(command.clone(), &self.settings, &paths));
-        }
-        let runner::Toolchain { marker, test, .. } = runner::obvious(self.root(), &paths)?;
-        let announcement =
-            format!("No test command is set; running `{test}`, as there is a {marker}");
-        Ok(Plan { announcement: Some(announcement), ..Plan::new(test, &self.settings, &paths) })
+        Plan::of(self.root(), &self.settings)
     }
 
-    /// Runs the tests and records the evidence. With `accept`, the claims are pinned anew.
-    pub fn trace(&self, plan: &Plan, accept: bool) -> Result<Traced, Failure> {
-        let root = self.root();
-        // A later specrev's record must not be replaced.
-        evidence::last(self)?;
-        let (map, mut pins) = (Map::read(root)?, Pins::read(&self.target)?);
-        let before = Tree::read(root, &plan.all_reports())?;
-        // The sources and the other specs are read while the tests run.
-        let (execution, suite, others) = thread::scope(|scope| {
-            let execution = scope.spawn(|| plan.execute(root, |_| {}));
-            let suite = Suite::read(root, &before.paths(), &self.settings.assertions);
-            let others = self.other_specs();
-            (execution.join().unwrap_or_else(|panic| resume_unwind(panic)), suite, others)
-        });
-        let (execution, others) = (execution?, others?);
-        let after = Tree::read(root, &plan.all_reports())?;
-
-        let cases = &execution.results.cases;
-        let (matches, trusts_unread) =
-            (&suite.matches(root, cases), self.settings.trust_unread_tests);
-        let tests = MatchedTests { suite: &suite, cases, matches, trusts_unread };
-        let (claimants, mut findings) =
-            claims::find(&self.spec, &others, &self.criteria, tests, &map);
-        findings.extend(self.unused_exemptions.iter().cloned());
-        if accept {
-            let claimed =
-                self.criteria.iter().zip(&claimants).filter(|(_, claimants)| !claimants.is_empty());
-            pins = Pins::accept(&self.target, claimed.map(|(criterion, _)| criterion))?;
-        }
-        let row = |(criterion, claimants)| {
-            Row::new(criterion, tests.evidence_of(claimants), pins.earlier_text(criterion))
-        };
-        let coverage_map: Vec<Row> = self.criteria.iter().zip(&claimants).map(row).collect();
-
-        let mut problems = execution.problems();
-        if let Some(file) = before.first_change(&after)? {
-            problems.push(format!(
-                "`{}` changed while the tests ran; run them again, or have git ignore it if they write it",
-                self.target.shown(&file)
-            ));
-        }
-        if coverage_map.iter().all(|row| row.status == Coverage::Exempt) {
-            problems.push("every criterion is exempt, so nothing is shown".to_owned());
-        }
-        let failed_tests = tests.failed();
-        let is_unexplained = !problems.is_empty() && failed_tests.is_empty();
-        let output_tail = if is_unexplained { execution.command.tail() } else { String::new() };
-        let mut detail = TraceDetail {
-            test_execution: execution.counts,
-            coverage_map,
-            problems,
-            failed_tests,
-            evidence: None,
-            output_tail,
-        };
-        evidence::record(self, plan, &execution, &after, &mut detail)?;
-        Ok(Traced { detail, findings, tests: tests.evidence_of(&tests.all()) })
-    }
-
-    /// The specs that could lay claim to the same addresses. One that cannot be read has none.
-    fn other_specs(&self) -> Result<Vec<Spec>, Failure> {
-        let found = load::search(&Disk::new(self.root()), "", None, &Filter::new(&self.config)?);
-        let is_other =
-            |other: &&Target| !other.files.iter().any(|file| self.target.files.contains(file));
-        let others = found.targets.par_iter().filter(is_other);
-        Ok(others.filter_map(|other| other.load(&self.config).ok()).collect())
+    pub fn summary(&self) -> SpecSummary {
+        self.target.summary(&self.spec)
     }
 
     /// A report on this spec, with the files that its findings point into.
@@ -177,17 +107,33 @@ impl Tracer {
         detail: D,
         findings: Vec<Finding>,
     ) -> Report<D> {
-        let mut report = Report::new(command, status, detail);
-        report.findings = findings;
-        assign_ids(&mut report.findings);
-        report.root = self.root().to_owned();
-        report.specs = vec![self.target.summary(&self.spec)];
-        // A finding about a withheld file quotes nothing, and that file is not to be shown.
-        let places = report.findings.iter().map(|finding| &finding.location);
-        let files: BTreeSet<_> =
-            places.filter(|place| !place.quote.is_empty()).map(|place| &place.file).collect();
-        report.sources =
-            files.into_iter().filter_map(|file| files::read(self.root(), file).ok()).collect();
-        report
+        report(self.root(), vec![self.summary()], Report::new(command, status, detail), findings)
     }
+}
+
+/// The criteria of all these specs in turn, which is the order of a matrix's rows.
+pub fn criteria_of(tracers: &[Tracer]) -> impl Iterator<Item = (&Tracer, &Criterion)> {
+    tracers
+        .iter()
+        .flat_map(|tracer| tracer.criteria.iter().map(move |criterion| (tracer, criterion)))
+}
+
+/// Completes a report on the project at `root` with its findings, and the files that they point into.
+pub fn report<D>(
+    root: &Path,
+    specs: Vec<SpecSummary>,
+    mut report: Report<D>,
+    findings: Vec<Finding>,
+) -> Report<D> {
+    report.findings = findings;
+    assign_ids(&mut report.findings);
+    report.root = root.to_owned();
+    report.specs = specs;
+    // A finding about a withheld file quotes nothing, and that file is not to be shown.
+    let places =
+        report.findings.iter().flat_map(|it| std::iter::once(&it.location).chain(&it.related));
+    let files: BTreeSet<_> =
+        places.filter(|place| !place.quote.is_empty()).map(|place| &place.file).collect();
+    report.sources = files.into_iter().filter_map(|file| files::read(root, file).ok()).collect();
+    report
 }

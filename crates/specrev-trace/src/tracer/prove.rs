@@ -1,81 +1,92 @@
 //! `--prove`: runs today's tests against earlier code, to see whether they can fail.
 
 use std::collections::{HashMap, HashSet};
+use std::fs;
 use std::path::Path;
-use std::{env, fmt, fs};
 
-use serde::{Deserialize, Serialize};
 use specrev_core::{Finding, Severity, path};
+use specrev_project::Failure;
 use specrev_project::load::{Disk, Past};
 use specrev_project::process::Git;
-use specrev_project::snapshot::{self, Change};
-use specrev_project::{Failure, files};
+use specrev_project::snapshot::Change;
 
-use super::Tracer;
+use super::matrix::Proof;
 use super::traced::Traced;
+use super::{Tracer, criteria_of};
 use crate::criteria;
-use crate::execution::{Plan, tree};
+use crate::execution::copy::ProjectCopy;
+use crate::execution::{Plan, Variation, tree};
 use crate::suite::evidence::{MatchedTests, TestEvidence, TestResult};
 use crate::suite::{Suite, is_test_path};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Proof {
-    /// One of its tests ran and failed on the old code.
-    Proven,
-    /// All of them passed there.
-    Unproven,
-    /// They did not build there, or cannot be separated from the code.
-    Unknown,
-}
-
 /// The commit that the tests are run against.
 pub(crate) struct OldCode {
-    pub revision: String,
+    revision: String,
     commit: String,
-    /// The hashes of the criteria that the spec had then.
-    criteria: HashSet<String>,
+    /// The criteria that the specs had then, by spec and hash.
+    criteria: HashSet<(String, String)>,
 }
 
 impl OldCode {
-    pub(crate) fn find(tracer: &Tracer, revision: &str) -> Result<Self, Failure> {
-        let commit = Git::at(tracer.root()).base_commit(revision)?;
-        let (disk, change) = (Disk::new(tracer.root()), Change::since(tracer.root(), &commit)?);
-        let now = tracer.spec.documents().iter().map(|file| file.source());
-        let sources = Past::new(&disk, &change).sources(&tracer.target, now);
-        let spec = tracer.target.parse(sources, &tracer.config.settings())?;
-        let old = criteria::of(&spec, &tracer.settings.families);
-        let criteria = old.into_iter().map(|criterion| criterion.hash).collect();
+    pub(crate) fn find(tracers: &[Tracer], revision: &str) -> Result<Self, Failure> {
+        let root = tracers[0].root();
+        let commit = Git::at(root).base_commit(revision)?;
+        let (disk, change) = (Disk::new(root), Change::since(root, &commit)?);
+        let (past, mut criteria) = (Past::new(&disk, &change), HashSet::new());
+        for Tracer { target, spec, config, settings, .. } in tracers {
+            let now = spec.documents().iter().map(|file| file.source());
+            let spec = target.parse(past.sources(target, now), &config.settings())?;
+            let old = criteria::of(&spec, &settings.families).into_iter();
+            criteria.extend(old.map(|criterion| (target.path.clone(), criterion.hash)));
+        }
         Ok(Self { revision: revision.to_owned(), commit, criteria })
     }
 
-    /// Gives each new criterion that has tests its proof.
+    /// Gives each new criterion that has tests its proof. Returns the rows that were in scope.
     pub(crate) fn prove(
         &self,
-        tracer: &Tracer,
+        tracers: &[Tracer],
         plan: &Plan,
         traced: &mut Traced,
-    ) -> Result<(), Failure> {
-        let rows = traced.detail.coverage_map.iter_mut().zip(&tracer.criteria);
-        let new: Vec<_> = rows
-            .filter(|(row, c)| !row.tests.is_empty() && !self.criteria.contains(&c.hash))
-            .collect();
-        if new.is_empty() {
-            return Ok(());
+        announce: &dyn Fn(&str),
+    ) -> Result<Vec<usize>, Failure> {
+        let (criteria, revision) = (Vec::from_iter(criteria_of(tracers)), &self.revision);
+        let is_new = |&at: &usize| {
+            let (tracer, criterion) = criteria[at];
+            !self.criteria.contains(&(tracer.target.path.clone(), criterion.hash.clone()))
+        };
+        let scope: Vec<usize> = traced.provable().filter(is_new).collect();
+        let (rows, notes) = (&mut traced.detail.coverage_map, &mut traced.detail.notes);
+        let tested: Vec<usize> =
+            scope.iter().copied().filter(|&at| !rows[at].tests.is_empty()).collect();
+        if tested.is_empty() {
+            notes.push(if scope.is_empty() {
+                format!("there was nothing to prove: no criterion is new or reworded since {revision}")
+            } else {
+                format!("there was nothing to prove: no test claims what is new or reworded since {revision}")
+            });
+            return Ok(scope);
         }
-        let old_results = self.results(tracer, plan)?;
-        for (row, criterion) in new {
+        announce(&format!("Running today's tests against the code at {revision}"));
+        let old_results = self.results(&tracers[0], plan)?;
+        for at in tested {
+            let row = &mut rows[at];
             let old_result = |test: &TestEvidence| old_results.get(&test.id()).copied();
             // A test that fails today as well shows nothing about the change.
             let is_proof = |test: &TestEvidence| {
                 test.result == TestResult::Passed && old_result(test) == Some(TestResult::Failed)
             };
-            let passed = |test| {
-                matches!(old_result(test), Some(TestResult::Passed | TestResult::NoAssertion))
+            let passed = |test: &TestEvidence| {
+                test.is_conditional
+                    || matches!(
+                        old_result(test),
+                        Some(TestResult::Passed | TestResult::NoAssertion)
+                    )
             };
             let proof = if row.tests.iter().any(is_proof) {
                 Proof::Proven
-            } else if row.tests.iter().all(passed) {
+            } else if row.tests.iter().all(passed) && !row.tests.iter().all(|it| it.is_conditional)
+            {
                 Proof::Unproven
             } else {
                 Proof::Unknown
@@ -83,15 +94,15 @@ impl OldCode {
             row.proof = Some(proof);
             if proof == Proof::Unproven {
                 let message =
-                    format!("the tests of `{}` pass on the code at {} too", row.id, self.revision);
+                    format!("the tests of `{}` pass on the code at {revision} too", row.id);
                 let help =
                     "assert what the change brings about, unless the old code already met this";
-                let place = criterion.location.clone();
+                let place = criteria[at].1.location.clone();
                 let finding = Finding::new("unproven-criterion", Severity::Medium, place, message);
                 traced.findings.push(Finding { help: help.to_owned(), ..finding });
             }
         }
-        Ok(())
+        Ok(scope)
     }
 
     /// What each of today's tests does on the old code, by its ID.
@@ -100,85 +111,52 @@ impl OldCode {
         tracer: &Tracer,
         plan: &Plan,
     ) -> Result<HashMap<String, TestResult>, Failure> {
-        let scratch = files::scratch_folder()?;
-        let old = snapshot::check_out(tracer.root(), &self.commit, scratch.path())?;
-        let today = tree::paths(tracer.root(), &plan.all_reports())?;
-        copy_tests(tracer.root(), &old, &today, &plan.command)?;
-        let execution = plan.execute(&old, |command| {
-            // An editable install and a shared build folder would both bring in today's code.
-            let earlier = env::var_os("PYTHONPATH").unwrap_or_default();
-            let folders =
-                [old.join("src"), old.clone()].into_iter().chain(env::split_paths(&earlier));
-            command.envs(env::join_paths(folders).map(|joined| ("PYTHONPATH", joined)));
-            command.env("CARGO_TARGET_DIR", old.join("target"));
-        })?;
+        let root = tracer.root();
+        let (old, today) =
+            (ProjectCopy::of_commit(root, &self.commit)?, tree::paths(root, &plan.all_reports())?);
+        copy_tests(root, &old, &today, plan)?;
+        old.borrow_packages(root, &today);
+        let variation =
+            Variation { variables: old.variables(plan, &today), ..Variation::default() };
+        let cases = &plan.execute(&old.root, &today, &variation)?.cases;
         // Tests that share a file with the code were not copied, so they count only if that file is
         // unchanged.
-        let is_todays = |file: &String| {
-            fs::read(old.join(file)).ok() == fs::read(tracer.root().join(file)).ok()
-        };
+        let is_todays =
+            |file: &String| fs::read(old.root.join(file)).ok() == fs::read(root.join(file)).ok();
         let is_layout = |file: &String| matches!(path::name(file), "Cargo.toml" | "go.mod");
         let paths: Vec<_> =
             today.into_iter().filter(|file| is_layout(file) || is_todays(file)).collect();
-        let suite = Suite::read(&old, &paths, &tracer.settings.assertions);
-        let cases = &execution.results.cases;
+        let suite = Suite::read(&old.root, &paths, &tracer.settings.assertions);
         let (matches, trusts_unread) =
-            (&suite.matches(&old, cases), tracer.settings.trust_unread_tests);
+            (&suite.matches(&old.root, cases), tracer.settings.trust_unread_tests);
         let tests = MatchedTests { suite: &suite, cases, matches, trusts_unread };
         let results = tests.evidence_of(&tests.all());
         Ok(results.into_iter().map(|test| (test.id(), test.result)).collect())
     }
 }
 
-/// Makes the tests in `old` today's, and links the installed packages into it.
-fn copy_tests(root: &Path, old: &Path, today: &[String], command: &str) -> Result<(), Failure> {
-    for file in tree::paths(old, &[])?.iter().filter(|file| is_test_path(file)) {
-        fs::remove_file(old.join(file))
-            .map_err(|error| Failure::io("remove", &old.join(file), &error))?;
+/// Makes the tests in `old` today's, and adds the scripts and folders that run them if it has none.
+fn copy_tests(
+    root: &Path,
+    old: &ProjectCopy,
+    today: &[String],
+    plan: &Plan,
+) -> Result<(), Failure> {
+    for file in tree::paths(&old.root, &[])?.iter().filter(|file| is_test_path(file)) {
+        let file = old.root.join(file);
+        fs::remove_file(&file).map_err(|error| Failure::io("remove", &file, &error))?;
     }
-    let is_new_script = |file: &str| {
-        command.split_whitespace().any(|word| word.trim_start_matches("./") == file)
-            && !old.join(file).exists()
+    let scripts = plan.script_files(root, today);
+    let is_new_script = |file: &String| {
+        let is_named =
+            plan.command.split_whitespace().any(|word| word.trim_start_matches("./") == file);
+        (is_named || scripts.contains(file)) && !old.root.join(file).exists()
     };
     for file in today.iter().filter(|file| is_test_path(file) || is_new_script(file)) {
-        let (from, to) = (root.join(file), old.join(file));
-        // A folder that was a link then could lead out of the copy.
-        if from.is_file() && !path::ancestors(file).any(|folder| old.join(folder).is_symlink()) {
-            let copied = fs::create_dir_all(old.join(path::parent(file)))
-                .and_then(|()| fs::copy(&from, &to));
-            copied.map_err(|error| Failure::io("copy", &from, &error))?;
-        }
+        old.take(root, file)?;
     }
-    let packages = today.iter().filter(|file| path::name(file) == "package.json");
-    for folder in packages.map(|file| path::join(path::parent(file), "node_modules")) {
-        // Runners keep caches beside the packages, and those must land in the copy.
-        let is_cache = |name: &str| name.starts_with(".vite") || name == ".cache";
-        let entries = fs::read_dir(root.join(&folder)).into_iter().flatten().flatten();
-        for entry in entries.filter(|entry| !is_cache(&entry.file_name().to_string_lossy())) {
-            link(&entry.path(), &old.join(&folder).join(entry.file_name()));
-        }
+    for folder in plan.suites().iter().map(|suite| old.root.join(&suite.folder)) {
+        fs::create_dir_all(&folder).map_err(|error| Failure::io("create", &folder, &error))?;
     }
-    link(&root.join(".venv"), &old.join(".venv"));
     Ok(())
-}
-
-/// If the link cannot be made, the tests do not run, and the result is `unknown`.
-fn link(from: &Path, to: &Path) {
-    #[cfg(unix)]
-    use std::os::unix::fs::symlink;
-    #[cfg(windows)]
-    use std::os::windows::fs::symlink_dir as symlink;
-    if from.exists() && to.parent().is_some_and(|folder| fs::create_dir_all(folder).is_ok()) {
-        let _ = symlink(from, to);
-    }
-}
-
-impl fmt::Display for Proof {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Proven => "proven",
-            Self::Unproven => "unproven",
-            Self::Unknown => "unknown",
-        })
-    }
 }

@@ -10,7 +10,7 @@ use specrev_project::Failure;
 use specrev_project::config::{self, Config, ConfigChoice};
 use specrev_project::load::{self, Disk, Filter};
 use specrev_run::prompt;
-use specrev_trace::runner;
+use specrev_trace::{runner, tree};
 
 use super::plan::Plan;
 
@@ -48,12 +48,18 @@ pub(super) fn add_config(plan: &mut Plan<'_>, dialects: &[Detected]) -> Result<(
         if let Some(text) = text {
             return Ok(Some(text.to_owned()));
         }
-        let names = specrev_core::Project::list(&Disk::new(root), "");
-        let toolchain = runner::toolchains(root, &names).into_iter().next();
+        let suites = runner::suites(root, &tree::paths(root, &[])?);
+        // The one suite at the root is found without any setting.
+        let (test_command, suites) = match &suites[..] {
+            [] => ("make test", String::new()),
+            [only] if only.folder.is_empty() => (only.command.as_str(), String::new()),
+            _ => ("", runner::as_toml(&suites)),
+        };
         let facts = json!({
             "dialects": dialects,
             "main": dialects.first().map_or(Dialect::PLAIN, |first| first.dialect),
-            "test_command": toolchain.map_or("make test".to_owned(), |toolchain| toolchain.test),
+            "test_command": test_command,
+            "suites": suites,
         });
         prompt::render(include_str!("../../templates/specrev.toml.jinja"), &facts).map(Some)
     })

@@ -8,20 +8,24 @@ use specrev_trace::TestEvidence;
 
 use super::parts::Piece;
 
-/// Each file of tests, after a list of the tests in it and what they did.
+/// Each file of tests, after a list of these tests and what they did. `show` is given a file's path,
+/// its text and its tests among them, and returns what is shown of it.
 pub(crate) fn with_sources(
     reader: &mut FileReader,
     tests: &[&TestEvidence],
+    show: impl Fn(&str, &str, &[&TestEvidence]) -> String,
 ) -> Result<Vec<Piece>, Failure> {
-    let mut by_file: BTreeMap<&str, String> = BTreeMap::new();
+    let mut by_file: BTreeMap<&str, Vec<&TestEvidence>> = BTreeMap::new();
     for test in tests {
-        *by_file.entry(&test.test_file).or_default() +=
-            &format!("{}: {}\n", test.id(), test.result);
+        by_file.entry(&test.test_file).or_default().push(test);
     }
     let mut pieces = Vec::new();
-    for (file, list) in by_file {
+    for (file, tests) in by_file {
+        let list: String =
+            tests.iter().map(|test| format!("{}: {}\n", test.id(), test.result)).collect();
         pieces.push(Piece::new("test-results", file, &list));
-        pieces.extend(reader.text(file)?.map(|text| Piece::new("test-file", file, &text)));
+        let text = reader.text(file)?;
+        pieces.extend(text.map(|text| Piece::new("test-file", file, &show(file, &text, &tests))));
     }
     Ok(pieces)
 }

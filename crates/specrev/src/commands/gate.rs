@@ -84,7 +84,7 @@ impl Outline for Report<GateDetail> {
 }
 
 fn describe<'a>(
-    detail: &GateDetail,
+    detail: &'a GateDetail,
     findings: &'a [Finding],
     status: Status,
     verbose: bool,
@@ -103,7 +103,8 @@ fn describe<'a>(
     section("Deleted tests", detail.deleted_tests.clone());
     for (file, issues) in &detail.feedback.issues_by_file {
         let lines = issues.iter().map(|one| {
-            let (agent, found) = (&one.agent, &one.issue);
+            let agents = std::iter::once(one).chain(&one.also).map(|it| it.agent.as_str());
+            let (agent, found) = (agents.collect::<Vec<_>>().join(", "), &one.issue);
             let place = found.line.map(|line| format!(", line {line}")).unwrap_or_default();
             let (severity, issue, fix) = (found.severity, &found.issue, &found.recommendation);
             format!("{severity} ({agent}{place}): {issue}\nFix: {fix}")

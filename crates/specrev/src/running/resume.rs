@@ -5,6 +5,7 @@ use specrev_run::{Frontend, RunOptions, Saved, Workflow};
 use specrev_workflows::critique::Critique;
 use specrev_workflows::eval::{Eval, Plant};
 use specrev_workflows::gate::Gate;
+use specrev_workflows::mutate::Mutate;
 use specrev_workflows::review::Review;
 use specrev_workflows::revise::Revise;
 use specrev_workflows::suggest::Suggest;
@@ -23,6 +24,7 @@ pub(crate) fn resume(
         Critique::COMMAND => Ok(resume_as::<Critique>(saved, options, frontend)),
         Revise::COMMAND => Ok(resume_as::<Revise>(saved, options, frontend)),
         Suggest::COMMAND => Ok(resume_as::<Suggest>(saved, options, frontend)),
+        Mutate::COMMAND => Ok(resume_as::<Mutate>(saved, options, frontend)),
         Gate::COMMAND => Ok(resume_as::<Gate>(saved, options, frontend)),
         Eval::COMMAND => Ok(resume_as::<Eval>(saved, options, frontend)),
         Plant::COMMAND => Ok(resume_as::<Plant>(saved, options, frontend)),

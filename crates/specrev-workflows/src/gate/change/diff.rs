@@ -5,8 +5,6 @@ use specrev_project::files::MAX_FILE_BYTES;
 use specrev_project::outbound::{self, Withheld};
 use specrev_project::snapshot::{File, Mode, diff};
 
-/// Reviewers cannot open files, so a hunk brings its surroundings.
-const CONTEXT_LINES: usize = 40;
 /// Files that are shown as text whatever bytes they hold, so that none can pass for an image.
 #[rustfmt::skip]
 const TEXT_EXTENSIONS: &[&str] = &[
@@ -34,7 +32,12 @@ struct Version {
     text: String,
 }
 
-pub(super) fn show(path: &str, before: Option<&File>, after: Option<&File>) -> FileChange {
+pub(super) fn show(
+    path: &str,
+    before: Option<&File>,
+    after: Option<&File>,
+    context_lines: usize,
+) -> FileChange {
     if let (Some(file), None) = (before, after)
         && file.place().is_file()
     {
@@ -106,7 +109,7 @@ pub(super) fn show(path: &str, before: Option<&File>, after: Option<&File>) -> F
         + &diff::hunks(
             old.as_deref().unwrap_or_default(),
             new.as_deref().unwrap_or_default(),
-            CONTEXT_LINES,
+            context_lines,
         );
     FileChange::Diff { diff, old, new }
 }

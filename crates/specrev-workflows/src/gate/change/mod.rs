@@ -20,6 +20,9 @@ use self::diff::FileChange;
 use crate::judge::parts::Piece;
 
 pub(super) const DIFF: &str = "diff";
+/// The lines around a hunk, for a reader who can look up more, and for one who cannot.
+pub(super) const NARROW_CONTEXT: usize = 10;
+pub(super) const WIDE_CONTEXT: usize = 40;
 
 /// A file whose diff is one line that says what it is. Journals and `last.json` store it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -49,10 +52,12 @@ impl Diffs {
         root: &Path,
         base: &BaseCommit,
         reports: &[String],
+        context_lines: usize,
     ) -> Result<Self, Failure> {
         let (snapshots, files) = base.change(root, reports)?;
-        let show =
-            |file: &String| diff::show(file, snapshots.before.get(file), snapshots.after.get(file));
+        let show = |file: &String| {
+            diff::show(file, snapshots.before.get(file), snapshots.after.get(file), context_lines)
+        };
         let shown: Vec<FileChange> = files.par_iter().map(show).collect();
 
         let (mut change, mut before, mut after) = (Self::default(), Vec::new(), Vec::new());

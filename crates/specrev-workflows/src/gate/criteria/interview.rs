@@ -12,7 +12,7 @@ use specrev_trace::criteria::Criterion;
 
 use super::{SpecCriteria, SpecFiles, UnconfirmedCriterion, needs_input};
 use crate::gate::Gate;
-use crate::gate::change::{Diffs, base::BaseCommit};
+use crate::gate::change::{Diffs, WIDE_CONTEXT, base::BaseCommit};
 use crate::judge::parts;
 
 const ROLE: &str = "interviewer";
@@ -161,7 +161,8 @@ impl SpecCriteria {
         }
         let (spec, task) = (self.enclosed(), include_str!("../../../prompts/gate/draft.md"));
         let room = parts::room(run.prompt_limit(ROLE)?, &Prompt::new(SYSTEM, &spec, task))?;
-        let change = run.step("change-to-specify", || Diffs::read(&target.root, base, &[]))?;
+        let change =
+            run.step("change-to-specify", || Diffs::read(&target.root, base, &[], WIDE_CONTEXT))?;
         run.withhold(&change.withheld);
         let ask = |(number, part): (usize, &parts::Part)| {
             let prompt = Prompt::new(SYSTEM, &format!("{spec}{}", part.text), task);

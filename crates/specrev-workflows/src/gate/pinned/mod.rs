@@ -4,6 +4,7 @@ pub(super) mod runner_settings;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use specrev_core::{Source, hash, path};
@@ -37,6 +38,9 @@ pub(super) struct PinnedInputs {
     /// The same for a runner's settings in files that a fix may otherwise change.
     #[serde(default)]
     runner_settings: Option<BTreeMap<String, String>>,
+    /// The same for the scripts that the commands lead to, in any folder.
+    #[serde(default)]
+    scripts: Option<BTreeMap<String, String>>,
     /// The principles that are left out.
     #[serde(default)]
     pub withheld: Vec<Withheld>,
@@ -58,6 +62,7 @@ impl PinnedInputs {
             settings: tracer.settings,
             hashes: hashes(gate, &plan)?,
             runner_settings: Some(runner_settings::hashes(&target.root)?),
+            scripts: Some(script_hashes(&target.root, &plan)?),
             withheld: reader.withheld,
             plan,
         })
@@ -82,11 +87,21 @@ impl PinnedInputs {
         if let Some(pinned) = &self.runner_settings {
             changes.extend(differences(pinned, &runner_settings::hashes(&gate.target.root)?));
         }
+        if let Some(pinned) = &self.scripts {
+            let more = differences(pinned, &script_hashes(&gate.target.root, &self.plan)?);
+            let more: Vec<_> = more.into_iter().filter(|name| !changes.contains(name)).collect();
+            changes.extend(more);
+        }
         if base.is_lost(&gate.target.root)? {
             changes.push("the history below the base".to_owned());
         }
         Ok(changes)
     }
+}
+
+fn script_hashes(root: &Path, plan: &Plan) -> Result<BTreeMap<String, String>, Failure> {
+    let scripts = plan.scripts(root, &tree::paths(root, &plan.all_reports())?);
+    Ok(scripts.into_iter().map(|(name, text)| (name, hash::of_bytes(text))).collect())
 }
 
 fn differences(then: &BTreeMap<String, String>, now: &BTreeMap<String, String>) -> Vec<String> {
@@ -109,7 +124,7 @@ fn hashes(
         files.push(file.display().to_string());
     }
 
-    let package_script = runner::package_script(root).unwrap_or_default();
+    let package_script = runner::package_script(root, "").unwrap_or_default();
     let commands = format!("{} {package_script}", plan.command);
     let words: Vec<_> = commands
         .split([' ', ';', '&', '|', '"', '\'', '(', ')'])

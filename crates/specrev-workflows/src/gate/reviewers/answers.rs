@@ -16,7 +16,7 @@ use super::verdict::{Issue, Verdict};
 use super::{ReviewInput, Reviewer, SECURITY, TESTER, changed_in};
 use crate::exports::wannabuild;
 use crate::judge::parts::Part;
-use crate::judge::{self, Evidence};
+use crate::judge::{self, Code, Evidence};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub(super) struct ReviewerAnswer {
@@ -62,6 +62,7 @@ impl ReviewInput<'_> {
         reviewer: &Reviewer,
         parts: &[Part],
         answers: Vec<Result<TesterAnswer, Failure>>,
+        code: &Code,
         coverage_map: &mut [Row],
     ) -> Verdict {
         let (mut issues, mut summaries, mut judgements) = (Vec::new(), Vec::new(), Vec::new());
@@ -86,7 +87,7 @@ impl ReviewInput<'_> {
                 issues.push(Issue::high(issue, advice));
             }
             said_pass &= review.status == AnsweredGrade::Pass;
-            issues.extend(review.issues.into_iter().map(|issue| self.issue(issue)));
+            issues.extend(review.issues.into_iter().map(|issue| self.issue(issue, code)));
             summaries.push(prompt::one_line(&review.summary));
             judgements.extend(criteria);
         }
@@ -105,11 +106,13 @@ impl ReviewInput<'_> {
     }
 
     /// An issue whose quotation is not found still counts; it only has no line.
-    fn issue(&self, answered: AnsweredIssue) -> Issue {
+    fn issue(&self, answered: AnsweredIssue, code: &Code) -> Issue {
         let AnsweredIssue { file, quote, issue, recommendation, severity } = answered;
         let pieces = self.files.change.diffs.iter().chain(&self.files.test_files);
         let mut shown = pieces.map(|piece| &piece.file).chain(&self.tracer.target.files);
-        let file = shown.find(|known| spellings(&file).any(|name| name == *known)).cloned();
+        let known = shown.find(|known| spellings(&file).any(|name| name == *known)).cloned();
+        let file =
+            known.or_else(|| spellings(&file).find(|name| code.has_file(name)).map(str::to_owned));
         let location = file.as_deref().and_then(|file| self.locate(file, &quote));
         let severity = severity.max(Severity::Low);
         let issue = Issue { severity, file, ..Issue::high(issue, recommendation) };

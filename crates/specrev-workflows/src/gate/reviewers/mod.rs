@@ -1,29 +1,35 @@
 //! The six reviewers, and what each is sent.
 
 mod answers;
+mod test_files;
 mod tester;
 pub(super) mod verdict;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use specrev_core::Finding;
+use specrev_core::{Finding, ItemKind, Source};
 use specrev_project::Failure;
 use specrev_project::outbound::{FileReader, Withheld};
-use specrev_run::model::Effort;
+use specrev_run::model::{Effort, estimate_tokens};
 use specrev_run::prompt::{self, Prompt};
 use specrev_run::{Ask, Halt, OnFailure, Run};
 use specrev_trace::{Plan, Row, Traced, Tracer};
 
 use self::answers::{ReviewerAnswer, TesterAnswer};
 use self::verdict::Verdict;
-use super::change::{DIFF, Diffs, base::BaseCommit};
+use super::change::{DIFF, Diffs, NARROW_CONTEXT, WIDE_CONTEXT, base::BaseCommit};
 use super::pinned::PinnedInputs;
 use crate::exports::wannabuild::WannaBuild;
 use crate::judge::parts::{self, Part, Piece};
+use crate::judge::{Code, Inquiry, Room};
 
 const SYSTEM: &str = include_str!("../../../prompts/gate/system.md");
 const SECURITY: &str = "security";
 const TESTER: &str = "tester";
+const ARCHITECTURE: &str = "architecture";
+/// Beyond this, the files of a spec that state no requirement or criterion go to one reviewer.
+const MOST_BACKGROUND_TOKENS: u64 = 4_000;
+const MOST_SURROUNDING_TOKENS: u64 = 3_000;
 /// Every part repeats the lists of what changed, so they must not grow with the change.
 const MOST_LISTED: usize = 100;
 /// The role whose model, if the user named one, takes over when the change is sensitive.
@@ -100,8 +106,10 @@ impl ChangedFiles {
                 checkpoints.push(Piece::new("checkpoint", checkpoint.path(), checkpoint.text()));
             }
         }
-        let change = Diffs::read(tracer.root(), base, &plan.all_reports())?;
-        let test_files = tester::test_files(tracer, traced, &mut reader)?;
+        let context_lines =
+            if tracer.config.review.code == Some(false) { WIDE_CONTEXT } else { NARROW_CONTEXT };
+        let change = Diffs::read(tracer.root(), base, &plan.all_reports(), context_lines)?;
+        let test_files = test_files::choose(tracer, traced, &change.files(), &mut reader)?;
         Ok(Self { change, test_files, checkpoints, withheld: reader.withheld })
     }
 }
@@ -113,14 +121,28 @@ impl ReviewInput<'_> {
         if let Some(result) = run.recall(&key)? {
             return Ok(result);
         }
-        let shared = self.shared()?;
-        let (mut asks, mut all_parts) = (Vec::new(), Vec::new());
-        for reviewer in &REVIEWERS {
-            let role = self.role_of(reviewer, run);
+        let roles = REVIEWERS.each_ref().map(|reviewer| self.role_of(reviewer, run));
+        let mut room = Room::of(run, roles[0])?;
+        for role in roles {
+            room = std::cmp::min_by_key(room, Room::of(run, role)?, |room| room.left_beside(0));
+        }
+        let is_host = roles
+            .iter()
+            .all(|role| run.options().models.for_role(role).is_ok_and(|it| it.is_host()));
+        let (root, table) = (self.tracer.root(), &self.tracer.config.review);
+        let (code_key, diffs) = (format!("code-{}", self.round), &self.files.change.diffs);
+        let mut code = Code::around_change(run, &code_key, is_host, root, table, diffs)?;
+        let shared = self.shared(&code, room)?;
+        let (mut inquiries, mut all_parts) = (Vec::new(), Vec::new());
+        for (reviewer, role) in REVIEWERS.iter().zip(roles) {
             let parts = self.parts(reviewer, &shared, run.prompt_limit(role)?)?;
             for (index, part) in parts.iter().enumerate() {
                 let task = self.task(reviewer, part, index, parts.len())?;
-                let prompt = Prompt::new(SYSTEM, &format!("{shared}\n{}", part.text), &task);
+                let mut prompt = Prompt::new(SYSTEM, &format!("{shared}\n{}", part.text), &task);
+                let may_look = code.has_room(room, prompt.tokens());
+                if may_look {
+                    prompt.text += &format!("\n{}", code.instructions(true, "")?);
+                }
                 let suffix =
                     if parts.len() > 1 { format!("-part-{}", index + 1) } else { String::new() };
                 let id = format!("{}-{}{suffix}", reviewer.role, self.round);
@@ -134,21 +156,24 @@ impl ReviewInput<'_> {
                     Ask::<ReviewerAnswer>::json(id, role, prompt)
                         .and_then(|review| Ok(TesterAnswer { criteria: Vec::new(), review }))
                 };
-                asks.push(ask.and_then(TesterAnswer::validated).effort(Some(Effort::High)));
+                let ask = ask.and_then(TesterAnswer::validated).effort(Some(Effort::High));
+                inquiries.push(Inquiry { ask, may_look });
             }
             all_parts.push(parts);
         }
         run.stage(format!("Iteration {}: reviewing", self.round));
-        let mut answers = run.ask(&asks, OnFailure::HaltUnlessMalformed)?.into_iter();
+        let mut answers =
+            code.ask(run, room, inquiries, OnFailure::HaltUnlessMalformed)?.into_iter();
         let make_verdicts = || {
             let mut coverage_map = self.traced.detail.coverage_map.clone();
-            let (mut verdicts, mut findings) = (Vec::new(), self.files.change.findings());
+            let mut verdicts = Vec::new();
             for (reviewer, parts) in REVIEWERS.iter().zip(&all_parts) {
                 let answers = answers.by_ref().take(parts.len()).collect();
-                let verdict = self.verdict(reviewer, parts, answers, &mut coverage_map);
-                findings.extend(verdict.findings(reviewer.agent));
-                verdicts.push(verdict);
+                verdicts.push(self.verdict(reviewer, parts, answers, &code, &mut coverage_map));
             }
+            let rules = REVIEWERS.each_ref().map(|reviewer| reviewer.agent);
+            let findings =
+                [self.files.change.findings(), verdict::findings(&verdicts, &rules)].concat();
             Ok(ReviewResult { verdicts, findings, coverage_map })
         };
         Ok(run.step(&key, make_verdicts)?)
@@ -161,10 +186,29 @@ impl ReviewInput<'_> {
         if takes_over { STRONGEST } else { reviewer.role }
     }
 
+    /// The spec's files that every reviewer gets, and those that only the architecture reviewer does.
+    fn spec_files(&self) -> (Vec<&Source>, Vec<&Source>) {
+        let spec = &self.tracer.spec;
+        let is_binding = |at: usize, source: &Source| {
+            let mut own = spec.items().iter().filter(|item| item.document == at);
+            at == 0
+                || own.any(|item| matches!(item.kind, ItemKind::Requirement | ItemKind::Criterion))
+                || self.tracer.criteria.iter().any(|it| it.location.file == source.path())
+        };
+        let all = || spec.documents().iter().map(|file| file.source());
+        let (binding, background): (Vec<_>, Vec<_>) =
+            all().enumerate().partition(|(at, source)| is_binding(*at, source));
+        let tokens: u64 = background.iter().map(|(_, file)| estimate_tokens(file.text())).sum();
+        if tokens <= MOST_BACKGROUND_TOKENS {
+            return (all().collect(), Vec::new());
+        }
+        [binding, background].map(|files| files.into_iter().map(|(_, file)| file).collect()).into()
+    }
+
     /// The part of the prompt that is the same for every reviewer.
-    fn shared(&self) -> Result<String, Failure> {
+    fn shared(&self, code: &Code, room: Room) -> Result<String, Failure> {
         let ChangedFiles { change, checkpoints, .. } = self.files;
-        let sources = self.tracer.spec.documents().iter().map(|file| file.source());
+        let (sources, background) = self.spec_files();
         let spec = prompt::enclose_files("spec", sources);
         let principles = self.pinned.principles.iter();
         let principles = principles.map(|(file, text)| prompt::enclose("principles", file, text));
@@ -175,6 +219,7 @@ impl ReviewInput<'_> {
             .map(|handoff| prompt::enclose("checkpoint", "hand-off", &format!("{handoff:#}")));
         let facts = json!({
             "spec": spec + &principles.collect::<String>(),
+            "background": background.iter().map(|file| file.path()).collect::<Vec<_>>(),
             "checkpoints": checkpoints.chain(handoff).collect::<String>(),
             "files": abridged(change.diffs.iter().map(|diff| diff.file.clone())),
             "withheld": abridged(change.withheld.iter().map(|one| format!("{}: {}", one.file, one.reason))),
@@ -182,7 +227,14 @@ impl ReviewInput<'_> {
             "command": self.pinned.plan.command,
             "tests": self.traced.detail.test_execution,
         });
-        prompt::render(include_str!("../../../prompts/gate/shared.md"), &facts)
+        let mut text = prompt::render(include_str!("../../../prompts/gate/shared.md"), &facts)?;
+        let excerpts = code.survey.fitting(MOST_SURROUNDING_TOKENS.min(room.left_beside(0) / 10));
+        if !excerpts.is_empty() {
+            let excerpts = prompt::enclose("code", "around the change", &excerpts.join("\n"));
+            let template = include_str!("../../../prompts/gate/surroundings.md");
+            text += &format!("\n{}", prompt::render(template, &json!({"excerpts": excerpts}))?);
+        }
+        Ok(text)
     }
 
     fn parts(
@@ -193,8 +245,14 @@ impl ReviewInput<'_> {
     ) -> Result<Vec<Part>, Failure> {
         let task = self.task(reviewer, &Part::default(), 0, 2)?;
         let room = parts::room(limit, &Prompt::new(SYSTEM, shared, &task))?;
-        let test_files = if reviewer.role == TESTER { &self.files.test_files[..] } else { &[] };
-        Ok(parts::pack(&[&self.files.change.diffs[..], test_files].concat(), room))
+        let as_piece =
+            |file: &&Source| Piece::new("spec", file.path(), &prompt::without_images(file.text()));
+        let own = match reviewer.role {
+            TESTER => self.files.test_files.clone(),
+            ARCHITECTURE => self.spec_files().1.iter().map(as_piece).collect(),
+            _ => Vec::new(),
+        };
+        Ok(parts::pack(&[&self.files.change.diffs[..], &own].concat(), room))
     }
 
     fn task(
@@ -206,7 +264,7 @@ impl ReviewInput<'_> {
     ) -> Result<String, Failure> {
         let criterion = |row: &Row| {
             let tests: Vec<_> =
-                row.tests.iter().map(|test| format!("{}: {}", test.id(), test.result)).collect();
+                row.tests.iter().map(|test| format!("{}: {}", test.id(), test.outcome())).collect();
             json!({"id": row.id, "text": row.criterion, "tests": tests})
         };
         let criteria: Vec<_> = self.traced.detail.coverage_map.iter().map(criterion).collect();

@@ -1,18 +1,11 @@
 //! The integration tester's verdict. The model judges what tests show; all else comes from the run.
 
-use std::collections::HashSet;
-
 use schemars::JsonSchema;
 use serde::Deserialize;
-use specrev_project::Failure;
-use specrev_project::outbound::FileReader;
 use specrev_trace::criteria::Criterion;
-use specrev_trace::suite::{Language, is_test_path};
 use specrev_trace::{Coverage, Row, Traced, Tracer};
 
 use super::verdict::Issue;
-use crate::judge::parts::Piece;
-use crate::judge::with_sources;
 
 /// A run that fails wholesale is not listed test by test.
 const MOST_FAILED_TESTS: usize = 20;
@@ -46,22 +39,6 @@ impl CriterionJudgement {
     pub(super) fn is_sound(&self) -> bool {
         self.observable_assertion && self.independent && self.negative_case != NegativeCase::Absent
     }
-}
-
-/// Every test file, changed or not, and the helpers beside them.
-pub(super) fn test_files(
-    tracer: &Tracer,
-    traced: &Traced,
-    reader: &mut FileReader,
-) -> Result<Vec<Piece>, Failure> {
-    let mut pieces = with_sources(reader, &traced.tests.iter().collect::<Vec<_>>())?;
-    let listed: HashSet<&String> = traced.tests.iter().map(|test| &test.test_file).collect();
-    for file in specrev_trace::tree::paths(tracer.root(), &[])? {
-        if is_test_path(&file) && Language::of(&file).is_some() && !listed.contains(&file) {
-            pieces.extend(reader.text(&file)?.map(|text| Piece::new("test-file", &file, &text)));
-        }
-    }
-    Ok(pieces)
 }
 
 /// An answer that was shown every test must judge every criterion.
@@ -118,7 +95,8 @@ pub(super) fn issues(
                 }
             }
         }
-        *row = Row::new(criterion, tests, row.accepted_text.clone());
+        *row =
+            Row { spec: row.spec.clone(), ..Row::new(criterion, tests, row.accepted_text.clone()) };
         if let Some(finding) = row.finding(criterion) {
             issues.push(Issue::high(finding.message, finding.help).at(finding.location));
         } else if let Some(lack) = lack(&own) {

@@ -6,6 +6,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use specrev_core::{Finding, Location, Severity};
 
+use crate::judge::similarity;
+
 /// Stands in for the file of an issue that names none.
 const NO_FILE: &str = "(general)";
 
@@ -53,6 +55,9 @@ pub struct AttributedIssue {
     pub agent: String,
     #[serde(flatten)]
     pub issue: Issue,
+    /// The same issue in the words of other reviewers.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<AttributedIssue>,
 }
 
 impl Verdict {
@@ -76,14 +81,44 @@ impl Verdict {
     pub(crate) fn is_from_tester(&self) -> bool {
         self.agent.ends_with(super::TESTER)
     }
+}
 
-    /// The issues that point at real text, as findings of `rule`.
-    pub(super) fn findings(&self, rule: &'static str) -> impl Iterator<Item = Finding> {
-        self.issues.iter().filter_map(move |issue| {
-            let finding = Finding::new(rule, issue.severity, issue.location.clone()?, &issue.issue);
-            Some(Finding { help: issue.recommendation.clone(), ..finding })
-        })
+/// Each issue once, as the reviewer who took it most seriously raised it, with that reviewer's place.
+fn merged(verdicts: &[Verdict]) -> Vec<(usize, AttributedIssue)> {
+    let mut all: Vec<(usize, AttributedIssue)> = Vec::new();
+    for (reviewer, Verdict { agent, issues, .. }) in verdicts.iter().enumerate() {
+        for issue in issues {
+            let mut new =
+                AttributedIssue { agent: agent.clone(), issue: issue.clone(), also: Vec::new() };
+            let is_same = |(_, known): &&mut (usize, AttributedIssue)| {
+                let raised = || std::iter::once(&*known).chain(&known.also);
+                raised().all(|one| one.agent != *agent)
+                    && raised().any(|one| one.issue.is_same_as(issue))
+            };
+            let Some((first, known)) = all.iter_mut().find(is_same) else {
+                all.push((reviewer, new));
+                continue;
+            };
+            if (issue.severity, issue.line.is_some())
+                > (known.issue.severity, known.issue.line.is_some())
+            {
+                new.also = std::mem::take(&mut known.also);
+                std::mem::swap(known, &mut new);
+                *first = reviewer;
+            }
+            known.also.push(new);
+        }
     }
+    all
+}
+
+/// The issues that point at real text. `rules` has a name for each verdict's reviewer.
+pub(super) fn findings(verdicts: &[Verdict], rules: &[&str]) -> Vec<Finding> {
+    let finding = |(reviewer, AttributedIssue { issue, .. }): (usize, AttributedIssue)| {
+        let finding = Finding::new(rules[reviewer], issue.severity, issue.location?, issue.issue);
+        Some(Finding { help: issue.recommendation, ..finding })
+    };
+    merged(verdicts).into_iter().filter_map(finding).collect()
 }
 
 impl Issue {
@@ -97,6 +132,20 @@ impl Issue {
             line: None,
             location: None,
         }
+    }
+
+    /// The nearer their places, the less alike their words need be. One line can have two faults.
+    fn is_same_as(&self, other: &Self) -> bool {
+        const NEAR_LINES: usize = 5;
+        let least = match self.line.zip(other.line).map(|(one, other)| one.abs_diff(other)) {
+            _ if self.file != other.file => return false,
+            Some(0) => 0.18,
+            Some(1..=NEAR_LINES) => 0.3,
+            Some(_) => return false,
+            None => 0.6,
+        };
+        let whole = |one: &Self| format!("{} {}", one.issue, one.recommendation);
+        similarity(&self.issue, &other.issue).max(similarity(&whole(self), &whole(other))) >= least
     }
 
     pub(super) fn at(self, location: Location) -> Self {
@@ -114,14 +163,12 @@ impl Feedback {
         let by_severity =
             Severity::WORST_FIRST[..4].iter().map(|severity| (severity.to_string(), 0)).collect();
         let mut feedback = Self { iteration, by_severity, ..Self::default() };
-        for Verdict { agent, issues, .. } in verdicts {
-            for mut issue in issues.iter().cloned() {
-                feedback.total_issues += 1;
-                *feedback.by_severity.entry(issue.severity.to_string()).or_default() += 1;
-                let file = issue.file.take().unwrap_or_else(|| NO_FILE.to_owned());
-                let attributed = AttributedIssue { agent: agent.clone(), issue };
-                feedback.issues_by_file.entry(file).or_default().push(attributed);
-            }
+        for (_, mut merged) in merged(verdicts) {
+            feedback.total_issues += 1;
+            *feedback.by_severity.entry(merged.issue.severity.to_string()).or_default() += 1;
+            let file = merged.issue.file.take().unwrap_or_else(|| NO_FILE.to_owned());
+            merged.also.iter_mut().for_each(|other| other.issue.file = None);
+            feedback.issues_by_file.entry(file).or_default().push(merged);
         }
         feedback
     }

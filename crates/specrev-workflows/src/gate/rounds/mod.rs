@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use specrev_project::config::{Config, GateTable};
 use specrev_project::{Failure, Status, check};
 use specrev_run::{Halt, Run};
-use specrev_trace::{Traced, Tracer};
+use specrev_trace::Tracer;
 
 use self::fixer::Fixer;
 use self::stop::RoundResult;
@@ -92,7 +92,7 @@ pub(super) fn drive(
 
     let pinned = run.step("pinned", || PinnedInputs::read(gate))?;
     run.withhold(&pinned.withheld);
-    pinned.plan.announcement.iter().for_each(|line| run.announce(line));
+    pinned.plan.notices().for_each(|line| run.announce(&line));
     let tracer = pinned.tracer(gate)?;
     let mut rounds = GateLoop { gate, plan, records, pinned, tracer, round: 1, progress };
     let ending = rounds.run(run);
@@ -152,7 +152,7 @@ impl GateLoop<'_> {
 
     fn test_and_review(&mut self, run: &mut Run<'_>, number: usize) -> Result<RoundResult, Halt> {
         let (round, attempts_before) = (self.round, self.progress.attempts.len());
-        let traced = if run.is_estimate() { Traced::default() } else { self.test(run)? };
+        let traced = if run.is_estimate() { self.tracer.untested()? } else { self.test(run)? };
         self.progress.begin_iteration(number, traced);
         let traced = &self.progress.latest.traced;
         if setup::could_not_run(traced) && self.progress.attempts.len() > attempts_before {

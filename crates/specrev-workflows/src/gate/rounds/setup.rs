@@ -38,7 +38,7 @@ impl GateLoop<'_> {
         let plan = &self.pinned.plan;
         run.announce(&format!("Running `{}`", plan.command));
         // Tests that were cut short are simply run again.
-        Ok(run.effect(key, &plan.command, |_| self.tracer.trace(plan, false))?)
+        Ok(run.effect(key, &plan.command, |_| self.tracer.trace(plan))?)
     }
 
     /// Runs the configured steps, or else the standard build, until one fails.
@@ -64,10 +64,9 @@ impl GateLoop<'_> {
             return Ok(self.plan.settings.setup.clone());
         }
         let root = self.tracer.root();
-        let toolchains = runner::toolchains(root, &tree::paths(root, &[])?);
-        let step =
-            |build: &str| Step { name: "the standard build".into(), run: build.into(), risk: None };
-        Ok(toolchains.into_iter().filter_map(|toolchain| toolchain.build).map(step).collect())
+        let builds = runner::builds(root, &self.pinned.plan, &tree::paths(root, &[])?);
+        let step = |run| Step { name: "the standard build".into(), run, risk: None };
+        Ok(builds.into_iter().map(step).collect())
     }
 
     /// Returns what came of the step, and whether it succeeded.

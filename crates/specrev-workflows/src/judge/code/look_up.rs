@@ -197,7 +197,7 @@ fn entries(files: &[&str]) -> Vec<String> {
     all.chunk_by(|one, next| one == next).map(counted).collect()
 }
 
-fn line_of(source: &Source, line: usize) -> String {
+pub(super) fn line_of(source: &Source, line: usize) -> String {
     shortened(source.text()[source.line_span(line)].trim_end())
 }
 

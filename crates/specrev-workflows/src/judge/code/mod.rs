@@ -6,6 +6,7 @@
 
 mod leads;
 mod look_up;
+mod surroundings;
 mod turns;
 mod verify;
 
@@ -26,8 +27,10 @@ use specrev_run::model::estimate_tokens;
 use specrev_run::prompt::{Prompt, enclose};
 
 use self::leads::Lead;
+use self::turns::Allowance;
 pub(crate) use self::turns::Inquiry;
 pub(crate) use self::verify::{Absence, CodeEvidence};
+use super::parts::Piece;
 use super::{Briefing, Room, render};
 
 /// Stored in journals, and printed as JSON.
@@ -90,6 +93,17 @@ impl CodeSurvey {
 
     /// As many leads as fit in so many tokens, as a prompt shows them. Empty if there are none.
     pub(crate) fn shown(&self, tokens: u64) -> Result<String, Failure> {
+        let lines = self.fitting(tokens);
+        if lines.is_empty() {
+            return Ok(String::new());
+        }
+        let list = enclose("leads", "what the program found", &lines.join("\n"));
+        let facts = json!({"leads": list, "left_out": self.leads.len() - lines.len()});
+        render(include_str!("../../../prompts/judge/leads.md"), &facts)
+    }
+
+    /// The first leads, as many as fit in so many tokens.
+    pub(crate) fn fitting(&self, tokens: u64) -> Vec<&str> {
         let (mut lines, mut used) = (Vec::new(), 0);
         for Lead { text, .. } in &self.leads {
             used += estimate_tokens(text);
@@ -98,12 +112,7 @@ impl CodeSurvey {
             }
             lines.push(text.as_str());
         }
-        if lines.is_empty() {
-            return Ok(String::new());
-        }
-        let list = enclose("leads", "what the program found", &lines.join("\n"));
-        let facts = json!({"leads": list, "left_out": self.leads.len() - lines.len()});
-        render(include_str!("../../../prompts/judge/leads.md"), &facts)
+        lines
     }
 }
 
@@ -117,6 +126,7 @@ pub(crate) struct Code {
     pub survey: CodeSurvey,
     /// Opened when a step first needs it, so that a replay lists no files.
     codebase: OnceCell<Codebase>,
+    allowance: Allowance,
     sent: BTreeSet<String>,
     access: Option<Access>,
     look_ups: usize,
@@ -128,6 +138,12 @@ impl Code {
         Self::new(Path::new(""), &ReviewTable::default(), &[])
     }
 
+    /// Just these files, through look-ups alone.
+    pub(crate) fn of(codebase: Codebase) -> Self {
+        let survey = CodeSurvey { status: CodeStatus::Read, ..CodeSurvey::default() };
+        Self { survey, codebase: codebase.into(), ..Self::off() }
+    }
+
     fn new(root: &Path, table: &ReviewTable, spec: &[Source]) -> Self {
         Self {
             root: root.to_owned(),
@@ -135,6 +151,7 @@ impl Code {
             spec_files: spec.iter().map(|source| source.path().to_owned()).collect(),
             survey: CodeSurvey::default(),
             codebase: OnceCell::new(),
+            allowance: Allowance::USUAL,
             sent: BTreeSet::new(),
             access: None,
             look_ups: 0,
@@ -151,12 +168,36 @@ impl Code {
     ) -> Result<Self, Failure> {
         let mut code = Self::new(root, table, spec);
         let is_host = run.options().models.for_role(role).is_ok_and(|model| model.is_host());
-        code.survey = run.step("code", || code.look(spec, is_host))?;
+        code.survey = run.step("code", || code.look(is_host, |all| leads::of(spec, all)))?;
         run.withhold(&code.survey.withheld);
         Ok(code)
     }
 
-    fn look(&self, spec: &[Source], is_host: bool) -> Result<CodeSurvey, Failure> {
+    /// Looks up the callers and definitions around `diffs`, in the step `key`. `is_host` says
+    /// whether every reader is the host.
+    pub(crate) fn around_change(
+        run: &mut Run<'_>,
+        key: &str,
+        is_host: bool,
+        root: &Path,
+        table: &ReviewTable,
+        diffs: &[Piece],
+    ) -> Result<Self, Failure> {
+        let mut code = Self { allowance: Allowance::SMALL, ..Self::new(root, table, &[]) };
+        code.survey = run.step(key, || code.look(is_host, |all| surroundings::of(diffs, all)))?;
+        Ok(code)
+    }
+
+    /// Whether a look-up could show this file.
+    pub(crate) fn has_file(&self, file: &str) -> bool {
+        self.survey.is_read() && self.codebase().is_ok_and(|all| all.source(file).is_ok())
+    }
+
+    fn look(
+        &self,
+        is_host: bool,
+        leads: impl FnOnce(&Codebase) -> Vec<Lead>,
+    ) -> Result<CodeSurvey, Failure> {
         if self.table.code == Some(false) {
             return Ok(CodeSurvey::default());
         }
@@ -174,7 +215,7 @@ impl Code {
             status: CodeStatus::Read,
             folder: may_roam.then(|| self.root.display().to_string()),
             hash: codebase.hash()?,
-            leads: leads::of(spec, codebase),
+            leads: leads(codebase),
             withheld: codebase.secret_files.clone(),
         })
     }
@@ -205,7 +246,7 @@ impl Code {
     ) -> Result<String, Failure> {
         let facts = json!({
             "host": self.whereabouts(),
-            "turns": if has_look_ups { turns::MOST_TURNS } else { 0 },
+            "turns": if has_look_ups { self.allowance.turns } else { 0 },
             "quotes_in": quotes_in,
             "most": look_up::MOST_AT_ONCE,
         });

@@ -13,9 +13,19 @@ use super::look_up::{self, LookUp};
 use super::{Access, Code};
 use crate::judge::{Room, render};
 
-/// How often a reader may look before it must answer.
-pub(super) const MOST_TURNS: u64 = 3;
-const MOST_TOKENS_PER_TURN: u64 = 16_000;
+/// How much a reader may look before it must answer.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Allowance {
+    pub turns: u64,
+    tokens_per_turn: u64,
+}
+
+impl Allowance {
+    pub(super) const USUAL: Self = Self { turns: 3, tokens_per_turn: 16_000 };
+    /// For readers who are many, and have the code that matters most in a diff.
+    pub(super) const SMALL: Self = Self { turns: 2, tokens_per_turn: 8_000 };
+}
+
 /// With less room than this for all its results, a reader gets no look-ups.
 pub(super) const LEAST_TOKENS: u64 = 6_000;
 
@@ -63,8 +73,9 @@ impl Code {
         // Each open request's place in the list, and the results that it has had so far.
         let mut open: Vec<(usize, String)> =
             (0..inquiries.len()).map(|at| (at, String::new())).collect();
-        for turn in 0..=MOST_TURNS {
-            let asks = open.iter().map(|(at, seen)| request(&inquiries[*at], turn, seen));
+        let Allowance { turns, tokens_per_turn } = self.allowance;
+        for turn in 0..=turns {
+            let asks = open.iter().map(|(at, seen)| request(&inquiries[*at], turn, turns, seen));
             let asks = asks.collect::<Result<Vec<_>, _>>()?;
             let has_answer = inquiries.iter().zip(&outcomes).any(|(inquiry, outcome)| {
                 matches!(outcome, Some(Ok(_))) && !inquiry.ask.is_optional()
@@ -79,8 +90,8 @@ impl Code {
                     Err(failure) => outcomes[at] = Some(Err(failure)),
                     Ok(ControlFlow::Break(answer)) => outcomes[at] = Some(Ok(answer)),
                     Ok(ControlFlow::Continue(Wish { look_ups })) => {
-                        let share = room.left_beside(ask.tokens()) / (MOST_TURNS - turn);
-                        let tokens = share.min(MOST_TOKENS_PER_TURN);
+                        let share = room.left_beside(ask.tokens()) / (turns - turn);
+                        let tokens = share.min(tokens_per_turn);
                         let results = run.step(&format!("{}-look-ups", ask.id()), || {
                             Ok(look_up::run_all(&look_ups, self.codebase()?, tokens))
                         })?;
@@ -113,8 +124,9 @@ impl Code {
         }
         let lookers = inquiries.iter().filter(|inquiry| inquiry.may_look).count() as u64;
         // Each turn sends the results of all the turns before it.
-        let results = MOST_TOKENS_PER_TURN * (1..=MOST_TURNS).sum::<u64>();
-        run.expect_follow_ups(lookers * MOST_TURNS, lookers * results);
+        let Allowance { turns, tokens_per_turn } = self.allowance;
+        let results = tokens_per_turn * (1..=turns).sum::<u64>();
+        run.expect_follow_ups(lookers * turns, lookers * results);
         self.access = Some(if lookers == 0 {
             Access::LeadsOnly
         } else if self.survey.folder.is_some() {
@@ -128,18 +140,19 @@ impl Code {
 fn request<'a, T: 'a>(
     Inquiry { ask, may_look }: &Inquiry<'a, T>,
     turn: u64,
+    turns: u64,
     seen: &str,
 ) -> Result<Ask<'a, ControlFlow<T, Wish>>, Failure> {
     let mut ask = ask.clone();
     if turn > 0 {
-        let facts = json!({"results": seen, "turns": MOST_TURNS - turn});
+        let facts = json!({"results": seen, "turns": turns - turn});
         let text = render(include_str!("../../../prompts/judge/results.md"), &facts)?;
         // No reading's name has an underscore, so this is no other request's ID.
         ask = ask.followed_by(&format!("_turn{}", turn + 1), &text);
     }
     Ok(if !may_look {
         ask.and_then(|answer| Ok(ControlFlow::Break(answer)))
-    } else if turn < MOST_TURNS {
+    } else if turn < turns {
         ask.unless(|wish: &Wish| !wish.look_ups.is_empty())
     } else {
         // A reader that has only asked for more has judged nothing, and must not pass as clean.

@@ -1,6 +1,7 @@
 //! `specrev gate`, with a scripted model and scripted fix commands.
 
 mod approval;
+mod context;
 mod criteria;
 mod fixing;
 mod merging;

@@ -1,9 +1,13 @@
 //! `specrev trace`, with stand-in runners and with reports recorded from real ones.
 
+mod adopting;
+mod mutate;
 mod options;
 mod prove;
 mod recorded;
 mod refusals;
+mod several;
+mod suites;
 
 use serde_json::Value;
 
@@ -85,7 +89,7 @@ fn the_matrix_reads_well() {
     );
     let shown = sandbox.run(&["trace", "spec.md"]).stdout;
     let expected = "\
-Criteria
+Criteria of spec.md
 ID    Criterion                                          Status   Tests
 AC-1  A late day costs 25 cents.                         partial  test_fees.py:4 test_late failed
 AC-2  A return on time is free.                          covered  test_fees.py:8 test_on_time
@@ -104,6 +108,7 @@ fn the_page_has_one_row_for_each_criterion_and_marks_the_gaps() {
     sandbox.edit("test_fees.py", "covers: AC-2", "covers: AC-1");
     let page = sandbox.run(&["trace", "--output-format", "html"]).stdout;
     for markup in [
+        "<h2>Criteria of spec.md</h2>",
         "<td>test_fees.py:4 test_late<br>test_fees.py:8 test_on_time</td>",
         "<td><span class=\"chip bare\">missing</span></td>",
         "<span class=\"chip done\">1 covered</span> <span class=\"chip bare\">1 missing</span>",

@@ -45,3 +45,16 @@ fn tests_that_did_not_build_then_prove_nothing() {
     assert!(report["coverage_map"].as_array().unwrap().iter().all(|row| row["proof"] == "unknown"));
     example::run(&sandbox, &["trace", "--prove", "--base", "nowhere"]).ended("error", 2);
 }
+
+#[test]
+fn a_required_proof_fails_the_run_and_having_nothing_to_prove_is_said() {
+    let sandbox = super::project();
+    let args = ["trace", "--prove", "--base", "HEAD", "--require-proof"];
+    let notes = sandbox.run_json(&args).ended("pass", 0)["notes"].to_string();
+    assert!(notes.contains("nothing to prove"), "{notes}");
+
+    sandbox.edit("spec.md", "is free", "costs nothing");
+    sandbox.run_json(&args[..4]).ended("pass", 0);
+    let problems = sandbox.run_json(&args).ended("fail", 1)["problems"].to_string();
+    assert!(problems.contains("there is none of `AC-2`"), "{problems}");
+}

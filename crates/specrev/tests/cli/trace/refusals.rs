@@ -155,3 +155,40 @@ fn a_time_limit_ends_the_whole_group() {
     std::thread::sleep(std::time::Duration::from_millis(1500));
     assert!(!sandbox.outside("survived").exists());
 }
+
+#[test]
+fn a_failure_in_a_report_that_a_second_run_writes_over() {
+    let sandbox = project();
+    sandbox.allow("sleep");
+    sandbox.write("../first.xml", junit(&[("test_other", "<failure/>")]));
+    let twice = |to: &str, pause: &str| {
+        format!("cat ../first.xml > {to}; {pause} cat ../results.xml > {to}")
+    };
+    fails_because(
+        &sandbox,
+        &["--test-command", &twice("{junit}", "")],
+        "1 of 3 tests did not pass",
+    );
+    fails_because(&sandbox, &["--test-command", &twice("report.xml", "sleep 1;")], "1 of 3 tests");
+    let command = "echo '=== 1 failed, 4 passed in 0.2s ==='; cat ../results.xml > report.xml";
+    fails_because(&sandbox, &["--test-command", command], "no report holds that failure");
+}
+
+#[test]
+fn a_pass_on_a_retry() {
+    let sandbox = project();
+    set_results(&sandbox, &[("test_late", "<flakyFailure/>"), ("test_on_time", "")]);
+    let report = fails(&sandbox, &[]);
+    assert_eq!(matrix(&report), ["AC-1 partial flaky", "AC-2 covered"]);
+    assert_eq!(report["flaky_tests"][0]["test_name"], "test_late");
+    assert_eq!(report["test_execution"]["flaky"], 1);
+}
+
+#[test]
+fn a_pinned_criterion_that_is_deleted() {
+    let sandbox = project();
+    sandbox.run_json(&["trace", "--accept"]).ended("pass", 0);
+    sandbox.edit("spec.md", "- AC-2: A return on time is free.\n", "");
+    assert_eq!(fails(&sandbox, &[])["findings"][1]["rule"], "deleted-criterion");
+    sandbox.run_json(&["trace", "--accept"]).ended("pass", 0);
+}
