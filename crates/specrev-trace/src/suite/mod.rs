@@ -155,6 +155,8 @@ impl SourceFile {
     fn parse((path, text): (String, String)) -> Option<Self> {
         let language = Language::of(&path)?;
         (is_test_path(&path) || language.may_hold_tests(&text)).then(|| {
+            // The grammars do not take a carriage return alone for the end of a line.
+            let text = if text.contains('\n') { text } else { text.replace('\r', "\n") };
             let source = Source::new(path, text);
             Self { outline: scan::scan(&source, language), source, language }
         })

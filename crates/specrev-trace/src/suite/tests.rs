@@ -68,6 +68,14 @@ class Fees(unittest.TestCase):
 }
 
 #[test]
+fn line_endings_change_nothing() {
+    let text = "def test_yes():\n    assert fee(1)\ndef test_no():\n    due = 1\n    assert due\n";
+    for ending in ["\r\n", "\r"] {
+        check_assertions("test_a.py", &text.replace('\n', ending), 2);
+    }
+}
+
+#[test]
 fn assertions_in_javascript() {
     let text = r#"
         function body() { expect(fee(1)).to.be.true; }
