@@ -16,7 +16,7 @@ pub(crate) use self::disk::Overlay;
 pub use self::past::Past;
 pub(crate) use self::resolve::locate_unsaved;
 pub use self::resolve::{locate, target_of};
-pub use self::resolve::{resolve, resolve_changed, resolve_if_any};
+pub use self::resolve::{resolve, resolve_if_any};
 pub use self::root::project_root;
 pub use self::search::{Filter, search};
 pub use self::target::{Chosen, Target};

@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use specrev_core::{Dialect, Project, path};
 
 use super::search::{markdown_below, search};
-use super::{Chosen, Disk, Filter, Past, Target, convert, project_root};
+use super::{Chosen, Disk, Filter, Target, convert, project_root};
 use crate::config::{Config, ConfigChoice};
 use crate::paths::{current_folder, shown, with_slashes};
-use crate::snapshot::Change;
 use crate::{Failure, Status};
 
 fn unresolved(message: impl std::fmt::Display, help: impl std::fmt::Display) -> Failure {
@@ -54,26 +53,6 @@ pub fn resolve_if_any(
         None if targets.is_empty() => Ok(None),
         None => Err(unresolved(
             format!("`{place}` holds {} specs", targets.len()),
-            name_one_of(&targets),
-        )),
-    }
-}
-
-/// The spec below the current folder that this branch has changed since `base`. If there is none,
-/// it is the evident one.
-pub fn resolve_changed(base: &str, dialect: Option<Dialect>) -> Result<Target, Failure> {
-    let (root, path) = locate(Path::new("."))?;
-    let (disk, change) = (Disk::new(&root), Change::of_branch(&root, base)?);
-    let past = Past::new(&disk, &change);
-    let mut targets = search(&disk, &path, dialect, &projects_filter(&root)).targets;
-    targets.retain(|target| past.has_changed(target));
-    match targets.len() {
-        0 => resolve(None, dialect),
-        1 => {
-            Ok(Target { chosen: Chosen::Changed, ..targets.remove(0).whole(&disk, &path, dialect) })
-        }
-        count => Err(unresolved(
-            format!("{count} specs have changed since `{base}`"),
             name_one_of(&targets),
         )),
     }

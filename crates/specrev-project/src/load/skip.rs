@@ -133,6 +133,7 @@ const NOT_SPECS: &[&str] = &[
     "releases",
     "security",
     "skill",
+    "specrev-questions",
     "support",
     "third_party_notices",
 ];

@@ -79,19 +79,17 @@ impl Run<'_> {
     }
 
     /// What the models could not be given as asked, such as an effort.
-    pub fn model_notes(&self) -> BTreeSet<String> {
+    pub(super) fn model_notes(&self) -> BTreeSet<String> {
         self.journal.result(MODEL_NOTES).ok().flatten().unwrap_or_default()
     }
 
     fn add_model_notes(&mut self, notes: BTreeSet<String>) -> Result<(), Failure> {
         let mut known = self.model_notes();
-        for note in notes {
-            if known.insert(note.clone()) {
-                self.frontend.announce(&format!("Note: {note}"));
-                self.journal.record_result(MODEL_NOTES, &known)?;
-            }
+        if notes.is_subset(&known) {
+            return Ok(());
         }
-        Ok(())
+        known.extend(notes);
+        self.journal.record_result(MODEL_NOTES, &known)
     }
 
     /// Serves the first model that is not the host. With only the host left, the run waits.

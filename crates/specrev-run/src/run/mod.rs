@@ -157,6 +157,7 @@ impl<'a> Run<'a> {
         let mut info = RunInfo {
             name: self.journal.is_kept().then(|| store::name_from(&self.journal, self.cwd)),
             withheld: self.withheld.iter().cloned().collect(),
+            model_notes: self.model_notes().into_iter().collect(),
             ..RunInfo::default()
         };
         match halt {

@@ -115,6 +115,9 @@ pub struct RunInfo {
     pub usage: Usage,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub withheld: Vec<Withheld>,
+    /// What the models could not be given as asked.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub model_notes: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub requests: Vec<Waiting>,
     #[serde(skip_serializing_if = "Option::is_none")]

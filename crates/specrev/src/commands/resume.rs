@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use specrev_project::{Failure, Status, files};
 use specrev_run::model::ANSWER_LIMIT_BYTES;
-use specrev_run::{RunOptions, Saved};
+use specrev_run::{RunOptions, Saved, Waiting};
 
 use crate::options::Global;
 use crate::running::signals;
@@ -106,7 +106,9 @@ fn read_answer(path: &Path) -> Result<String, Failure> {
         let message = "the answer is over the limit of 4 MB";
         return Err(Failure::new(Status::Error, message, "give a shorter one"));
     }
-    Ok(files::decode(path.display(), &bytes)?.0)
+    let (answer, _) = files::decode(path.display(), &bytes)?;
+    Waiting::require_read_whole(path, &answer)?;
+    Ok(answer)
 }
 
 fn id_and_text(argument: &str) -> Result<(String, String), &'static str> {

@@ -34,6 +34,7 @@ impl<Detail: Body> Outline for RunReport<Detail> {
             _ => Detail::body(self, verbose),
         };
         blocks.splice(..0, withheld);
+        blocks.extend(info.model_notes.iter().map(|note| Block::Field("Note", note.clone())));
         let spent = format!("{}, {:.0} s", spend(&info.usage), info.usage.seconds);
         blocks.extend(info.name.iter().map(|run| Block::Field("Run", format!("{run} ({spent})"))));
         blocks

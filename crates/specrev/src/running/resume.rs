@@ -8,6 +8,7 @@ use specrev_workflows::gate::Gate;
 use specrev_workflows::mutate::Mutate;
 use specrev_workflows::review::Review;
 use specrev_workflows::revise::Revise;
+use specrev_workflows::revise::questions::Questions;
 use specrev_workflows::suggest::Suggest;
 
 use super::Body;
@@ -23,6 +24,7 @@ pub(crate) fn resume(
         Review::COMMAND => Ok(resume_as::<Review>(saved, options, frontend)),
         Critique::COMMAND => Ok(resume_as::<Critique>(saved, options, frontend)),
         Revise::COMMAND => Ok(resume_as::<Revise>(saved, options, frontend)),
+        Questions::COMMAND => Ok(resume_as::<Questions>(saved, options, frontend)),
         Suggest::COMMAND => Ok(resume_as::<Suggest>(saved, options, frontend)),
         Mutate::COMMAND => Ok(resume_as::<Mutate>(saved, options, frontend)),
         Gate::COMMAND => Ok(resume_as::<Gate>(saved, options, frontend)),

@@ -93,6 +93,9 @@ fn a_long_request_comes_in_parts_and_its_answer_must_show_that_each_was_read() {
     };
     let refused = answer_with(&[&marks[..1], &marks[2..]].concat(), "error");
     assert!(refused["error"].as_str().unwrap().ends_with(".part-2.md"), "{refused}");
+    let [run, id, file] =
+        [&waiting["run"], &request["id"], &request["answer_file"]].map(|it| it.as_str().unwrap());
+    assert_eq!(shed.sandbox.run_json(&["answer", run, id, file]).json()["error"], refused["error"]);
     answer_with(&marks, "clean");
 }
 

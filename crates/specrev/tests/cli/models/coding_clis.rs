@@ -150,7 +150,7 @@ fn codex_starts_no_server_or_skill_of_the_users_and_says_what_it_cannot_leave_ou
     codex.sandbox.edit("spec.md", "six digits", "six digits, from $deploy");
     let outcome = codex.review();
     outcome.ended("clean", 0);
-    assert!(outcome.stderr.contains("AGENTS.md` to the model"), "{}", outcome.stderr);
+    assert!(outcome.stdout.contains("AGENTS.md` to the model"), "{}", outcome.stdout);
     let args = codex.recorded("args");
     assert!(args.contains(r#"mcp_servers={"my.notes"={enabled=false}}"#), "{args}");
     assert!(args.contains(r#"skills.config=[{name="deploy",enabled=false}]"#), "{args}");

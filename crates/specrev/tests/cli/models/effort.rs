@@ -7,13 +7,13 @@ use super::{Scene, clean, project};
 use crate::sandbox::Outcome;
 use crate::script::Script;
 
-/// The body of a review's request, and what was printed beside the report.
+/// The body of a review's request, and the report.
 fn sent(protocol: Protocol, flags: &[&str]) -> (Value, String) {
     let scene = Scene::new(protocol, [protocol.answer(&clean())]);
     scene.server.tell("/api/show", json!({"capabilities": ["completion", "thinking"]}));
     let outcome = scene.review(flags);
     outcome.ended("clean", 0);
-    (scene.server.calls().remove(0).body, outcome.stderr)
+    (scene.server.calls().remove(0).body, outcome.stdout)
 }
 
 #[test]
@@ -28,7 +28,7 @@ fn a_review_asks_for_high_effort_unless_the_user_says_otherwise() {
         };
         for wanted in [None, Some("low"), Some("xhigh"), Some("max")] {
             let flags: Vec<&str> = wanted.iter().flat_map(|level| ["--effort", level]).collect();
-            let (body, stderr) = sent(protocol, &flags);
+            let (body, report) = sent(protocol, &flags);
             let expected = match (protocol, wanted) {
                 (_, None) | (Ollama, Some("xhigh")) => "high",
                 (Gemini, Some("max")) => "xhigh",
@@ -36,7 +36,7 @@ fn a_review_asks_for_high_effort_unless_the_user_says_otherwise() {
             };
             assert_eq!(body.pointer(place).unwrap().as_str().unwrap().to_lowercase(), expected);
             let is_lowered = wanted.is_some_and(|wanted| wanted != expected);
-            assert_eq!(stderr.contains("did not get the effort"), is_lowered, "{stderr}");
+            assert_eq!(report.contains("did not get the effort"), is_lowered, "{report}");
         }
     });
 }
@@ -66,7 +66,7 @@ fn an_effort_that_the_user_did_not_set_is_dropped_if_refused_in_any_words() {
         let outcome = Outcome::of(&mut scene.command(&["revise", "spec.md", "--loop", "passes"]));
         outcome.ended("pass", 0);
         let note = format!("`{}` did not get the effort `high`", protocol.model());
-        assert_eq!(outcome.stderr.matches(&note).count(), 1, "{}", outcome.stderr);
+        assert_eq!(outcome.stdout.matches(&note).count(), 1, "{}", outcome.stdout);
         let calls = scene.server.calls();
         let mut asks = calls.iter().map(|call| call.body.to_string().contains(r#"effort":"high""#));
         assert_eq!((asks.next(), asks.any(|asks| asks)), (Some(true), false));
@@ -99,9 +99,9 @@ fn a_number_of_thinking_tokens_leaves_room_for_the_answer() {
             (Anthropic, "anthropic:claude-haiku-4-5", "/thinking/budget_tokens"),
             (Gemini, "gemini:gemini-2.5-flash", "/generationConfig/thinkingConfig/thinkingBudget"),
         ] {
-            let (body, stderr) = sent(protocol, &["--model", model, "--max-output-tokens", limit]);
+            let (body, report) = sent(protocol, &["--model", model, "--max-output-tokens", limit]);
             assert_eq!(body.pointer(place).unwrap_or(&Value::Null), &tokens);
-            assert_eq!(stderr.contains("too little room"), tokens != 24_000, "{stderr}");
+            assert_eq!(report.contains("too little room"), tokens != 24_000, "{report}");
         }
     }
 }

@@ -133,3 +133,14 @@ fn the_file_cannot_choose_what_is_edited_and_no_other_file_is_written_over() {
     shed.sandbox.run_json(&["questions", "--file", PATH]).ended("error", 2);
     assert_eq!(shed.spec(), SPEC);
 }
+
+#[test]
+fn a_host_words_the_options_and_the_file_is_not_taken_for_a_spec() {
+    let (shed, _) = asked();
+    std::fs::remove_file(shed.sandbox.path(FILE)).unwrap();
+    let waiting = shed.sandbox.run_json(&["questions", "--model", "host"]).ended("waiting", 3);
+    let offer = json!({"questions": [{"question": "q1", "options": ["Ten", "Twenty"]}]});
+    shed.sandbox.answer(&waiting, "options", offer).ended("clean", 0);
+    assert_says(shed.sandbox.read(FILE), "- [ ] Twenty");
+    assert_eq!(each(&shed.sandbox.run_json(&["check"]).json()["specs"], "path"), [PATH]);
+}

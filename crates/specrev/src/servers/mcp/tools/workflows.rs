@@ -10,6 +10,7 @@ use specrev_project::load::Target;
 use specrev_project::{Failure, Status, paths};
 use specrev_run::Frontend;
 use specrev_workflows::critique::{self, Lang, Lens};
+use specrev_workflows::mutate::Mutate;
 use specrev_workflows::revise::{self, LoopKind, Start};
 use specrev_workflows::suggest::Suggest;
 use specrev_workflows::{Extent, gate, review};
@@ -192,10 +193,16 @@ pub(super) struct Trace {
     spec: SpecInput,
     /// `run`, the default, runs the tests. `list` gives each criterion's address. `verify` says
     /// whether the last trace still holds. `suggest` asks which tests show the unclaimed criteria.
+    /// `mutate` asks for faults in the code, and sees whether each criterion's tests notice them.
     #[serde(default)]
     mode: TraceMode,
     /// Also run today's tests on the code at this commit, to see whether they can fail.
     prove_against: Option<String>,
+    /// Accept the gaps that were there when this branch left this commit.
+    changed: Option<String>,
+    /// With `mutate` or `prove_against`, fail unless every criterion in scope is proven.
+    #[serde(default)]
+    require_proof: bool,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -206,6 +213,7 @@ enum TraceMode {
     List,
     Verify,
     Suggest,
+    Mutate,
 }
 
 impl Tool for Trace {
@@ -213,11 +221,18 @@ impl Tool for Trace {
     const EFFECTS: Effects = Effects::Runs;
 
     fn run(self, session: &Session, host: &dyn Frontend) -> Result<Value, Failure> {
+        let has_proof = self.prove_against.is_some() || matches!(self.mode, TraceMode::Mutate);
+        if self.require_proof && !has_proof {
+            let help = "set `mode` to `mutate`, or give `prove_against`";
+            return Err(Failure::new(Status::Error, "there is no proof to require", help));
+        }
         let options = specrev_trace::Options {
             spec: session.resolve_optional(self.spec.spec.as_deref())?,
             dialect: self.spec.dialect,
             config: session.config.clone(),
             prove_against: self.prove_against,
+            gaps: specrev_trace::GapRules { changed: self.changed, ..Default::default() },
+            require_proof: self.require_proof,
             ..specrev_trace::Options::default()
         };
         let announce = |line: &str| host.announce(line);
@@ -226,6 +241,7 @@ impl Tool for Trace {
             TraceMode::List => to_json(specrev_trace::list(&options, &announce)?),
             TraceMode::Verify => to_json(specrev_trace::verify(&options, &announce)?),
             TraceMode::Suggest => to_json(session.start(Suggest::new(options)?, false, host)?),
+            TraceMode::Mutate => to_json(session.start(Mutate::new(options)?, false, host)?),
         })
     }
 }
