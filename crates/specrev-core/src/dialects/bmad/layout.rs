@@ -58,7 +58,8 @@ impl Role {
         let is_build_spec =
             text::starts_with_any(name, &["spec-", "tech-spec-"]) && folder == STORY_FOLDERS[0];
         if STORY_FOLDERS.contains(&folder) {
-            return (story_number(name).is_some() || is_build_spec).then_some(Self::Story);
+            let is_story = story_number(name).is_some() || name.ends_with(".story.md");
+            return (is_story || is_build_spec).then_some(Self::Story);
         } else if name == "SPEC.md" && file.contains(OUTPUT) {
             return Some(Self::Prd);
         }

@@ -61,7 +61,8 @@ impl Family<'_> {
             return (is_from_start && is_dense && count >= 2 && is_mostly_defined && !is_word)
                 .then_some(true);
         }
-        if !is_from_start && !(count >= 3 && is_dense && self.undefined.len() < count) {
+        let is_a_run = count >= 3 && is_dense && self.undefined.len() < count;
+        if !is_from_start && !is_a_run {
             return None;
         }
         let file = &spec.documents()[item.document];
@@ -268,7 +269,11 @@ fn is_excused(file: &Document, mention: &Mention) -> bool {
     let to = lower.floor_char_boundary(mention.text.end + REACH).min(sentence.end);
     let mut last_words = lower[from..mention.text.start].rsplit(' ').take(3);
     let before = lower[from..mention.text.start].trim_end_matches([' ', ',', '(', ':']);
-    let after = lower[mention.text.end..to].trim_start_matches([' ', ':', '(', '-', '—']);
+    let after = &lower[mention.text.end..to];
+    // What is said after a range is said of both its ends.
+    let range_end = after.strip_prefix(['-', '–']).and_then(|rest| rest.split_once(' '));
+    let after = range_end.map_or(after, |(_, rest)| rest);
+    let after = after.trim_start_matches([' ', ':', '(', '-', '—']);
     let after = ["was ", "were ", "is ", "are ", "has been ", "have been ", "は", "已"]
         .iter()
         .find_map(|verb| after.strip_prefix(verb))
@@ -395,6 +400,7 @@ mod tests {
         after_three(
             "FR-007 was removed. This replaces FR-008 (formerly FR-009). Ticket OPS-12, SHA-256.",
         );
+        after_three("Note: FR-007-FR-008 removed as duplicates.");
         after_three("«FR-009» lists the books that were removed.");
         check(&RULE, "### FR-12: Lend\n### FR-31: Renew\nAs FR-14 says.");
         check(&RULE, "- **P1**: Must.\n- **P2**: Should.\n- **P3**: May.\n\nThe P99 latency.");

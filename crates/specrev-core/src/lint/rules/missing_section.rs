@@ -215,7 +215,7 @@ fn is_elsewhere(file: &Document, range: TextRange) -> bool {
         || file.all_text()[range].starts_with('§')
             && matches!(
                 &*text::lower(last_word),
-                "spec" | "plan" | "design" | "research" | "quickstart"
+                "spec" | "plan" | "proposal" | "design" | "research" | "quickstart"
             )
 }
 

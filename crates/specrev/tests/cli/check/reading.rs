@@ -62,7 +62,8 @@ fn a_lead_is_shown_only_when_its_rule_is_named() {
 fn a_plan_is_checked_with_its_design_and_keeps_its_own_name_when_it_is_named() {
     let design = "docs/superpowers/specs/2027-01-09-holds-design.md";
     let plan = "docs/superpowers/plans/2027-01-10-holds.md";
-    let sandbox = project(&[(design, DANGLING), (plan, "### Task 1: Build FR-1 and FR-7\n")]);
+    let text = format!("{DANGLING}- FR-3: Holds queue.\n");
+    let sandbox = project(&[(design, &text), (plan, "### Task 1: Build FR-1 and FR-7\n")]);
     let report = sandbox.run_json(&["check"]).json();
     assert_eq!(each(&report, "specs", "path"), [design]);
     assert_eq!(each(&report, "findings", "quote"), ["FR-9", "FR-7"]);
