@@ -8,10 +8,11 @@ use specrev_workflows::fuzzing;
 static TARGET: LazyLock<fn(&[u8])> = LazyLock::new(|| match std::env::var("TARGET").as_deref() {
     Ok("dialects") => fuzzing::dialects,
     Ok("syntax") => fuzzing::syntax,
+    Ok("questions") => fuzzing::questions,
     Ok("answers") => fuzzing::answers,
     Ok("reports") => fuzzing::reports,
     Ok("quotations") => fuzzing::quotations,
-    _ => panic!("set TARGET to dialects, syntax, answers, reports or quotations"),
+    _ => panic!("set TARGET to dialects, syntax, questions, answers, reports or quotations"),
 });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| TARGET(bytes));
