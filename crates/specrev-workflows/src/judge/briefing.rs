@@ -24,6 +24,9 @@ pub(crate) struct OfflinePass {
     /// The files that the spec inherits, with what is no longer in force blanked.
     #[serde(default)]
     pub(super) inherited: Vec<Source>,
+    /// The plans that are to build the spec's other files.
+    #[serde(default)]
+    pub(super) plans: Vec<String>,
 }
 
 impl OfflinePass {
@@ -42,8 +45,15 @@ impl OfflinePass {
         ];
         let index = lists.into_iter().filter_map(index_line).collect();
         let read = spec.documents().iter().map(|document| document.source());
-        let inherited = read.filter(|source| !path::is_within(source.path(), &target.path));
-        Ok(Self { summary, findings, index, inherited: inherited.cloned().collect() })
+        let inherited = read.filter(|source| {
+            !target.dialect.has_loose_parts() && !path::is_within(source.path(), &target.path)
+        });
+        let mut plans: Vec<_> =
+            target.files.iter().filter(|file| target.dialect.is_plan(file)).cloned().collect();
+        if plans.len() == target.files.len() {
+            plans.clear();
+        }
+        Ok(Self { summary, findings, index, inherited: inherited.cloned().collect(), plans })
     }
 }
 

@@ -166,6 +166,7 @@ impl Briefing {
             "outline": part.map(|(_, outline)| outline),
             "focus": focus,
             "inherited": self.survey.inherited.iter().map(Source::path).collect::<Vec<_>>(),
+            "plans": self.survey.plans,
             "principles": fits(&principles, 5).then_some(principles),
             "neighbours": neighbours,
             "leads": self.code.shown(room / 8)?,

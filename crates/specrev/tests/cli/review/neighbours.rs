@@ -41,6 +41,7 @@ fn each_dialect_brings_its_own_and_no_unfilled_template() {
     let waiting = Sandbox::repository(&files).run_json(&["review", files[0].0, "--model", "host"]);
     let prompt = waiting.ended("waiting", 3)["requests"][0]["prompt"].to_string();
     assert!(prompt.contains(files[1].0) && !prompt.contains(files[2].0), "{prompt}");
+    assert!(prompt.contains("that no task builds") && !prompt.contains("inherits"), "{prompt}");
 }
 
 #[test]
