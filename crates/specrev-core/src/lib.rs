@@ -26,5 +26,5 @@ pub use spec::{
     Changed, Checkpoint, Covered, Dialect, Fact, IdFamilies, Item, ItemKind, Memo, Mention,
     Project, Shift, Since, Spec, Unit, UnitKind, shifted_ids,
 };
-pub use syntax::{Document, Heading, Suppression, TooDeep, passage};
+pub use syntax::{Document, Heading, Scenario, Suppression, TooDeep, passage};
 pub use text::{Location, Source, Span, encoding, hash, mask, path, quote};

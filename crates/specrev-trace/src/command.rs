@@ -100,8 +100,10 @@ pub fn list(options: &Options, announce: &dyn Fn(&str)) -> Result<Report<Listing
         file: criterion.location.file.clone(),
         line: criterion.location.line,
     };
-    let (criteria, problems) =
+    let (criteria, mut problems) =
         (criteria_of(&tracers).map(listed).collect(), without_criteria(&tracers));
+    let with_criteria = tracers.iter().filter(|tracer| !tracer.criteria.is_empty());
+    problems.extend(with_criteria.flat_map(Tracer::unread_problems));
     Ok(report(&tracers, status(&problems), Listing { criteria, problems }, Vec::new()))
 }
 

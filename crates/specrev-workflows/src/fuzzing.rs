@@ -71,7 +71,16 @@ pub fn syntax(bytes: &[u8]) {
     for item in spec.items() {
         assert!(text.get(item.span.clone()).is_some());
     }
-    drop((spec.units(), specrev_core::unread(&spec)));
+    drop((spec.units(), spec.documents()[0].scenarios(), specrev_core::unread(&spec)));
+}
+
+/// A file of questions, as it comes back from its owner. Every line that it names is there.
+pub fn questions(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    let parsed = crate::revise::questions::read::parse(&text);
+    let most = text.matches(['\n', '\r']).count() + 1;
+    assert!(parsed.problems.iter().chain(&parsed.notes).all(|(line, _)| (1..=most).contains(line)));
+    assert!(parsed.blocks.iter().all(|it| it.lines.start >= 1 && it.lines.end <= most + 1));
 }
 
 /// A reviewer's answer, as JSON or YAML and as text. `clean` never hides a finding that matters.

@@ -18,6 +18,7 @@ mod parse;
 pub mod passage;
 mod plain;
 mod prepare;
+mod scenario;
 mod sections;
 mod suppression;
 #[cfg(test)]
@@ -37,6 +38,7 @@ pub(crate) use self::html::{Tag, attribute_ids};
 pub(crate) use self::link::{Link, linked_file, percent_decode};
 pub(crate) use self::numbers::Number;
 use self::plain::{CODE_MASKS, PlainText};
+pub use self::scenario::Scenario;
 pub use self::sections::Heading;
 pub use self::suppression::Suppression;
 use self::yaml::{Frontmatter, Unreadable};

@@ -55,7 +55,9 @@ pub(super) fn find(
 impl Claims<'_> {
     fn read_tests(&mut self, MatchedTests { suite, cases, matches, .. }: MatchedTests) {
         let known = self.known;
-        for test in 0..suite.tests.len() {
+        // A scenario that no runner runs is only a spec's text.
+        let is_test = |&test: &usize| !suite.is_scenario(test) || !matches.cases[test].is_empty();
+        for test in (0..suite.tests.len()).filter(is_test) {
             let source = &suite.files[suite.tests[test].file].source;
             let read = |comment: &Comment| {
                 let words = &source.text()[comment.span.clone()];

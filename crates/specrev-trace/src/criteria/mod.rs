@@ -9,14 +9,17 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
-use specrev_core::{Finding, Item, ItemKind, Location, Severity, Spec, hash, quote};
+use specrev_core::{Finding, Item, ItemKind, Location, Severity, Spec, hash, path, quote};
 use specrev_project::pattern;
 
 const ADDRESS_WORDS: usize = 6;
 const MAX_ADDRESS_WORDS: usize = 40;
 
+/// In a comment of Markdown or MDX.
 static EXEMPTION: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?s)<!--\s*specrev:\s*exempt\b(.*?)-->"));
+    LazyLock::new(|| pattern(r"(?s)(?:<!--|\{/\*)\s*specrev:\s*exempt\b(.*?)(?:-->|\*/\})"));
+static GHERKIN_EXEMPTION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"#[ \t]*specrev:[ \t]*exempt\b(.*)"));
 /// What may change without changing a criterion: its number, bullet, tick and comments.
 static DECORATION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?ms)^[ \t]*(#+|[-*+]|\d+[.)])\s+(\[[ xX]\])?|<!--.*?-->"));
@@ -63,6 +66,9 @@ pub fn of(spec: &Spec, families: &[String]) -> Vec<Criterion> {
         })
         .collect();
     qualify_repeated_names(spec, &mut criteria);
+    if spec.dialect().criteria_are_tests() {
+        number_namesakes(&mut criteria);
+    }
     derive_addresses(&mut criteria);
     criteria
 }
@@ -81,6 +87,18 @@ fn qualify_repeated_names(spec: &Spec, criteria: &mut [Criterion]) {
     {
         if let Some(parent) = parent_id(spec, criterion.item) {
             criterion.id = format!("{parent}/{}", criterion.id);
+        }
+    }
+}
+
+/// Gherkin lets scenarios share a name, and each needs an address for its pin and its gap.
+fn number_namesakes(criteria: &mut [Criterion]) {
+    let mut seen: HashMap<String, usize> = HashMap::new();
+    for criterion in criteria.iter_mut().filter(|criterion| !criterion.id.is_empty()) {
+        let number = seen.entry(criterion.id.clone()).or_default();
+        *number += 1;
+        if *number > 1 {
+            criterion.id += &format!(" ({number})");
         }
     }
 }
@@ -120,7 +138,15 @@ fn count(keys: impl Iterator<Item = String>) -> HashMap<String, usize> {
 pub(crate) fn exempt(spec: &Spec, criteria: &mut [Criterion]) -> Vec<Finding> {
     let mut findings = Vec::new();
     for source in spec.documents().iter().map(|document| document.source()) {
-        for note in EXEMPTION.captures_iter(source.text()) {
+        let (form, help) = if path::is_feature(source.path()) {
+            (&GHERKIN_EXEMPTION, "put `# specrev: exempt -- why` below the scenario's first line")
+        } else {
+            (
+                &EXEMPTION,
+                "end the criterion's line with `<!-- specrev: exempt -- why no test can show it -->`",
+            )
+        };
+        for note in form.captures_iter(source.text()) {
             let span = note.get(0).map_or(0..0, |whole| whole.range());
             let line_start = source.line_span(source.line_of(span.start)).start;
             if source.text()[line_start..span.start].matches('`').count() % 2 == 1 {
@@ -146,7 +172,7 @@ pub(crate) fn exempt(spec: &Spec, criteria: &mut [Criterion]) -> Vec<Finding> {
             };
             let mut finding =
                 Finding::new("unused-exemption", Severity::Medium, source.location(span), message);
-            finding.help = "end the criterion's line with `<!-- specrev: exempt -- why no test can show it -->`".into();
+            finding.help = help.to_owned();
             findings.push(finding);
         }
     }

@@ -1,5 +1,5 @@
 // Loaded into every Node process of a test command. In one that is a test runner, it asks for a
-// report in the shape of `jest --json`, whatever scripts stand between the command and the runner.
+// report in the JSON of Jest or Cucumber, whatever scripts stand between the command and the runner.
 "use strict";
 const { EventEmitter } = require("events");
 const fs = require("fs");
@@ -103,6 +103,10 @@ function mocha() {
   };
 }
 
+function cucumber() {
+  append("--format", `json:${report}`);
+}
+
 function playwright() {
   if (argv[2] !== "test" || process.env.PW_TEST_REPORTER) return void delete process.env[INSIDE];
   process.env.PW_TEST_REPORTER = __filename;
@@ -144,6 +148,7 @@ const RUNNERS = [
   [/\/vitest\/vitest\.mjs$/, vitest],
   [/\/mocha\/(bin\/_?mocha(\.js)?|lib\/cli\/cli(\.js)?)$/, mocha],
   [/\/(@playwright\/test|playwright)\/cli\.js$/, playwright],
+  [/\/cucumber\/bin\/cucumber(-js|\.js)$/, cucumber],
 ];
 
 if (argv[1] && !process.env[INSIDE] && !process.env.PYTEST_CURRENT_TEST) {

@@ -25,7 +25,7 @@ pub(crate) const REPORT_PLACEHOLDER: &str = "{junit}";
 const READABLE: &[&[&str]] = &[
     &["pytest"], &["py.test"], &["jest"], &["jest.js"], &["vitest"], &["mocha"], &["playwright", "test"],
     &["react-scripts", "test"], &["--test"], &["go", "test"], &["cargo", "test"], &["nextest"], &["mvn"],
-    &["mvnw"], &["gradle"], &["gradlew"], &["tape"], &["bats"], &["--tap"],
+    &["mvnw"], &["gradle"], &["gradlew"], &["tape"], &["bats"], &["--tap"], &["cucumber-js"], &["behave"],
 ];
 
 /// The others, each with what to do.
@@ -40,6 +40,7 @@ const UNREADABLE: &[(&[&str], &str)] = &[
     (&["manage.py", "test"], "run the same tests with pytest and pytest-django"),
     (&["gotestsum"], "add `--junitfile {junit}`"),
     (&["deno", "test"], "add `--junit-path={junit}`"),
+    (&["godog"], "add `--format pretty,cucumber:{junit}`"),
     (&["ava"], "add `--tap`"),
     (&["cypress", "run"], "add `--reporter junit --reporter-options mochaFile=results/[hash].xml`, and set `junit = \"results\"`"),
     (&["dotnet", "test"], "add `--logger \"junit;LogFilePath={junit}\"`, from the package JunitXml.TestLogger"),
@@ -63,6 +64,10 @@ pub(super) fn warning(command: &str, scripts: &Scripts) -> Option<String> {
         _ if scripts.runs(&["nextest"]) && !scripts.is_direct() => (
             "cargo nextest".to_owned(),
             "make it the whole command of a suite, or name its JUnit report in `junit`",
+        ),
+        _ if scripts.runs(&["behave"]) && !scripts.is_direct() => (
+            "behave".to_owned(),
+            "make it the whole command of a suite, or add `--junit --junit-directory {junit}`",
         ),
         _ if is_readable => return None,
         _ => {
@@ -299,6 +304,9 @@ exec go test {flags} "$@""#
             let config = quoted(&format!("specrev:{}", config.display()));
             self.script += format!(" --tool-config-file {config} {titles}").trim_end();
             self.requested.push(report);
+        } else if scripts.runs(&["behave"]) && needs_reports {
+            let folder = self.scratch.join("reports").display().to_string();
+            self.script += &format!(" --junit --junit-directory {}", quoted(&folder));
         } else if scripts.runs(&["cargo", "test"]) && !titles.is_empty() {
             self.script += &format!("{} {titles}", if has_dashes { "" } else { " --" });
         } else if (scripts.runs(&["mvn"]) || scripts.runs(&["mvnw"])) && !classes.is_empty() {

@@ -65,19 +65,28 @@ fn toolchains(root: &Path, folder: &str, paths: &[String]) -> Vec<Toolchain> {
         let in_folders = (!folder.is_empty()).then_some("requirements.txt");
         let marker = PYTHON_MARKERS.into_iter().chain(in_folders).find(|marker| has(marker));
         if marker.is_some() || found.is_empty() && folder.is_empty() {
-            let up = "../".repeat(path::ancestors(folder).count());
-            let installed = [".venv/bin/python".to_owned(), format!("{up}.venv/bin/python")];
-            let python = installed.iter().find(|python| root.join(folder).join(python).exists());
             found.push(Toolchain {
                 folder: folder.to_owned(),
                 marker: marker.unwrap_or(NO_MARKER),
-                test: format!("{} -m pytest", python.map_or("python3", String::as_str)),
+                test: format!("{} -m pytest", python_of(root, folder)),
                 build: None,
                 language: Language::Python,
             });
         }
     }
     found
+}
+
+/// The Python of the nearest virtual environment.
+fn python_of(root: &Path, folder: &str) -> String {
+    let up = "../".repeat(path::ancestors(folder).count());
+    let installed = [".venv/bin/python".to_owned(), format!("{up}.venv/bin/python")];
+    let python = installed.into_iter().find(|python| root.join(folder).join(python).exists());
+    python.unwrap_or_else(|| "python3".to_owned())
+}
+
+fn is_behave_step(file: &str) -> bool {
+    file.starts_with("features/steps/") && file.ends_with(".py")
 }
 
 /// Those that are taken only where the usual ones leave tests without a command.
@@ -98,12 +107,17 @@ fn lesser_toolchains(root: &Path, folder: &str, paths: &[String]) -> Vec<Toolcha
             "./gradlew cleanTest test --no-build-cache",
         ));
     }
+    if paths.iter().filter_map(|file| path::below(file, folder)).any(is_behave_step) {
+        let test = format!("{} -m behave", python_of(root, folder));
+        found.push(toolchain(Language::Gherkin, "features/steps", &test));
+    }
     let package = package(root, folder);
     let guesses = [
         ("scripts", "test:unit", "npm run test:unit"),
         ("devDependencies", "vitest", "npx --no vitest run"),
         ("devDependencies", "jest", "npx --no jest"),
         ("devDependencies", "mocha", "npx --no mocha"),
+        ("devDependencies", "@cucumber/cucumber", "npx --no cucumber-js"),
     ];
     if package_script(root, folder).is_none_or(|script| script.contains("no test specified"))
         && let Some((.., test)) =
@@ -118,7 +132,8 @@ fn has_tests(language: Language, folder: &str, paths: &[String]) -> bool {
     let inside = paths.iter().filter_map(|file| path::below(file, folder));
     // Rust's tests may be in any file.
     let mut own = inside.filter(|file| Language::of(file) == Some(language));
-    own.any(|file| language == Language::Rust || is_test_path(file))
+    let is_behaves = |file: &str| language == Language::Python && file.starts_with("features/");
+    own.any(|file| language == Language::Rust || is_test_path(file) && !is_behaves(file))
 }
 
 /// The toolchains of the whole project that have tests, less those that an outer one runs.
@@ -164,7 +179,7 @@ impl Toolchain {
     /// Whether its command also runs the tests of the packages in its subfolders.
     fn reaches_below(&self, root: &Path, paths: &[String]) -> bool {
         match self.language {
-            Language::Go => false,
+            Language::Go | Language::Gherkin => false,
             Language::Python => self.marker != NO_MARKER,
             Language::JavaScript => {
                 let pnpm = path::join(&self.folder, "pnpm-workspace.yaml");

@@ -52,7 +52,7 @@ impl<'a> MutableFiles<'a> {
     pub fn is_for_tests(&self, file: &str) -> bool {
         static SUPPORT: LazyLock<Regex> = LazyLock::new(|| {
             pattern(
-                r"(?i)(^|/)_*(fixtures|mocks|testing|test[-_]?(utils?|helpers?|support|setup)|setup[-_.]?tests?)_*[/.]|\.(snap|feature)$",
+                r"(?i)(^|/)_*(fixtures|mocks|testing|test[-_]?(utils?|helpers?|support|setup)|setup[-_.]?tests?)_*[/.]|\.snap$",
             )
         });
         is_test_path(file) || SUPPORT.is_match(file) || self.for_tests.contains(file)

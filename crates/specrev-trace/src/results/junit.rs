@@ -51,6 +51,7 @@ pub(super) fn read(xml: &str) -> Result<Vec<Case>, String> {
                 depth = depth.saturating_sub(1);
                 report.close(tag.local_name().as_ref());
             }
+            Event::CData(text) => report.read_log(&text),
             Event::Eof if !has_root => return Err("it holds no test suite".to_owned()),
             Event::Eof if depth > 0 => return Err("it is cut off".to_owned()),
             Event::Eof => return Ok(report.cases),
@@ -99,6 +100,17 @@ impl ReportReader {
         if let Some(case) = self.case.as_mut().filter(|case| outcome >= case.outcome) {
             case.outcome = outcome;
             case.explain(&attribute(tag, "message"));
+        }
+    }
+
+    /// behave passes a scenario tagged `@wip` that has a pending step, and says so only here.
+    fn read_log(&mut self, log: &str) {
+        if let Some(case) = self.case.as_mut().filter(|case| case.outcome == Outcome::Passed)
+            && log.trim_start().starts_with("@scenario.begin")
+            && let Some(step) = log.lines().find_map(|line| line.split_once(" ... pending"))
+        {
+            case.outcome = Outcome::Skipped;
+            case.explain(&format!("the step `{}` is pending", step.0.trim()));
         }
     }
 

@@ -3,6 +3,7 @@
 //! Every reader checks its format's own bookkeeping, so that a cut-off report is never taken for
 //! a short one.
 
+mod cucumber;
 mod go;
 mod jest;
 mod junit;
@@ -36,6 +37,8 @@ pub enum Origin {
     Package(String),
     /// JUnit's `classname` and `file`, which every runner fills in its own way, or not at all.
     Named { class: String, file: String },
+    /// The line of a Gherkin scenario, or of a row of its examples.
+    Scenario { file: String, line: usize },
 }
 
 /// One result.
@@ -85,17 +88,21 @@ impl Case {
         let place = match &self.origin {
             Origin::Binary { root: place, .. } | Origin::Package(place) => place,
             Origin::Named { class, file } if file.is_empty() => class,
-            Origin::Named { file, .. } => file,
+            Origin::Named { file, .. } | Origin::Scenario { file, .. } => file,
         };
         if place.is_empty() { self.name.clone() } else { format!("{place}::{}", self.name) }
     }
 }
 
 impl Results {
-    /// Reads a report file: JUnit XML, or the JSON that Jest writes.
+    /// Reads a report file: JUnit XML, or the JSON of Jest or of Cucumber.
     pub fn read_report(&mut self, name: &str, text: &str) {
         let text = text.trim_start();
-        let read = if text.starts_with('{') { jest::read(text) } else { junit::read(text) };
+        let read = match text.chars().next() {
+            Some('{') => jest::read(text),
+            Some('[') => cucumber::read(text),
+            _ => junit::read(text),
+        };
         match read {
             Ok(cases) => self.cases.extend(cases),
             Err(reason) => self.faults.push(format!("the report `{name}` is refused: {reason}")),

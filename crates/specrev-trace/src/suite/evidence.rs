@@ -74,8 +74,28 @@ impl TestEvidence {
             TestResult::NoAssertion if !self.message.is_empty() => {
                 format!("{}: {}", self.result, self.message)
             }
+            TestResult::Skipped if self.is_scenario() && !self.message.is_empty() => {
+                format!("is unfinished: {}", self.message)
+            }
             _ if self.is_conditional => format!("{} here", self.result),
             result => result.to_string(),
+        }
+    }
+
+    fn is_scenario(&self) -> bool {
+        specrev_core::path::is_feature(&self.test_file)
+    }
+
+    pub(crate) fn help(&self) -> &'static str {
+        match self.result {
+            TestResult::Skipped if self.is_scenario() => {
+                "define every step, and let the scenario run"
+            }
+            TestResult::NoAssertion if self.is_scenario() => "give the scenario steps",
+            TestResult::NeverRan if self.is_scenario() => {
+                "make the test command run the scenario and report it; godog needs the format `cucumber:FILE`, with that file named in `junit`"
+            }
+            result => result.help(),
         }
     }
 
@@ -217,7 +237,7 @@ fn result_of(worst: Option<&Case>, if_passed: TestResult) -> (TestResult, String
 }
 
 impl TestResult {
-    pub(crate) fn help(self) -> &'static str {
+    fn help(self) -> &'static str {
         match self {
             Self::Passed | Self::Failed | Self::Errored => "make the test pass",
             Self::Skipped => "let the test run, or take its claim away",

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use specrev_project::pattern;
-use tree_sitter::Node;
+use tree_sitter::{Node, Parser, Tree};
 
 use super::scan::Scan;
 use super::{go, java, javascript, python, rust};
@@ -17,6 +17,7 @@ pub enum Language {
     JavaScript,
     Go,
     Java,
+    Gherkin,
 }
 
 impl Language {
@@ -27,6 +28,7 @@ impl Language {
             "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => Self::JavaScript,
             "go" => Self::Go,
             "java" => Self::Java,
+            "feature" => Self::Gherkin,
             _ => return None,
         })
     }
@@ -41,20 +43,24 @@ impl Language {
             Self::JavaScript => text.contains("node:test") || text.contains("vitest"),
             Self::Go => text.contains("\"testing\""),
             Self::Java => text.contains("@Test") || text.contains("org.junit"),
+            Self::Gherkin => true,
         }
     }
 
     /// TypeScript's grammars read plain JavaScript too.
-    pub(super) fn grammar(self, path: &str) -> tree_sitter::Language {
-        match self {
+    pub(super) fn parse(self, path: &str, text: &str) -> Option<Tree> {
+        let grammar = match self {
             Self::Rust => tree_sitter_rust::LANGUAGE,
             Self::Python => tree_sitter_python::LANGUAGE,
             Self::JavaScript if path.ends_with("ts") => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
             Self::JavaScript => tree_sitter_typescript::LANGUAGE_TSX,
             Self::Go => tree_sitter_go::LANGUAGE,
             Self::Java => tree_sitter_java::LANGUAGE,
-        }
-        .into()
+            Self::Gherkin => return None,
+        };
+        let mut parser = Parser::new();
+        parser.set_language(&grammar.into()).ok()?;
+        parser.parse(text, None)
     }
 
     pub(super) fn visit<'a>(self, node: Node<'a>, kind: &str, scan: &mut Scan<'a>) -> bool {
@@ -64,6 +70,7 @@ impl Language {
             Self::JavaScript => javascript::visit(node, kind, scan),
             Self::Go => go::visit(node, kind, scan),
             Self::Java => java::visit(node, kind, scan),
+            Self::Gherkin => false,
         }
     }
 }
@@ -76,7 +83,8 @@ pub fn is_test_path(path: &str) -> bool {
             r"|(^|/)spec/.*\.(rb|[cm]?[jt]sx?)$",
             r"|(^|/)(test_[^/]*|tests?|conftest)\.(py|rs|[cm]?[jt]s)$",
             r"|[._-](tests?|spec|cy)\.(py|rs|go|rb|exs|dart|cc|cpp|[cm]?[jt]sx?)$",
-            r"|[a-z](Tests?|IT)\.(java|kt|cs|swift|php)$|\.bats$",
+            r"|[a-z](Tests?|IT)\.(java|kt|cs|swift|php)$|\.(bats|feature)$",
+            r"|^features/(steps|support)/|(^|/)(step[_-]definitions/|features/(steps/.*|environment)\.py$)",
         ))
     });
     TEST_PATH.is_match(path)

@@ -8,6 +8,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::cargo::{MAX_MOVES, Packages, Targets};
+use super::gherkin::ScenarioIndex;
 use super::scan::{ANY, Scope};
 use super::{Language, SourceFile, Suite, folder_of, nearest};
 use crate::results::{Case, Origin};
@@ -41,7 +42,7 @@ enum Place {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fit {
+pub(super) enum Fit {
     /// The report names no place.
     Unknown,
     /// One path ends with the other.
@@ -75,14 +76,21 @@ struct Lookup {
 
 impl Suite {
     pub fn matches(&self, root: &Path, cases: &[Case]) -> Matches {
-        let index = TitleIndex::of(self);
+        let (index, scenarios) = (TitleIndex::of(self), ScenarioIndex::of(self));
         let root = format!("{}/", root.display()).replace('\\', "/");
-        let tests: Vec<_> = cases.iter().map(|case| index.find(case, &root)).collect();
+        let find = |case| match index.find(case, &root) {
+            tests if tests.is_empty() => scenarios.find(case, &root),
+            tests => tests,
+        };
+        let tests: Vec<_> = cases.iter().map(find).collect();
 
         let mut shared: HashMap<(&[usize], &[String], &str), usize> = HashMap::new();
         let mut by_test = vec![Vec::new(); self.tests.len()];
         for (at, (case, found)) in cases.iter().zip(&tests).enumerate() {
-            if found.len() > 1 {
+            if found.len() > 1 && self.is_scenario(found[0]) {
+                // Runners number namesakes, each in its own way.
+                *shared.entry((found, &[], "")).or_default() += 1;
+            } else if found.len() > 1 {
                 *shared.entry((found, &case.suites, case_key(&case.name))).or_default() +=
                     usize::from(is_first_case(&case.name));
             }
@@ -145,6 +153,7 @@ impl TitleIndex {
                         add(title, Place::Targets(Rc::clone(targets)));
                     }
                 }
+                Language::Gherkin => {}
                 Language::Go => add(joined("/"), Place::Package(import_path(suite, path))),
                 Language::JavaScript => {
                     add(spaced(&joined(" ")), Place::File(path.to_owned()));
@@ -260,6 +269,7 @@ fn lookups(case: &Case, labels: usize) -> Vec<Lookup> {
         }
     };
     match &case.origin {
+        Origin::Scenario { .. } => {}
         Origin::Binary { .. } => shortening(Language::Rust, &case.name, "::"),
         Origin::Package(_) => shortening(Language::Go, without_repeat(&case.name), "/"),
         Origin::Named { class, .. } => {
@@ -311,7 +321,7 @@ fn is_script(name: &str) -> bool {
         && (name.contains(['/', '\\']) || super::is_test_path(name))
 }
 
-fn overlap(own: &str, reported: &str, separator: char) -> Option<Fit> {
+pub(super) fn overlap(own: &str, reported: &str, separator: char) -> Option<Fit> {
     let ends = |long: &str, short: &str| {
         !short.is_empty() && long.strip_suffix(short).is_some_and(|rest| rest.ends_with(separator))
     };

@@ -4,6 +4,7 @@ mod cargo;
 mod constants;
 pub(crate) mod evidence;
 mod flow;
+mod gherkin;
 mod go;
 mod java;
 mod javascript;

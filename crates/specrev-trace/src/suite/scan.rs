@@ -4,11 +4,11 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use specrev_core::{Source, Span};
-use tree_sitter::{Node, Parser};
+use tree_sitter::Node;
 
 use super::constants::Locals;
 use super::tautology::{self, Worth};
-use super::{Language, flow, javascript};
+use super::{Language, flow, gherkin, javascript};
 
 /// Stands in a title for text that is only known when the test runs.
 pub(crate) const ANY: char = '\0';
@@ -47,6 +47,27 @@ pub(super) struct Scope {
     pub comments: Vec<Comment>,
 }
 
+impl Scope {
+    pub(super) fn new(kind: ScopeKind, span: Span, name_span: Span, name: &str) -> Self {
+        Self {
+            kind,
+            span,
+            name_span,
+            name: name.to_owned(),
+            title: name.to_owned(),
+            aliases: Vec::new(),
+            has_cases: false,
+            parent: None,
+            asserts: false,
+            flaw: None,
+            expects_failure: false,
+            is_conditional: false,
+            calls: Vec::new(),
+            comments: Vec::new(),
+        }
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Comment {
     pub span: Span,
@@ -65,6 +86,8 @@ pub(super) struct Outline {
     pub package: String,
     /// Rust's `#[path = "…"] mod name;`, as path and name.
     pub moved_modules: Vec<(String, String)>,
+    /// What runners call each test of a Gherkin feature, by its scope.
+    pub reported: HashMap<usize, Vec<gherkin::Reported>>,
 }
 
 /// A stretch in which an assertion cannot fail the test around it.
@@ -108,9 +131,10 @@ pub(super) struct Scan<'a> {
 }
 
 pub(super) fn scan(source: &Source, language: Language) -> Outline {
-    let mut parser = Parser::new();
-    let grammar = parser.set_language(&language.grammar(source.path()));
-    let Some(tree) = grammar.ok().and_then(|()| parser.parse(source.text(), None)) else {
+    if language == Language::Gherkin {
+        return gherkin::outline(source);
+    }
+    let Some(tree) = language.parse(source.path(), source.text()) else {
         return Outline::default();
     };
     let mut scan = Scan { text: source.text(), ..Scan::default() };
@@ -212,23 +236,7 @@ impl<'a> Scan<'a> {
     }
 
     pub(super) fn scope(&mut self, kind: ScopeKind, span: Span, name: Node) -> &mut Scope {
-        let text = self.text(name).to_owned();
-        self.outline.scopes.push_mut(Scope {
-            kind,
-            span,
-            name_span: name.byte_range(),
-            title: text.clone(),
-            name: text,
-            aliases: Vec::new(),
-            has_cases: false,
-            parent: None,
-            asserts: false,
-            flaw: None,
-            expects_failure: false,
-            is_conditional: false,
-            calls: Vec::new(),
-            comments: Vec::new(),
-        })
+        self.outline.scopes.push_mut(Scope::new(kind, span, name.byte_range(), self.text(name)))
     }
 
     pub(super) fn assertion(&mut self, node: Node) {

@@ -45,7 +45,7 @@ impl Suite {
             let mut names = head.lines().filter_map(|line| line.trim().strip_prefix('@'));
             names.any(|name| text.contains(&format!("\n{name} = pytest.mark.skipif(")))
         };
-        if heads().any(|head| SWITCHED_OFF.is_match(head)) {
+        if file.language == Language::Gherkin || heads().any(|head| SWITCHED_OFF.is_match(head)) {
             return false;
         }
         scopes.iter().any(|scope| scope.is_conditional)

@@ -1,7 +1,6 @@
 //! One file's text with regard to its tests, for those who show or edit it.
 
 use specrev_core::Span;
-use tree_sitter::Parser;
 
 use super::scan::{Scope, ScopeKind};
 use super::{Language, Suite};
@@ -42,9 +41,8 @@ pub fn excerpt(path: &str, text: &str, is_wanted: impl Fn(&str) -> bool) -> Stri
 
 /// Whether a parser finds fault with the text. That of an unknown language has none.
 pub(crate) fn has_syntax_error(path: &str, text: &str) -> bool {
-    let mut parser = Parser::new();
-    Language::of(path).is_some_and(|language| parser.set_language(&language.grammar(path)).is_ok())
-        && parser.parse(text, None).is_some_and(|tree| tree.root_node().has_error())
+    let tree = Language::of(path).and_then(|language| language.parse(path, text));
+    tree.is_some_and(|tree| tree.root_node().has_error())
 }
 
 fn with_comments(scope: &Scope) -> Span {

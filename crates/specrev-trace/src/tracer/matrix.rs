@@ -120,7 +120,7 @@ impl Row {
             _ if self.accepted.is_some() => None,
             (Coverage::Covered | Coverage::Exempt, _) => None,
             (Coverage::Missing, _) => Some("write a test, with the comment `covers: ID` above it"),
-            (Coverage::Partial, Some(test)) => Some(test.result.help()),
+            (Coverage::Partial, Some(test)) => Some(test.help()),
             (Coverage::Partial, None) if self.accepted_text.is_some() => {
                 Some("if the tests still show it, run `specrev trace --accept`")
             }

@@ -28,6 +28,8 @@ pub struct Tracer {
     pub settings: TraceTable,
     pub spec: Spec,
     pub criteria: Vec<Criterion>,
+    /// The findings that say that a part of the spec was not read. While there is one, nothing passes.
+    pub unread: Vec<Finding>,
     unused_exemptions: Vec<Finding>,
 }
 
@@ -47,7 +49,8 @@ impl Tracer {
     fn with_settings(target: Target, config: Config, settings: TraceTable, spec: Spec) -> Self {
         let mut criteria = criteria::of(&spec, &settings.families);
         let unused_exemptions = criteria::exempt(&spec, &mut criteria);
-        Self { target, config, settings, spec, criteria, unused_exemptions }
+        let unread = specrev_core::unread(&spec);
+        Self { target, config, settings, spec, criteria, unread, unused_exemptions }
     }
 
     pub fn root(&self) -> &Path {
@@ -80,6 +83,9 @@ impl Tracer {
 
     /// What to tell the user about a spec that has no criteria.
     pub fn no_criteria(&self) -> String {
+        if let Some(problem) = self.unread_problems().next() {
+            return problem;
+        }
         let message =
             "the spec has no acceptance criteria; list them under a heading `Acceptance criteria`";
         let mut items = self.spec.items().iter().filter(|item| item.kind == ItemKind::Requirement);
@@ -89,6 +95,13 @@ impl Tracer {
             }
             _ => message.to_owned(),
         }
+    }
+
+    pub fn unread_problems(&self) -> impl Iterator<Item = String> {
+        self.unread.iter().map(|Finding { location, message, help, .. }| {
+            let (file, line) = (self.target.shown(&location.file), location.line);
+            format!("a part of the spec was not read, at {file}:{line}: {message}; {help}")
+        })
     }
 
     pub fn plan(&self) -> Result<Plan, Failure> {

@@ -10,6 +10,7 @@ use specrev_project::load::{self, Disk, Filter, Target};
 
 use super::Tracer;
 use crate::claims::{self, Specs, map::Map};
+use crate::criteria::Criterion;
 use crate::criteria::archive::ArchivedDelta;
 use crate::suite::Suite;
 use crate::suite::evidence::{MatchedTests, TestRef};
@@ -28,7 +29,10 @@ impl Reading {
         let traced: BTreeSet<&String> = tracers.iter().flat_map(|it| &it.target.files).collect();
         // These could lay claim to the same addresses. One that cannot be read has none.
         let found = load::search(&Disk::new(root), "", None, &Filter::new(&first.config)?);
-        let is_other = |other: &&Target| !other.files.iter().any(|file| traced.contains(file));
+        let is_other = |other: &&Target| {
+            !other.dialect.criteria_are_tests()
+                && !other.files.iter().any(|file| traced.contains(file))
+        };
         let others = found.targets.par_iter().filter(is_other);
         Ok(Self {
             others: others.filter_map(|other| other.load(&first.config).ok()).collect(),
@@ -44,7 +48,31 @@ impl Reading {
         tests: MatchedTests,
         map: &Map,
     ) -> (Vec<BTreeSet<TestRef>>, Vec<Finding>) {
-        let traced = tracers.iter().map(|tracer| (&tracer.spec, &tracer.criteria[..])).collect();
-        claims::find(&Specs { traced, others: &self.others, deltas: &self.deltas }, tests, map)
+        let scenarios = self.suite.scenarios();
+        let own_tests = |Criterion { location, .. }: &Criterion| {
+            scenarios.get(&(location.file.as_str(), location.line)).cloned().unwrap_or_default()
+        };
+        // A feature that no runner runs is a spec like any other, which tests may claim.
+        let has_run = |tracer: &Tracer| {
+            let mut own = tracer.criteria.iter().flat_map(own_tests);
+            own.any(|test| !tests.matches.cases[test].is_empty())
+        };
+        let claimable = tracers.iter().filter(|tracer| !has_run(tracer));
+        let traced = claimable.map(|tracer| (&tracer.spec, &tracer.criteria[..])).collect();
+        let specs = Specs { traced, others: &self.others, deltas: &self.deltas };
+        let (claimed, findings) = claims::find(&specs, tests, map);
+
+        let (mut claimed, mut all) = (claimed.into_iter(), Vec::new());
+        for tracer in tracers {
+            let has_run = has_run(tracer);
+            for criterion in &tracer.criteria {
+                let claimants = if has_run { None } else { claimed.next() };
+                let own =
+                    own_tests(criterion).into_iter().filter(|_| criterion.exemption.is_none());
+                let own = || own.map(TestRef::Test).collect();
+                all.push(claimants.filter(|it| !it.is_empty()).unwrap_or_else(own));
+            }
+        }
+        (all, findings)
     }
 }

@@ -83,7 +83,10 @@ pub fn trace_all(
             detail.problems.push(format!("{}; {}", deleted.message, deleted.help));
             findings.push(deleted);
         }
-        findings.extend(tracer.unused_exemptions.iter().cloned());
+        if !tracer.criteria.is_empty() {
+            detail.problems.extend(tracer.unread_problems());
+        }
+        findings.extend(tracer.unread.iter().chain(&tracer.unused_exemptions).cloned());
     }
     let rows = &mut detail.coverage_map;
     if !rows.is_empty() && rows.iter().all(|row| row.status == Coverage::Exempt) {

@@ -129,9 +129,9 @@ fn search(
     let targets = found.targets.into_iter().map(|it| it.whole(&disk, &folder, dialect)).collect();
     let lock = Lockfile::read(&root)?;
     let judged = |tracer: Tracer| {
-        // A spec that has lost all its pinned criteria must not drop out unnoticed.
+        // A spec that has lost all its pinned criteria, or was not read, must not drop out unnoticed.
         let has_pins = !Pins::read(&lock, &tracer.target.path, &[])?.is_empty();
-        Ok((tracer.target, has_pins || !tracer.criteria.is_empty()))
+        Ok((tracer.target, has_pins || !tracer.criteria.is_empty() || !tracer.unread.is_empty()))
     };
     load_all(targets, &config, flags)?.into_iter().map(judged).collect()
 }

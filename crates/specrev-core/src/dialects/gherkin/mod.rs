@@ -20,12 +20,6 @@ pub(crate) const GRAMMAR: Grammar = Grammar {
     ..Grammar::BASE
 };
 
-/// Where the name starts in `Scenario: Name`.
-fn name_start(heading: &Heading) -> usize {
-    heading.title.len()
-        - heading.title.split_once(':').map_or("", |(_, name)| name.trim_start()).len()
-}
-
 /// The steps of the backgrounds that a scenario runs first.
 fn background(file: &Document, scenario: &Heading) -> String {
     let mut over: Vec<_> =
@@ -48,7 +42,8 @@ fn read(index: &mut Index<'_>) {
                 FEATURE_LEVEL if file.headings().len() > 1 && !has_scenarios() => continue,
                 _ => ItemKind::Requirement,
             };
-            let (start, head) = (name_start(heading), &file.blocks[heading.blocks.start]);
+            let start = heading.title.len() - heading.gherkin_name().len();
+            let head = &file.blocks[heading.blocks.start];
             let item = index.add(kind, document, heading.blocks.start, start);
             if start < heading.title.len() {
                 item.id = Some(heading.title[start..].to_owned());

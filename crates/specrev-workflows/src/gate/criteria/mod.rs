@@ -100,6 +100,9 @@ impl SpecCriteria {
         let files = sources.iter().map(owned).collect();
         let offline = check::offline(target, sources, &config)?;
         let tracer = Tracer::of(target.clone(), config, &options.flags, offline.spec);
+        if let Some(problem) = tracer.unread_problems().next() {
+            return Err(needs_input(problem, "mend the spec, and run the gate again"));
+        }
         let mut confirmed: BTreeMap<String, Vec<Confirmation>> =
             Lockfile::read(&target.root)?.entries(&target.path)?;
         let mut unconfirmed = Vec::new();

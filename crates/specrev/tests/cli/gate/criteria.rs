@@ -129,3 +129,13 @@ fn with_no_spec_the_interview_writes_one() {
     bench.pass_all(&["fees.py", "spec.md"], &["AC-1", "AC-2"]);
     bench.answer_reviewers(&waiting).ended("approved", 0);
 }
+
+#[test]
+fn a_spec_that_was_read_only_in_part_is_refused_before_any_call() {
+    let bench = Bench::new();
+    let hidden =
+        "\n<!-- later\n\n## More acceptance criteria\n\n- AC-3: A lost tool is paid for.\n";
+    bench.sandbox.write("spec.md", format!("{SPEC}{hidden}"));
+    assert_says(&bench.gate(&[]).ended("needs-input", 1)["error"], "was not read, at spec.md:8");
+    assert_eq!(bench.script.calls(), [""; 0]);
+}

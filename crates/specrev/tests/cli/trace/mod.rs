@@ -1,6 +1,7 @@
 //! `specrev trace`, with stand-in runners and with reports recorded from real ones.
 
 mod adopting;
+mod gherkin;
 mod mutate;
 mod options;
 mod prove;

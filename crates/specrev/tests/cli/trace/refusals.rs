@@ -192,3 +192,20 @@ fn a_pinned_criterion_that_is_deleted() {
     assert_eq!(fails(&sandbox, &[])["findings"][1]["rule"], "deleted-criterion");
     sandbox.run_json(&["trace", "--accept"]).ended("pass", 0);
 }
+
+#[test]
+fn a_spec_that_was_read_only_in_part_does_not_pass() {
+    let sandbox = project();
+    let hidden =
+        "\n```json\n{}\n\n## More acceptance criteria\n\n- AC-3: A lost tool is paid for.\n";
+    sandbox.write("spec.md", format!("{}{hidden}", super::SPEC));
+    for flags in [&["trace", "spec.md"][..], &["trace", "spec.md", "--list"]] {
+        let problems = sandbox.run_json(flags).ended("fail", 1)["problems"].to_string();
+        assert!(problems.contains("was not read, at spec.md:8"), "{problems}");
+    }
+    sandbox.write("spec.md", super::SPEC);
+    sandbox.write("specs/sound.md", super::SPEC);
+    sandbox.write("specs/lost.md", format!("# Lost\n{hidden}"));
+    let problems = sandbox.run_json(&["trace", "specs"]).ended("fail", 1)["problems"].to_string();
+    assert!(problems.contains("was not read, at specs/lost.md:3"), "{problems}");
+}
