@@ -95,7 +95,15 @@ fn read_requirements(index: &mut Index<'_>, document: usize) {
         {
             continue;
         }
-        let mut criteria = index.read_criteria(document, heading.blocks.clone());
+        // Some put the heading of the criteria on the requirement's own level.
+        let beside = file.headings().get(position + 1).filter(|next| {
+            next.level == heading.level
+                && words::list(List::Criteria).has(&text::label(&next.title))
+        });
+        let end = beside.unwrap_or(heading).blocks.end;
+        let item = &mut index.items[requirement];
+        (item.blocks.end, item.span.end) = (end, item.span.end.max(file.blocks[end - 1].span.end));
+        let mut criteria = index.read_criteria(document, heading.blocks.start..end);
         if criteria.is_empty() {
             let listed = entries(file, heading.blocks.start + 1..heading.blocks.end).into_iter();
             let is_criterion = |&block: &usize| {

@@ -9,7 +9,7 @@ pub(super) const RULE: Rule = Rule {
     explanation: "Either an entry is missing, or one was added and the count was not. The list may be \
         bullets, a table, subsections, or words after a colon or in brackets. A list that is marked \
         as partial, or whose entries may each hold several things, is left alone. Where \
-        the entries are sentences, which may be about the things counted, the finding is only a lead.",
+        the entries are sentences, or the count is off by more than one, the finding is only a lead.",
     bad: "A loan has three states: open, renewed, overdue and closed.\n",
     good: "A loan has four states: open, renewed, overdue and closed.\n",
     run,
@@ -44,6 +44,7 @@ fn run(context: &mut Context<'_>) {
             {
                 // Words after a figure may each sum up several of the things.
                 let is_proved = listed.are_names
+                    && found.abs_diff(stated) == 1
                     && (listed.first.is_some() || number.is_spelt || found > stated);
                 let related = listed.first.map(|span| context.location(index, span));
                 let message = format!(
@@ -309,7 +310,8 @@ fn inline(file: &Document, start: usize, is_bracketed: bool) -> Option<Announced
     let counts = vec![count + last, count + all, if is_bracketed { count } else { 0 }];
     // A list of several words to an entry may be a description that only has commas in it.
     let are_names =
-        entries.iter().all(|entry| entry.split(' ').count() <= 2 + 2 * inner(entry).min(1));
+        entries.iter().all(|entry| entry.split(' ').count() <= 2 + 2 * inner(entry).min(1))
+            && !(is_bracketed && outer.contains(is_unspaced));
     Some(AnnouncedList { counts, first: None, are_names })
 }
 

@@ -56,10 +56,11 @@ impl Family<'_> {
         let is_dense = tops.len() * 3 >= (last - first + 1) * 2;
         let is_mostly_defined = self.undefined.len() * 2 <= count + 1;
         if item.kind == ItemKind::Other {
-            // P1 is also a priority, Q3 a quarter and S3 a service.
+            // P1 is also a priority, Q3 a quarter and S3 a service. Reports and audits share their
+            // numbers with each other, so outside a spec's own folder these are only leads.
             let is_word = item.id.as_ref().is_some_and(|id| !id.contains(['-', '0']));
             return (is_from_start && is_dense && count >= 2 && is_mostly_defined && !is_word)
-                .then_some(true);
+                .then_some(spec.dialect().is_folder());
         }
         let is_a_run = count >= 3 && is_dense && self.undefined.len() < count;
         if !is_from_start && !is_a_run {
@@ -158,6 +159,7 @@ fn run(context: &mut Context<'_>) {
         let is_proved = is_declared
             || is_own == Some(true)
                 && !elsewhere.contains(&unscoped(&mention.key))
+                && !follows_another_document(spec, mention)
                 && !is_in_old_notes(context, file);
         let draft =
             context.report(mention.document, mention.span.clone(), message).proved_if(is_proved);
@@ -216,6 +218,23 @@ fn has_its_own_file(context: &Context<'_>, mention: &Mention) -> bool {
         )
     });
     filed.0.contains(&mention.key)
+}
+
+/// As in "Parent: `001-core/spec.md` (FR-020)", "the wizard's Task 10" and "#69 Task 10".
+fn follows_another_document(spec: &Spec, mention: &Mention) -> bool {
+    const REACH: usize = 120;
+    let file = &spec.documents()[mention.document];
+    let near = file.all_text().floor_char_boundary(mention.text.start.saturating_sub(REACH));
+    let from = file.sentence_at(mention.text.clone()).start.max(near);
+    let is_own = |name: &str| spec.documents().iter().any(|own| own.path().ends_with(name));
+    let before = &file.all_text()[from..mention.text.start];
+    let is_owner = |word: &str| {
+        text::ends_with_any(word, &["'s", "’s"]) || word.trim_start_matches('(').starts_with('#')
+    };
+    let mut last_words = before.trim_end_matches("Task ").split_whitespace();
+    last_words.next_back().is_some_and(is_owner)
+        || paths::named_in(before)
+            .any(|name| path::is_markdown(name) && !is_own(name.trim_start_matches("./")))
 }
 
 /// The IDs in the documents that a spec of one file links to or names.
@@ -369,6 +388,7 @@ mod tests {
             &RULE,
             &format!("=== a.md\n{two}From `prd.md`.\n\nSee FR-9.\n=== prd.md\n- FR-9: Fine.\n"),
         );
+        check_proved(&RULE, &format!("{two}Parent: `001-core/spec.md` (FR-9)"));
         check_proved(&RULE, "- FR-74: A.\n- FR-75: B.\n- FR-76: C.\n\nThese follow FR-73.");
         check(&RULE, &format!("{two}- **FR-3–5:** Secrets stay.\n"));
         check(

@@ -38,6 +38,8 @@ fn run(context: &mut Context<'_>) {
         paths::exists_near(context.project, &spec.documents()[task.document], file)
             || context.project.named(path::name(file)).iter().any(|found| !is_anothers(found))
             || context.project.is_ignored(file)
+            // A module may have grown into a folder.
+            || file.rsplit_once('.').is_some_and(|(stem, _)| context.project.exists(stem))
     };
     let missing: Vec<_> = created.iter().filter(|(task, file)| !exists(task, file)).collect();
     if missing.is_empty() {

@@ -79,7 +79,14 @@ fn run(context: &mut Context<'_>) {
             && !item.blocks.is_empty()
             && (file.is_restating(item.blocks.start)
                 || item.is_done != first.is_done && is_alike(item, first));
-        context.report_item(item, message).help(help).related(related).proved_if(!is_listed_again);
+        // Bold words that open a paragraph may only cite what a heading or a list defines.
+        let kind = |item: &Item| {
+            let block = spec.documents()[item.document].blocks.get(item.blocks.start);
+            block.map(|block| std::mem::discriminant(&block.kind))
+        };
+        let is_cited = item.kind == ItemKind::Other && kind(item) != kind(first);
+        let is_proved = !is_listed_again && !is_cited;
+        context.report_item(item, message).help(help).related(related).proved_if(is_proved);
     }
 }
 

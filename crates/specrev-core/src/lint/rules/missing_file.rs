@@ -3,7 +3,7 @@ use std::cell::LazyCell;
 use foldhash::HashSet;
 
 use crate::lint::{Context, Rule, Severity, paths, site};
-use crate::spec::{ItemKind, Project};
+use crate::spec::{ItemKind, Project, Spec};
 use crate::syntax::{Document, TextRange, linked_file};
 use crate::text::words::{self, List};
 use crate::text::{self, path};
@@ -29,6 +29,10 @@ fn run(context: &mut Context<'_>) {
     });
     for (index, document) in context.documents() {
         let mut reported = HashSet::default();
+        let is_instructions = LazyCell::new({
+            let spec = context.spec;
+            move || is_instructions(spec, index)
+        });
         for link in &document.links {
             let Some(file) = linked_file(document, &link.target) else { continue };
             if is_served(context.project, document, &link.target, &file)
@@ -48,9 +52,12 @@ fn run(context: &mut Context<'_>) {
                 }
                 None => "correct the path, or add the file".to_owned(),
             };
+            // A plan often holds the text of a page that it will write, with that page's links.
+            let is_own = typed.starts_with("../") || !*is_instructions;
             context
                 .report(index, link.span.clone(), format!("`{typed}` does not exist"))
                 .help(help)
+                .proved_if(is_own)
                 .severity(if is_due { Severity::High } else { Severity::Low });
         }
         for (range, file) in stated_paths(document) {
@@ -68,6 +75,12 @@ fn run(context: &mut Context<'_>) {
             }
         }
     }
+}
+
+/// Whether a document is a plan or a story, which stands alone and has tasks of its own.
+fn is_instructions(spec: &Spec, document: usize) -> bool {
+    spec.dialect().has_loose_parts()
+        && spec.of_kind(ItemKind::Task).any(|(_, task)| task.document == document)
 }
 
 /// A site generator serves `/guide/` and `guide.html` from files with other names and places.

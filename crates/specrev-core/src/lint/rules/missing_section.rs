@@ -13,7 +13,8 @@ pub(super) const RULE: Rule = Rule {
     summary: "Prose that cites a section, by number or by name, that is not there",
     explanation: "The reader is sent to something that was renamed, renumbered or never written. A \
         number is checked only in a document that numbers its sections, and a name only after words \
-        such as \"see\". A sentence that names another document is left alone. The rule also reports \
+        such as \"see\". A sentence that names another document is left alone. A number is only \
+        a lead where the document cites other documents' sections, or several that it lacks. The rule also reports \
         a heading that `required-sections` demands and the spec lacks.",
     bad: "## 1. Holds\nFines are in section 4.\n## 2. Loans\nThree weeks.\n## 3. Fines\nNone.\n",
     good: "## 1. Holds\nFines are in section 3.\n## 2. Loans\nThree weeks.\n## 3. Fines\nNone.\n",
@@ -32,22 +33,19 @@ fn run(context: &mut Context<'_>) {
             numbers.filter(|(word, _)| word.is_empty()).count() >= 2
         });
         let signs = text::occurrences(file.all_prose(), "§");
+        let (mut missing, mut cites_others) = (Vec::new(), false);
         for word in file.find(words::list(List::Section)).into_iter().chain(signs) {
             let rest = file.all_prose()[word.end..].trim_start_matches(' ');
             if file.is_code(word.start) || file.link_at(word.start).is_some() {
                 continue;
             } else if let Some(number) = text::dotted_number(rest) {
                 let range = word.start..file.all_prose().len() - rest.len() + number.len();
-                let is_missing = *is_numbered
-                    && !numbers.contains(number.trim_end_matches(char::is_alphabetic))
-                    && text::digits(number) <= 2;
-                if is_missing
-                    && !is_elsewhere(file, range.clone())
-                    && !file.lower()[word].starts_with("appendix")
-                {
-                    context
-                        .report(index, file.span_of(range), format!("there is no section {number}"))
-                        .help("cite the number that the section has now");
+                if !*is_numbered || file.lower()[word].starts_with("appendix") {
+                    continue;
+                } else if text::digits(number) > 2 || is_elsewhere(file, range.clone()) {
+                    cites_others = true;
+                } else if !numbers.contains(number.trim_end_matches(char::is_alphabetic)) {
+                    missing.push((range, number));
                 }
             } else if let Some((name, whole)) =
                 cited_name(file, word).filter(|(_, whole)| !is_elsewhere(file, whole.clone()))
@@ -66,6 +64,15 @@ fn run(context: &mut Context<'_>) {
                 }
             }
         }
+        // One stray number is a slip. Several are more often another document's.
+        let is_alone = missing.iter().all(|(_, number)| *number == missing[0].1);
+        for (range, number) in missing {
+            let is_proved = is_alone && !cites_others && is_pointed_to(file, range.start);
+            context
+                .report(index, file.span_of(range), format!("there is no section {number}"))
+                .help("cite the number that the section has now")
+                .proved_if(is_proved);
+        }
     }
     let Some(first) = documents.first() else { return };
     for name in context.required_sections() {
@@ -77,6 +84,13 @@ fn run(context: &mut Context<'_>) {
                 .help("add it; specrev.toml lists it under `required-sections`");
         }
     }
+}
+
+/// Whether the word before a citation only points at it, and so does not say whose section it is.
+fn is_pointed_to(file: &Document, at: usize) -> bool {
+    let before = file.lower()[file.sentence_at(at..at).start..at].trim_end_matches([' ', '(']);
+    before.is_empty()
+        || [List::See, List::Stop].iter().any(|&list| words::list(list).strip_end(before).is_some())
 }
 
 /// Every number that a heading has, and those of the numbered items and paragraphs under it.
@@ -186,6 +200,7 @@ fn is_elsewhere(file: &Document, range: TextRange) -> bool {
         .unwrap_or_default();
     let is_name = WrittenId::read(last_word).is_some()
         || last_word.ends_with('`')
+        || text::ends_with_any(last_word, &["文档", "文書", "書"]) && !last_word.contains('本')
         || last_word.chars().skip(1).any(char::is_uppercase);
     let is_of_another =
         text::starts_with_any(after, &[" of ", " in ", " from ", " de ", " do ", " da "])

@@ -171,7 +171,7 @@ fn check_run(
     }
 }
 
-/// Reports a gap in a numbered list, since the rendered page will then number it differently.
+/// A gap in a numbered list is only a lead, as the rendered page has none.
 fn check_lists(context: &mut Context<'_>, index: usize, file: &Document) {
     let mut lists: BTreeMap<usize, Vec<(u32, usize)>> = BTreeMap::new();
     for (at, block) in file.blocks.iter().enumerate() {
@@ -188,7 +188,8 @@ fn check_lists(context: &mut Context<'_>, index: usize, file: &Document) {
             let span = file.own_span(&file.blocks[at]);
             context
                 .report(index, span, format!("item {number} follows item {previous}"))
-                .help("restore what is missing, or renumber");
+                .help("restore what is missing, or renumber")
+                .proved_if(false);
         }
     }
 }

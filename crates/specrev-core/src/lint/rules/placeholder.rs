@@ -1,4 +1,4 @@
-use crate::lint::{Context, Rule, Severity};
+use crate::lint::{Context, Rule, Severity, history};
 use crate::syntax::{BlockKind, Document, TextRange};
 use crate::text::words::{self, List};
 use crate::text::{self, Span};
@@ -34,10 +34,12 @@ fn run(context: &mut Context<'_>) {
                 "`{}` stands where content belongs",
                 text::excerpt(&file.all_text()[range.clone()], 40)
             );
+            let is_proved = severity == Severity::High || !history::is_past_work(context);
             context
                 .report(index, file.span_of(range), message)
                 .help("write what belongs here, or remove it")
-                .severity(severity);
+                .severity(severity)
+                .proved_if(is_proved);
         }
         for comment in file.comments.iter().filter(|comment| is_only_content(file, comment)) {
             context
@@ -143,7 +145,8 @@ fn template_text(file: &Document) -> Vec<TextRange> {
     };
     let known = file.find(words::list(List::Template)).into_iter().filter(|range| {
         // A spec about prompts may speak of `$ARGUMENTS`.
-        !text::starts_with_any(&prose[range.clone()], &["[e.g", "$"])
+        let is_denied = text::ends_with_any(&file.lower()[..range.start], &[" not ", " no "]);
+        !is_denied && !text::starts_with_any(&prose[range.clone()], &["[e.g", "$"])
             || stands_alone(file, range.start, None)
     });
     let with_bracket = |range: TextRange| {

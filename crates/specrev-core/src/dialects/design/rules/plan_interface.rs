@@ -1,7 +1,7 @@
 use foldhash::HashMap;
 
 use crate::lint::code_names::{self, is_compound};
-use crate::lint::{Context, Rule};
+use crate::lint::{Context, Rule, history};
 use crate::spec::{Item, ItemKind};
 use crate::syntax::{Document, TextRange};
 use crate::text;
@@ -94,7 +94,13 @@ fn run(context: &mut Context<'_>) {
                 "use the name that is produced, or add the task that produces it",
             ),
         };
-        context.report(task.document, span, message).help(help).related(related);
+        // The code of past work has moved on, and may once have had the name.
+        let is_proved = producer.is_some() || !history::is_past_work(context);
+        context
+            .report(task.document, span, message)
+            .help(help)
+            .related(related)
+            .proved_if(is_proved);
     }
 }
 
