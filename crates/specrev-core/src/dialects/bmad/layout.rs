@@ -1,7 +1,7 @@
 //! Where BMAD keeps its files, in each of its three layouts.
 
 use crate::spec::{Project, Spec};
-use crate::text::{self, path};
+use crate::text::{self, Source, path};
 
 const OUTPUT: &str = "_bmad-output";
 const STORY_FOLDERS: [&str; 3] = ["implementation-artifacts", "sprint-artifacts", "stories"];
@@ -32,7 +32,14 @@ fn role_in(name: &str) -> Option<(Role, &str)> {
 }
 
 fn has_record_name(file: &str) -> bool {
-    path::name(file).split(['-', '.']).any(|word| RECORD_WORDS.contains(&word))
+    let name = path::name(file);
+    // A story may be about a report or a review. Its own review has its name, and an ending.
+    const ENDINGS: &[&str] =
+        &["-REVIEW.md", "-code-review.md", "-test-review.md", "-validation-report.md"];
+    match story_number(name) {
+        Some(_) => text::ends_with_any(name, ENDINGS),
+        None => name.split(['-', '.']).any(|word| RECORD_WORDS.contains(&word)),
+    }
 }
 
 /// The story's number that a name such as `2-6a-title.md` or `1.2.story.md` starts with.
@@ -42,7 +49,8 @@ pub(super) fn story_number(name: &str) -> Option<String> {
         part.len() <= 5 && part.contains(|c: char| c.is_ascii_digit()) && text::digits(part) < 4
     };
     let (epic, story) = (parts.next().filter(is_number)?, parts.next().filter(is_number)?);
-    (text::digits(story) > 0 && !story.starts_with('0')).then(|| format!("{epic}.{story}"))
+    (text::digits(story) > 0 && (story == "0" || !story.starts_with('0')))
+        .then(|| format!("{epic}.{story}"))
 }
 
 /// The folder of a document that was split into a file for each section.
@@ -52,12 +60,27 @@ fn split_document(file: &str) -> Option<(Role, &str)> {
     (rest.is_empty() && role != Role::Architecture).then_some((role, folder))
 }
 
+/// Some teams sort their stories into a folder for each epic.
+fn is_among_stories(file: &str) -> bool {
+    path::ancestors(file).take(3).any(|folder| STORY_FOLDERS.contains(&path::name(folder)))
+}
+
+/// A story whose file's name does not start with its number has that in its title.
+fn is_titled_story(file: &str, project: &dyn Project) -> bool {
+    let is_story = |source: Source| {
+        let title = source.text().lines().find_map(|line| line.strip_prefix("# "));
+        let number = title.and_then(|it| it.strip_prefix("Story ")?.split([' ', ':']).next());
+        number.is_some_and(|number| number.contains(char::is_numeric))
+    };
+    is_among_stories(file) && project.source(file).is_some_and(is_story)
+}
+
 impl Role {
     pub(super) fn of(file: &str) -> Option<Self> {
-        let (name, folder) = (path::name(file), path::name(path::parent(file)));
-        let is_build_spec =
-            text::starts_with_any(name, &["spec-", "tech-spec-"]) && folder == STORY_FOLDERS[0];
-        if STORY_FOLDERS.contains(&folder) {
+        let name = path::name(file);
+        if is_among_stories(file) {
+            let is_build_spec = text::starts_with_any(name, &["spec-", "tech-spec-"])
+                && file.contains(STORY_FOLDERS[0]);
             let is_story = story_number(name).is_some() || name.ends_with(".story.md");
             return (is_story || is_build_spec).then_some(Self::Story);
         } else if name == "SPEC.md" && file.contains(OUTPUT) {
@@ -156,8 +179,8 @@ fn is_split(folder: &str, project: &dyn Project) -> bool {
 
 /// A product is known by its first file.
 pub(super) fn claim(file: &str, project: &dyn Project) -> Option<String> {
-    let role =
-        Role::of(file).filter(|_| path::is_markdown(file) && is_bmad_project(file, project))?;
+    let role = Role::of(file).or_else(|| is_titled_story(file, project).then_some(Role::Story));
+    let role = role.filter(|_| path::is_markdown(file) && is_bmad_project(file, project))?;
     if role == Role::Story || path::name(file) == "SPEC.md" {
         return Some(file.to_owned());
     }
@@ -197,7 +220,7 @@ pub(super) fn neighbours(spec: &Spec, project: &dyn Project) -> Vec<String> {
             fields.flat_map(|it| it.fields.list("companions")).filter_map(|it| it.scalar());
         return companions.filter_map(|name| path::resolve(path::parent(file), name)).collect();
     };
-    let above = path::ancestors(file).skip(1).take(2);
+    let above = path::ancestors(file).skip(1).take(4);
     let folders = above
         .flat_map(|it| ["planning-artifacts", "epics", "prd", ""].map(|name| path::join(it, name)));
     let mut files: Vec<String> =

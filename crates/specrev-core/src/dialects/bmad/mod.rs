@@ -84,6 +84,27 @@ mod tests {
     }
 
     #[test]
+    fn a_story_is_known_by_its_number_or_its_title_wherever_it_is_filed() {
+        let story = "# Story Supp-2: Hold\n## Acceptance Criteria\n1. A\n## Tasks / Subtasks\n- [ ] Draw\n  - [ ] Sketch\n";
+        for name in ["epics/epic-1/1-2-hold.md", "1-0-hold.md", "supp-2-hold.md", "1-2-report.md"] {
+            let file = format!("_bmad-output/implementation-artifacts/{name}");
+            assert_eq!(counts(&format!("=== {file}\n{story}")), "bmad: 1 criteria, 2 tasks");
+            assert!(!super::layout::is_record(&file), "{name}");
+        }
+        assert!(super::layout::is_record("docs/sprint-artifacts/1-2-hold-REVIEW.md"));
+    }
+
+    #[test]
+    fn a_prds_questions_and_milestones_are_no_requirements() {
+        let prd = "=== _bmad-output/prd.md\n# Product Requirements\n- FR-E6-01: Lend.\n- UX-DR1: A.\n- UX-DR2: B.\n\
+            ## Later\n- UX-DR1: A.\n- UX-DR2: B.\n## Plan\n- M1: Beta.\n- M2: Launch.\n- Q1: Who?\n- Q2: When?\n";
+        let (spec, _) = parse(prd);
+        let requirements = spec.of_kind(crate::ItemKind::Requirement);
+        let ids = crate::text::sorted_set(requirements.filter_map(|(_, it)| it.id.as_deref()));
+        assert_eq!(ids, ["FR-E6-01", "UX-DR1", "UX-DR2"]);
+    }
+
+    #[test]
     fn a_task_cites_criteria_by_their_position() {
         let story = "=== docs/stories/2.1.story.md\n# Story 2.1: Hold\n## Acceptance Criteria\n1. A\n2. B\n3. C\n## Tasks / Subtasks\n\
             - [ ] Task 1: Draw (AC: 1, #«7»)\n  - [ ] 1.1 Sketch (AC #1-#3)\n- [ ] Task 2: Paint (AC2, AC«8») (AC: 3 - partial)\n- [ ] Check AC-to-Test Mapping (AC: all)\n\

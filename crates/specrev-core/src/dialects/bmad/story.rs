@@ -27,7 +27,8 @@ fn is_record(heading: &Heading) -> bool {
 /// Whether a byte is in one of the sections that say how a story was built and reviewed.
 pub(super) fn is_in_record(file: &Document, at: usize) -> bool {
     let over = file.block_from(at).into_iter().flat_map(|block| file.headings_over(block));
-    layout::Role::of(file.path()) == Some(layout::Role::Story) && over.into_iter().any(is_record)
+    layout::Role::of(file.path()).is_none_or(|role| role == layout::Role::Story)
+        && over.into_iter().any(is_record)
 }
 
 pub(super) fn read(index: &mut Index<'_>) {

@@ -76,6 +76,13 @@ mod tests {
     }
 
     #[test]
+    fn a_plans_tasks_may_have_letters_and_its_steps_are_no_criteria() {
+        let plan = "=== docs/superpowers/plans/2027-01-09-holds-desk.md\n## Task A: One\n## Task B2 — Two\n\
+            ## Task 4A: Three\n## Task 5: Verify acceptance criteria\n- [ ] Step 1: Run it\n## Task List\n";
+        assert_eq!(counts(&format!("{DESIGN}{plan}")), "design: 1 requirements, 4 tasks");
+    }
+
+    #[test]
     fn a_plans_figures_are_held_against_its_design() {
         let text = format!(
             "{DESIGN}\nThe desk polls the shelf every 30 seconds.\n=== docs/superpowers/plans/2027-01-09-holds.md\n\

@@ -20,7 +20,7 @@ fn topic(file: &str) -> &str {
 }
 
 /// The design that a plan names after a label, or else the one that has its topic, or else one
-/// that it names and that shares most of its topic.
+/// of its day whose topic starts its own, or else one that it names and that shares most of its topic.
 fn choose<'a>(plan: &str, words: &str, designs: &'a [String]) -> Option<&'a String> {
     const HEADER_LINES: usize = 40;
     let is_label = |line: &&str| {
@@ -42,6 +42,12 @@ fn choose<'a>(plan: &str, words: &str, designs: &'a [String]) -> Option<&'a Stri
     let of_topic = designs.iter().filter(|design| topic(design) == topic(plan));
     likest(labelled)
         .or_else(|| of_topic.max_by_key(|design| (day(design) <= day(plan), day(design))))
+        .or_else(|| {
+            let is_twin = |design: &&String| {
+                day(design) == day(plan) && topic(plan).starts_with(&format!("{}-", topic(design)))
+            };
+            likest(designs.iter().filter(is_twin).collect())
+        })
         .or_else(|| likest(named_in(words)).filter(|design| likeness(design) >= 0.4))
 }
 

@@ -225,3 +225,16 @@ fn read_citations(index: &mut Index<'_>, document: usize) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{check, counts};
+
+    #[test]
+    fn the_heading_of_the_criteria_may_be_on_the_requirements_level() {
+        let text = "=== .kiro/specs/a/requirements.md\n#### Requirement 1: Lend\nA story.\n\
+            #### Acceptance Criteria\n1. WHEN asked THE desk SHALL lend\n";
+        assert_eq!(counts(text), "kiro: 1 criteria, 1 requirements");
+        check(crate::Rule::named("missing-criteria").unwrap(), text);
+    }
+}

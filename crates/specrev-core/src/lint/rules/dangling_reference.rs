@@ -231,8 +231,8 @@ fn follows_another_document(spec: &Spec, mention: &Mention) -> bool {
     let is_owner = |word: &str| {
         text::ends_with_any(word, &["'s", "’s"]) || word.trim_start_matches('(').starts_with('#')
     };
-    let mut last_words = before.trim_end_matches("Task ").split_whitespace();
-    last_words.next_back().is_some_and(is_owner)
+    let before_task = before.strip_suffix("Task ").and_then(|it| it.split_whitespace().next_back());
+    before_task.is_some_and(is_owner)
         || paths::named_in(before)
             .any(|name| path::is_markdown(name) && !is_own(name.trim_start_matches("./")))
 }
@@ -389,6 +389,12 @@ mod tests {
             &format!("=== a.md\n{two}From `prd.md`.\n\nSee FR-9.\n=== prd.md\n- FR-9: Fine.\n"),
         );
         check_proved(&RULE, &format!("{two}Parent: `001-core/spec.md` (FR-9)"));
+        let tasks = "## Task 1: A\n## Task 2: B\n## Task 3: C\n";
+        check_proved(
+            &RULE,
+            &format!("=== plan.md\n{tasks}As in the wizard's Task 9, and #69 Task 9."),
+        );
+        check_proved(&RULE, "- F-1: Slow.\n- F-2: Large.\n\nAs F-9 found.");
         check_proved(&RULE, "- FR-74: A.\n- FR-75: B.\n- FR-76: C.\n\nThese follow FR-73.");
         check(&RULE, &format!("{two}- **FR-3–5:** Secrets stay.\n"));
         check(

@@ -15,7 +15,8 @@ pub(super) const RULE: Rule = Rule {
     explanation: "The reader cannot get to what the spec relies on. Specs describe the future, so \
         a missing file that is not a document, or that a task will create, is `low`. The \
         help names the file that it may have moved to. Code or an image that git ignores is left \
-        alone, as is a page that a site generates or finds by its own rules.",
+        alone, as is a page that a site generates or finds by its own rules. In a plan or \
+        a story, a link that may be part of a page yet to be written is only a lead.",
     bad: "=== holds.md\nSee the [loan rules](loan.md).\n=== loans.md\n# Loans\n",
     good: "=== holds.md\nSee the [loan rules](loans.md).\n=== loans.md\n# Loans\n",
     run,
@@ -184,6 +185,13 @@ mod tests {
         );
         let severities: Vec<_> = found.iter().map(|finding| finding.severity).collect();
         assert_eq!(severities, [Severity::High, Severity::Low, Severity::Low]);
+    }
+
+    #[test]
+    fn a_link_in_a_plan_may_belong_to_a_page_that_it_writes() {
+        let plan = "=== docs/superpowers/plans/2027-01-09-guide.md\n«[Design](../specs/gone.md)»\n\
+            ## Task 1: Write the guide\nLink to [Set-up](setup.md).\n";
+        crate::testing::check_proved(&RULE, plan);
     }
 
     #[test]

@@ -238,7 +238,7 @@ fn is_elsewhere(file: &Document, range: TextRange) -> bool {
 mod tests {
     use super::*;
     use crate::lint::Settings;
-    use crate::testing::{check, checked};
+    use crate::testing::{check, check_proved, checked};
 
     const NUMBERED: &str = "## 1. Holds\n1. Ask.\n2. Wait.\n## 2. Loans\n### 2.1 Length\n";
 
@@ -254,6 +254,16 @@ mod tests {
         check(&RULE, &format!("{NUMBERED}The form follows `mock/index.html` (prototype §7)."));
         check(&RULE, &format!("{NUMBERED}表单（原型 §12）。\n\nThe form (see «§12»)."));
         check(&RULE, "## Holds\nSee section 7.");
+    }
+
+    #[test]
+    fn a_number_is_proved_missing_only_if_nothing_suggests_another_document() {
+        check_proved(&RULE, &format!("{NUMBERED}See §2.1 and «§2.4»."));
+        for text in
+            ["See §7 and §8.", "The pivot analysis §7.", "See §7.\n\nRFC 9110 §15.", "架构文档 §7"]
+        {
+            check_proved(&RULE, &format!("{NUMBERED}{text}"));
+        }
     }
 
     #[test]

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::steps::{self, Form, Stretch};
-use super::{Index, Unread, WrittenId};
+use super::{Index, Unread, WrittenId, tasks};
 use crate::spec::ItemKind;
 use crate::syntax::{Block, BlockKind, Document, TextRange};
 use crate::text;
@@ -27,7 +27,9 @@ impl Index<'_> {
         let mut at = blocks.start;
         while at < blocks.end {
             let block = &file.blocks[at];
-            if let Some(announced) = announced(file, at) {
+            // "Task 6: Verify the acceptance criteria" has steps below it.
+            let is_task = || tasks::task_number(block, file.prose(block)).is_some();
+            if let Some(announced) = announced(file, at).filter(|_| !is_task()) {
                 found.extend(self.read_announced(document, at, &announced));
                 at = announced.blocks.end.max(at + 1);
                 continue;

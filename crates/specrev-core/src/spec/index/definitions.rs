@@ -171,6 +171,9 @@ impl<'a> Index<'a> {
         match family {
             "T" if file.blocks[block].checkbox().is_some() || is_in(List::Task) => ItemKind::Task,
             _ if is_in(List::Criteria) => ItemKind::Criterion,
+            // A PRD also numbers its decisions, questions, priorities and milestones.
+            "AD" | "ADR" | "OQ" | "P" | "Q" => ItemKind::Other,
+            "M" if !is_under(List::Requirement) => ItemKind::Other,
             _ if is_in(List::Requirement) => ItemKind::Requirement,
             _ => ItemKind::Other,
         }

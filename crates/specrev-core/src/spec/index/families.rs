@@ -32,7 +32,7 @@ pub(super) fn is_numbering(ids: &[WrittenId<'_>]) -> bool {
     let counts_up = numbers.windows(2).any(|pair| pair[0] + 1 == pair[1])
         || numbers.len() >= 3 && numbers.iter().all(|number| number % 10 == 0)
         || numbers.len() < distinct;
-    if first.prefix.len() > first.family().len() {
+    if first.prefix.contains(['-', '_', '.']) {
         counts_up || numbers == [1]
     } else {
         counts_up && (repeats == 0 || repeats * 4 <= distinct && numbers[0] > 0)

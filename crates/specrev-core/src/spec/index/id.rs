@@ -75,8 +75,10 @@ impl<'a> WrittenId<'a> {
             }
             let segment = run(at, is_segment);
             let after = &bytes[at + segment..];
-            // In `A11Y-001` the digits belong to the family; in `T005-T011` they do not.
-            let is_word = segment == letters || bytes[at + segment - 1].is_ascii_uppercase();
+            // In `A11Y-001` and `FR-E6-01` the digits belong to the family; in `T005-T011` they do not.
+            let is_word = segment == letters
+                || bytes[at + segment - 1].is_ascii_uppercase()
+                || at > 0 && matches!(after, [b'-', b'0'..=b'9', ..]);
             let is_joined = match after {
                 [b'-' | b'_', next, ..] => is_segment(next),
                 [b'.', next, ..] => letters > 1 && is_segment(next),

@@ -12,9 +12,9 @@ use crate::text::words::{self, List};
 pub(crate) const TASK: &str = "task";
 
 /// Where a task's number stands in its text. In `- [ ] 3. Text` it is not a list marker.
-fn task_number(block: &Block, title: &str) -> Option<Range<usize>> {
+pub(super) fn task_number(block: &Block, title: &str) -> Option<Range<usize>> {
     let named = || {
-        let range = number_after(words::list(List::Task), title)?;
+        let range = lettered(title).or_else(|| number_after(words::list(List::Task), title))?;
         let rest = title[range.end..].trim_start_matches(' ');
         // "Task 3 notes" and "Tasks 3-5" are about tasks.
         let is_set_off = rest.is_empty()
@@ -29,6 +29,17 @@ fn task_number(block: &Block, title: &str) -> Option<Range<usize>> {
     let bare = text::dotted_number(title)
         .filter(|n| n.contains('.') || title[n.len()..].starts_with(['.', ')', '*']));
     bare.map(|number| 0..number.len()).or_else(named)
+}
+
+/// Where the number stands in `Task A: …`, `Task B2: …` and `Task 4A: …`.
+fn lettered(title: &str) -> Option<Range<usize>> {
+    const WORD: &str = "Task ";
+    let number = title.strip_prefix(WORD)?.split([' ', ':']).next()?;
+    let letters = number.bytes().filter(u8::is_ascii_uppercase).count();
+    (letters == 1
+        && number.len() <= 3
+        && number.bytes().filter(u8::is_ascii_digit).count() + 1 == number.len())
+    .then_some(WORD.len()..WORD.len() + number.len())
 }
 
 impl Index<'_> {
