@@ -125,7 +125,9 @@ impl<'a> Scanner<'a> {
         let mut depth = 1;
         for (number, fence) in self.fences_after(first, open) {
             // Code follows an opening fence at once, and text follows a closing one after a gap.
-            let opens_bare = depth == 1 && is_blank(number - 1) && !is_blank(number + 1);
+            let is_introduced =
+                is_blank(number - 1) || line(source, number - 1).trim_end().ends_with(':');
+            let opens_bare = depth == 1 && is_introduced && !is_blank(number + 1);
             depth = if opens_bare || !fence.language.is_empty() { depth + 1 } else { depth - 1 };
             if depth == 0 {
                 // Sections within a block that is not a sample of Markdown show a missing fence.

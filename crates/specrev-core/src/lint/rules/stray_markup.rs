@@ -76,7 +76,9 @@ fn check_fences(context: &mut Context<'_>, index: usize, file: &Document) {
                 LONGER,
             ),
         };
-        let severity = if hidden.is_some() { Severity::High } else { Severity::Medium };
+        // Fences within a fence are read as they were meant, and only a renderer is misled.
+        let is_unread = hidden.is_some() && fault != FenceFault::ClosedEarly;
+        let severity = if is_unread { Severity::High } else { Severity::Medium };
         let related = hidden.map(|span| context.location(index, span));
         context.report(index, opening, message).help(help).severity(severity).related(related);
     }
@@ -197,12 +199,13 @@ mod tests {
             "# T\n«```json»\n{}\n- AC-2: Lend.\n",
             "# T\n«```json»\n{}\n\n## Rules\n\n```sh\nmake\n```\n\nEnd.\n",
             "# T\n«```»\none\n\n## Rules\n\n```\ntwo\n```\n\nEnd.\n",
-            "# T\n«```md»\nA\n\n```sh\nmake\n```\n```\n\n## Rules\n\n```sh\nmake\n```\n",
             "# T\n«<!-- one»\n\n## Rules\n\n<!-- two -->\n",
         ];
         for text in texts {
             assert_eq!(check(&RULE, text)[0].severity, Severity::High, "{text}");
         }
+        let nested = "# T\n«```md»\nA\n\n```sh\nmake\n```\n```\n\n## Rules\n\n```sh\nmake\n```\n";
+        assert_eq!(check(&RULE, nested)[0].severity, Severity::Medium);
         assert_eq!(check(&RULE, "# T\n«```sh»\nmake\n")[0].severity, Severity::Medium);
         check(
             &RULE,
@@ -216,5 +219,13 @@ mod tests {
         check(&RULE, "Text\n\n«````json»\n{}\n```\n## Lost\n");
         check(&RULE, "«<!-- note»\n\n## Lost\n");
         check(&RULE, "- Item\n\n  ```\n  code\n  ```\n\n> ~~~\n> code\n> ~~~\n");
+    }
+
+    #[test]
+    fn a_fence_after_a_colon_opens_a_block_and_closes_no_earlier_one() {
+        check(
+            &RULE,
+            "```markdown\nAdd:\n\n```markdown\nA\n```\n\n## Next\nUse this:\n```\nB\n```\n\n## Last\n",
+        );
     }
 }
