@@ -29,7 +29,13 @@ pub(super) fn numbers(name: &str) -> Option<(Option<Number>, Number)> {
 
 /// GSD writes a summary beside a plan once it has been carried out.
 pub(super) fn is_finished(file: &str, project: &dyn Project) -> bool {
-    project.exists(&format!("{}SUMMARY.md", file.trim_end_matches(ENDING)))
+    let stem = file.trim_end_matches(ENDING);
+    // Some have the phase's name before the plan's number.
+    let number = path::name(stem).trim_end_matches('-').rsplit_once('-').map(|(_, number)| number);
+    let is_own =
+        |name: &String| number.is_some_and(|it| name.ends_with(&format!("-{it}-SUMMARY.md")));
+    project.exists(&format!("{stem}SUMMARY.md"))
+        || project.list(path::parent(file)).iter().any(is_own)
 }
 
 fn inside<'a>(text: &'a str, tag: &str) -> Option<&'a str> {

@@ -95,6 +95,7 @@ fn announcement(file: &Document, number: &Number) -> Option<(TextRange, Announce
     let is_one_of = text::ends_with_any(before, &["one of", "one of the", "consists of"]);
     let is_inexact = file.words(List::Inexact).strip_end(before.trim_end_matches(" the")).is_some()
         && !is_one_of
+        || text::starts_with_any(after, &["以上", "以下", "以内"])
         || before.ends_with(['+', '~', '>', '<', '=', '≥', '≤', '×']);
     let next_words = lower[number.text.end..].trim_start();
     let is_more = text::starts_with_any(next_words, &["more ", "other ", "additional "])

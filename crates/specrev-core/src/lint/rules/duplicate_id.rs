@@ -79,12 +79,15 @@ fn run(context: &mut Context<'_>) {
             && !item.blocks.is_empty()
             && (file.is_restating(item.blocks.start)
                 || item.is_done != first.is_done && is_alike(item, first));
-        // Bold words that open a paragraph may only cite what a heading or a list defines.
+        // Bold words that open a paragraph may only cite what a heading or a list defines, and
+        // each section's table may number its own rows.
         let kind = |item: &Item| {
             let block = spec.documents()[item.document].blocks.get(item.blocks.start);
             block.map(|block| std::mem::discriminant(&block.kind))
         };
-        let is_cited = item.kind == ItemKind::Other && kind(item) != kind(first);
+        let is_cited = item.kind == ItemKind::Other
+            && (kind(item) != kind(first)
+                || table(item).is_some() && section(item) != section(first));
         let is_proved = !is_listed_again && !is_cited;
         context.report_item(item, message).help(help).related(related).proved_if(is_proved);
     }

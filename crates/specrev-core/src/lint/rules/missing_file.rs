@@ -39,6 +39,7 @@ fn run(context: &mut Context<'_>) {
             if is_served(context.project, document, &link.target, &file)
                 || !path::is_markdown(&file) && context.project.is_ignored(&file)
                 || is_found_by_site(context, document, &link.target, &file)
+                || is_in_submodule(context, &file)
                 || !reported.insert(file.clone())
             {
                 continue;
@@ -64,6 +65,7 @@ fn run(context: &mut Context<'_>) {
         for (range, file) in stated_paths(document) {
             let parts: Vec<&str> = file.rsplitn(3, '/').collect();
             let is_there = paths::exists_near(context.project, document, file)
+                || is_in_submodule(context, file)
                 || context.project.has_file_ending(&format!("{}/{}", parts[1], parts[0]));
             if !is_there && !to_come.contains(parts[0]) && reported.insert(file.to_owned()) {
                 let help = match moved_to(context.project, document, file, file) {
@@ -76,6 +78,20 @@ fn run(context: &mut Context<'_>) {
             }
         }
     }
+}
+
+/// A submodule is often not checked out, so its files cannot be known.
+fn is_in_submodule(context: &Context<'_>, file: &str) -> bool {
+    struct Submodules(Vec<String>);
+    let all = context.once_per_project("", |project| {
+        let listed = project.source(".gitmodules");
+        let settings =
+            listed.iter().flat_map(|it| it.text().lines()).filter_map(|it| it.split_once('='));
+        Submodules(
+            settings.filter(|it| it.0.trim() == "path").map(|it| it.1.trim().to_owned()).collect(),
+        )
+    });
+    all.0.iter().any(|folder| path::is_within(file, folder))
 }
 
 /// Whether a document is a plan or a story, which stands alone and has tasks of its own.
@@ -192,6 +208,14 @@ mod tests {
         let plan = "=== docs/superpowers/plans/2027-01-09-guide.md\n«[Design](../specs/gone.md)»\n\
             ## Task 1: Write the guide\nLink to [Set-up](setup.md).\n";
         crate::testing::check_proved(&RULE, plan);
+    }
+
+    #[test]
+    fn a_submodule_need_not_be_checked_out() {
+        check(
+            &RULE,
+            "=== a.md\n[A](docs/a.md) «[B](b.md)»\n=== .gitmodules\n[submodule \"d\"]\n\tpath = docs\n",
+        );
     }
 
     #[test]

@@ -131,6 +131,8 @@ fn holds_always(spec: &Spec, document: usize, modal: usize, sentence: usize) -> 
     let item = spec.item_at(document, file.span_of(modal..modal).start);
     let is_step =
         item.is_some_and(|item| item.kind == ItemKind::Criterion && item.blocks.start != at);
+    // The outcome of a scenario holds under that scenario's conditions, whatever stands over it.
+    let is_step = is_step || words::list(List::Then).strip(file.lower_of(block)).is_some();
     let reach = lower.floor_char_boundary(sentence.saturating_sub(400));
     let earlier = &lower[block.text.start.max(reach).min(sentence)..sentence];
     let lead_in = match block.kind {
@@ -240,6 +242,14 @@ mod tests {
         check(
             &RULE,
             "When open:\n\n- The desk must lend books.\n\nWhen closed:\n\n- The desk must not lend books.",
+        );
+    }
+
+    #[test]
+    fn the_outcomes_of_scenarios_may_differ() {
+        check(
+            &RULE,
+            "## A\n- WHEN paid\n- THEN the desk SHALL lend tools\n## B\n- WHEN owing\n- THEN the desk SHALL NOT lend tools\n",
         );
     }
 }

@@ -131,7 +131,8 @@ fn check_fields(context: &mut Context<'_>) {
                         value.span.clone(),
                         format!("no milestone defines `{}`", id.whole),
                     )
-                    .help("cite a requirement of `REQUIREMENTS.md`, or add this one there");
+                    .help("cite a requirement of `REQUIREMENTS.md`, or add this one there")
+                    .proved_if(!plan.is_finished);
             }
         }
     }
