@@ -84,6 +84,7 @@ pub fn run(options: &Options, announce: &dyn Fn(&str)) -> Result<Report<TraceDet
     }
     let Traced { mut detail, mut findings, .. } = traced;
     detail.problems.extend(problems);
+    detail.problems.extend(selection.deleted_specs(&tracers, options.accept)?);
     detail.without_criteria = selection.without_criteria;
     let rows = detail.coverage_map.iter().zip(criteria_of(&tracers));
     findings.extend(rows.filter_map(|(row, (_, criterion))| row.finding(criterion)));
@@ -109,8 +110,9 @@ pub fn list(options: &Options, announce: &dyn Fn(&str)) -> Result<Report<Listing
 
 /// Whether the last trace passed, and neither spec nor work tree has changed since.
 pub fn verify(options: &Options, announce: &dyn Fn(&str)) -> Result<Report<Freshness>, Failure> {
-    let (_, tracers) = options.open(announce)?;
-    let freshness = evidence::freshness(&tracers, &options.gaps)?;
+    let (selection, tracers) = options.open(announce)?;
+    let mut freshness = evidence::freshness(&tracers, &options.gaps)?;
+    freshness.problems.extend(selection.deleted_specs(&tracers, false)?);
     Ok(report(&tracers, status(&freshness.problems), freshness, Vec::new()))
 }
 

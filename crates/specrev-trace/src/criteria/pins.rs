@@ -1,6 +1,7 @@
 //! What each claimed criterion said when its tests were accepted, kept in `specrev.lock`.
 
 use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use specrev_core::{Finding, ItemKind, Severity, Spec};
@@ -62,6 +63,20 @@ impl Pins {
         }
         let own = pins.into_iter().map(|(id, pin)| (id, vec![pin])).collect();
         Ok(Self { own, inherited: Vec::new() })
+    }
+
+    /// The specs that have pins.
+    pub(crate) fn specs(lock: &Lockfile) -> impl Iterator<Item = &str> {
+        lock.specs::<Pin>()
+    }
+
+    pub(crate) fn drop_all(root: &Path, spec: &str) -> Result<(), Failure> {
+        Lockfile::update::<Pin>(root, spec, Vec::clear)
+    }
+
+    /// Whether every pinned text is that of some criterion, as after a spec was moved.
+    pub(crate) fn are_all_among(&self, hashes: &HashSet<&str>) -> bool {
+        self.own.values().all(|pins| pins.iter().any(|pin| hashes.contains(&*pin.hash)))
     }
 
     pub(crate) fn is_empty(&self) -> bool {

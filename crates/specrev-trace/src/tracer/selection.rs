@@ -4,15 +4,17 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use specrev_core::Dialect;
+use specrev_core::{Dialect, path};
 use specrev_project::config::{Config, ConfigChoice};
 use specrev_project::load::{self, Disk, Filter, Target};
 use specrev_project::store::lockfile::Lockfile;
 use specrev_project::{Failure, Status};
 
-use super::Tracer;
+use super::{Tracer, criteria_of};
+use crate::criteria::archive::ArchivedDelta;
 use crate::criteria::pins::Pins;
 use crate::execution::settings::Flags;
+use crate::execution::tree;
 
 /// At least one spec, all of one project. Journals store it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -24,6 +26,9 @@ pub struct Selection {
     /// The documents that a search of a folder found, and that have no criteria.
     #[serde(default)]
     pub without_criteria: Vec<String>,
+    /// The folders that were named, as paths in the project.
+    #[serde(default)]
+    folders: Vec<String>,
 }
 
 impl Selection {
@@ -41,6 +46,9 @@ impl Selection {
             paths.iter().map(|it| Some(&**it)).collect()
         };
         let (mut targets, mut without_criteria) = (Vec::<Target>::new(), Vec::new());
+        let named_folders = paths.iter().filter(|path| path.is_dir());
+        let mut folders: Vec<_> =
+            named_folders.filter_map(|it| Some(load::locate(it).ok()?.1)).collect();
         for argument in arguments {
             let found = match load::resolve(argument, dialect) {
                 Ok(target) => vec![target],
@@ -54,6 +62,7 @@ impl Selection {
                     if found.is_empty() {
                         return Err(failure);
                     }
+                    folders.push(load::locate(folder)?.1);
                     let (with, without): (Vec<_>, Vec<_>) = found.into_iter().partition(|it| it.1);
                     without_criteria.extend(without.into_iter().map(|(target, _)| target.path));
                     with.into_iter().map(|(target, _)| target).collect()
@@ -81,7 +90,7 @@ impl Selection {
             return Err(Failure::new(Status::Fail, message, help));
         }
         without_criteria.retain(|path| targets.iter().all(|target| target.path != *path));
-        Ok(Self { target: targets.remove(0), others: targets, without_criteria })
+        Ok(Self { target: targets.remove(0), others: targets, without_criteria, folders })
     }
 
     /// They are all in the project of the first, even if that has moved.
@@ -92,6 +101,38 @@ impl Selection {
 
     pub fn load(&self, choice: &ConfigChoice, flags: &Flags) -> Result<Vec<Tracer>, Failure> {
         load_all(self.targets(), &Config::load(&self.target.root, choice)?, flags)
+    }
+
+    /// A problem for each spec in the named folders that has pins and is gone. With `accept`, its
+    /// pins are dropped instead.
+    pub(crate) fn deleted_specs(
+        &self,
+        tracers: &[Tracer],
+        accept: bool,
+    ) -> Result<Vec<String>, Failure> {
+        let (root, mut problems) = (&self.target.root, Vec::new());
+        let lock = Lockfile::read(root)?;
+        let is_gone = |spec: &&str| {
+            self.folders.iter().any(|folder| path::is_within(spec, folder))
+                && !root.join(spec).exists()
+        };
+        let gone: Vec<&str> = Pins::specs(&lock).filter(is_gone).collect();
+        if gone.is_empty() {
+            return Ok(problems);
+        }
+        let deltas = ArchivedDelta::all(root, &tree::paths(root, &[])?);
+        let hashes = criteria_of(tracers).map(|(_, criterion)| criterion.hash.as_str()).collect();
+        for spec in gone.into_iter().filter(|spec| deltas.iter().all(|it| it.change != *spec)) {
+            if accept {
+                Pins::drop_all(root, spec)?;
+            } else if !Pins::read(&lock, spec, &[])?.are_all_among(&hashes) {
+                problems.push(format!(
+                    "`{}` has pinned criteria, and is gone; put it back, or trace its folder with `--accept`",
+                    self.target.shown(spec)
+                ));
+            }
+        }
+        Ok(problems)
     }
 
     /// Says which spec was taken, if the user named none.

@@ -287,6 +287,16 @@ fn review_critique_and_gate_hand_their_requests_to_the_caller() {
 }
 
 #[test]
+fn the_caller_is_asked_for_mutants_and_a_proof_needs_a_way_to_prove() {
+    let sandbox = crate::trace::project();
+    let peer = &mut connect(&sandbox, &[]);
+    let asked = call(peer, "trace", json!({"spec": "spec.md", "mode": "mutate"}), "waiting");
+    assert_eq!(asked["requests"][0]["role"], "mutator");
+    let refused = call(peer, "trace", json!({"spec": "spec.md", "require_proof": true}), "error");
+    assert_says(&refused["error"], "no proof to require");
+}
+
+#[test]
 fn the_caller_cannot_consent_to_level_nine() {
     let shed = Shed::new();
     let peer = &mut connect(&shed.sandbox, &[]);

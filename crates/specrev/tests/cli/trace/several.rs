@@ -45,6 +45,24 @@ fn a_document_without_criteria_is_listed_if_found_and_fails_if_named() {
 }
 
 #[test]
+fn a_pinned_spec_may_be_moved_but_not_deleted_unnoticed() {
+    let sandbox = two_specs();
+    sandbox.run_json(&["trace", "specs", "--accept"]).ended("pass", 0);
+    sandbox.commit("Pin");
+    sandbox.git(&["mv", "specs/late.md", "specs/overdue.md"]);
+    sandbox.run_json(&["trace", "specs"]).ended("pass", 0);
+    sandbox.git(&["rm", "-q", "-f", "specs/overdue.md"]);
+    for flags in [&["trace", "specs"][..], &["trace", "specs", "--verify"]] {
+        assert_says(
+            &sandbox.run_json(flags).ended("fail", 1)["problems"],
+            "`specs/late.md` has pinned",
+        );
+    }
+    sandbox.run_json(&["trace", "specs", "--accept"]).ended("pass", 0);
+    sandbox.run_json(&["trace", "specs"]).ended("pass", 0);
+}
+
+#[test]
 fn one_specs_gap_does_not_fail_anothers_record() {
     let sandbox = two_specs();
     sandbox.edit("test_fees.py", "covers: AC-2", "");
