@@ -21,6 +21,7 @@ pub(crate) const GRAMMAR: Grammar = Grammar {
             || path::ends_with(file, "conductor/workflow.md")
             || path::ends_with(path::parent(file), "conductor/code_styleguides")
     },
+    is_plan: |file| path::name(file) == "plan.md",
     gather: |track, files, project| {
         let all = GRAMMAR.main_files.iter().map(|name| path::join(track, name));
         *files = all.filter(|file| files.contains(file) || project.exists(file)).collect();

@@ -37,6 +37,10 @@ pub(crate) struct Grammar {
     pub borrows: fn(spec: &str, file: &str) -> bool,
     /// Whether a file says how to build what the spec's other files ask for.
     pub is_plan: fn(file: &str) -> bool,
+    /// Where a file states criteria that are no items, and that only a reader can check.
+    pub unlisted_criteria: fn(&Document) -> Vec<usize>,
+    /// Whether a byte is in a record of how the work went, which obliges nothing.
+    pub is_in_record: fn(&Document, at: usize) -> bool,
     /// Whether a runner runs the criteria themselves, so that no test need claim them.
     pub criteria_are_tests: bool,
     /// Whether the dialect's own tool marks this spec as the one that is being worked on.
@@ -75,6 +79,8 @@ impl Grammar {
         has_loose_parts: false,
         borrows: |_, _| false,
         is_plan: |_| false,
+        unlisted_criteria: |_| Vec::new(),
+        is_in_record: |_, _| false,
         criteria_are_tests: false,
         is_active: |_, _| false,
         ids_have_gaps: false,

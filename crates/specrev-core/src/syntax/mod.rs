@@ -7,6 +7,7 @@ mod blank;
 mod block;
 mod builder;
 mod cells;
+mod elements;
 pub(crate) mod feature;
 mod fences;
 mod html;

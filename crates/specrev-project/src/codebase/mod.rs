@@ -21,7 +21,7 @@ const MOST_BYTES: u64 = 2_000_000;
 #[rustfmt::skip]
 const NOT_CODE: &[&str] = &[
     "adoc", "baseline", "csv", "docx", "gif", "ico", "jpeg", "jpg", "lock", "log", "map", "pdf", "png",
-    "rst", "sum", "svg", "txt", "webp",
+    "rst", "sum", "svg", "tsbuildinfo", "txt", "webp",
 ];
 
 /// The work tree, less what git ignores, secret files, links and what the config excludes.

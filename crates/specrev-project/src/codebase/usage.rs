@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 use regex::Regex;
+use specrev_core::path;
 
 use super::{Codebase, is_code};
 use crate::snapshot::File;
@@ -42,10 +43,10 @@ pub fn defined_name(line: &str) -> Option<&str> {
     static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z_]\w*"));
     /// A method of a class, in the languages that have no keyword for one.
     static METHOD: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"^\s+(?:[\w<>\[\],?]+ +)*(\w+)\([^;=]*\)[^;=()]*\{\s*$"));
+        LazyLock::new(|| pattern(r"^\s+(?:[\w<>\[\],?]+ +)*(\w+)\((?:[^;=]|= )*\)[^;=()]*\{\s*$"));
     const MOST_WORDS: usize = 10;
-    const STATEMENTS: [&str; 8] =
-        ["if", "for", "while", "switch", "match", "catch", "return", "else"];
+    const STATEMENTS: [&str; 10] =
+        ["if", "for", "while", "switch", "match", "catch", "return", "else", "new", "await"];
     let mut names = NAME.find_iter(line).take(MOST_WORDS).peekable();
     let opening = names.peek()?.as_str();
     let defined = names.filter(|name| DEFINING.is_match(&line[..name.start()])).last();
@@ -57,6 +58,8 @@ pub fn defined_name(line: &str) -> Option<&str> {
         }
         Some(name) => Some(name.as_str()),
         None if STATEMENTS.contains(&opening) => None,
+        // A call that is given a function.
+        None if line.contains("function(") || line.contains("function (") => None,
         None => Some(METHOD.captures(line)?.get(1)?.as_str()),
     }
 }
@@ -84,6 +87,20 @@ impl Codebase {
     }
 }
 
+/// Whether a line defines the name that stands after its `opening`. A local variable does not count.
+fn is_defined(file: &str, line: &str, opening: &str, name: &str) -> bool {
+    /// The languages in which no keyword stands before a method.
+    const WITH_BARE_METHODS: [&str; 11] =
+        ["cc", "cjs", "cpp", "cs", "dart", "java", "js", "jsx", "mjs", "ts", "tsx"];
+    if DEFINING.is_match(opening) {
+        let is_inner = opening.starts_with(char::is_whitespace) && opening.trim() == "const";
+        return !is_inner || !name.contains(char::is_lowercase);
+    }
+    line[opening.len() + name.len()..].starts_with('(')
+        && path::extension(file).is_some_and(|it| WITH_BARE_METHODS.contains(&it))
+        && defined_name(line) == Some(name)
+}
+
 /// The names that one file holds, by their index, each with its first definition there.
 fn uses<'a>(
     finder: &AhoCorasick,
@@ -102,7 +119,9 @@ fn uses<'a>(
         let definition: &mut Option<_> = uses.entry(found.pattern().as_usize()).or_default();
         let near = &before[before.ceil_char_boundary(before.len().saturating_sub(REACH))..];
         let opening = near.rsplit('\n').next().unwrap_or_default();
-        if definition.is_none() && DEFINING.is_match(opening) {
+        let closing = after[..after.floor_char_boundary(REACH)].lines().next().unwrap_or_default();
+        let line = &text[found.start() - opening.len()..found.end() + closing.len()];
+        if definition.is_none() && is_defined(file, line, opening, &text[found.range()]) {
             let rest = text[found.start() - opening.len()..].lines().next().unwrap_or_default();
             // Half a secret would not be recognised, so the line is masked before it is cut.
             let masked = outbound::mask(rest.trim());
@@ -111,4 +130,28 @@ fn uses<'a>(
         }
     }
     uses
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_method_is_a_definition_and_a_local_or_a_call_is_not() {
+        let finder = AhoCorasick::new(["renew", "RENEW"]).unwrap();
+        for (file, line, is_definition) in [
+            ("a.ts", "export const renew = 1;", true),
+            ("a.rs", "    const RENEW: u8 = 1;", true),
+            ("a.ts", "  renew(query: Query = {}): Promise<Loan> {", true),
+            ("A.java", "    public Loan renew(long id) throws Late {", true),
+            ("a.ts", "    const renew = vi.fn();", false),
+            ("a.js", "  renew('a', function() {", false),
+            ("a.js", "  renew('a', () => {", false),
+            ("A.java", "    new renew() {", false),
+            ("A.kt", "    renew(loan) {", false),
+        ] {
+            let found = uses(&finder, file, line);
+            assert_eq!(found.values().any(Option::is_some), is_definition, "{line}");
+        }
+    }
 }

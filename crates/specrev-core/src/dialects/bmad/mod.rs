@@ -21,6 +21,7 @@ pub(crate) const GRAMMAR: Grammar = Grammar {
             || ["bmad/bmm/", "bmad/core/", "web-bundles/"].iter().any(|top| file.starts_with(top))
     },
     is_by_product: layout::is_record,
+    is_in_record: story::is_in_record,
     gather: layout::gather,
     read,
     is_false_alarm,

@@ -23,6 +23,7 @@ pub(crate) const GRAMMAR: Grammar = Grammar {
     ids_have_gaps: true,
     borrows: |spec, file| phase_folder(spec).is_some_and(|phase| !path::is_within(file, phase)),
     is_plan,
+    unlisted_criteria: plan::criteria,
     gather,
     resolve,
     read,

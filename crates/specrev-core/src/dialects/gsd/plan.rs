@@ -38,6 +38,24 @@ pub(super) fn is_finished(file: &str, project: &dyn Project) -> bool {
         || project.list(path::parent(file)).iter().any(is_own)
 }
 
+/// Where each of a plan's `truths` starts, and each entry of its lists of criteria.
+pub(super) fn criteria(file: &Document) -> Vec<usize> {
+    let must_haves = file.fields().ok().and_then(|it| it.fields.get("must_haves"));
+    let truths = must_haves.into_iter().flat_map(|it| it.list("truths"));
+    let mut starts: Vec<usize> = truths.map(|truth| truth.span.start).collect();
+    for element in file.elements().into_iter().filter(|it| it.name.ends_with("_criteria")) {
+        let mut at = element.span.start;
+        for line in file.source().text()[element.span].split_inclusive('\n') {
+            let mark = line.split_whitespace().next().unwrap_or_default();
+            if matches!(mark, "-" | "*") || mark.ends_with('.') && text::digits(mark) > 0 {
+                starts.push(at);
+            }
+            at += line.len();
+        }
+    }
+    starts
+}
+
 fn inside<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
     text.split_once(&format!("<{tag}>"))?.1.split("</").next()
 }
