@@ -197,6 +197,14 @@ impl Run<'_> {
         Ok(self.settle(&[ask])?.swap_remove(0)?)
     }
 
+    /// The valid answer that a request has had already. Nothing is sent.
+    pub fn recorded_answer<T>(&self, ask: &Ask<'_, T>) -> Result<Option<T>, Failure> {
+        Ok(match self.state_of(ask, &HashMap::new())? {
+            RequestState::Settled(outcome) => outcome.ok(),
+            RequestState::Unanswered(_) => None,
+        })
+    }
+
     /// Asks in parallel. There is an outcome for each request, in order.
     pub fn ask<T>(
         &mut self,

@@ -55,9 +55,13 @@ pub(super) fn add_config(plan: &mut Plan<'_>, dialects: &[Detected]) -> Result<(
             [only] if only.folder.is_empty() => (only.command.as_str(), String::new()),
             _ => ("", runner::as_toml(&suites)),
         };
+        // A feature file has no sections to require.
+        let mut with_sections =
+            dialects.iter().map(|it| it.dialect).filter(|it| !it.criteria_are_tests());
+        let main = if dialects.is_empty() { Some(Dialect::PLAIN) } else { with_sections.next() };
         let facts = json!({
             "dialects": dialects,
-            "main": dialects.first().map_or(Dialect::PLAIN, |first| first.dialect),
+            "main": main,
             "test_command": test_command,
             "suites": suites,
         });

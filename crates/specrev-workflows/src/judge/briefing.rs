@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
-use specrev_core::{Document, Fact, Finding, Source, hash, path};
+use specrev_core::{Document, Fact, Finding, Source, hash};
 use specrev_project::config::Config;
 use specrev_project::load::Target;
 use specrev_project::outbound::{FileReader, Withheld};
@@ -21,9 +21,12 @@ pub(crate) struct OfflinePass {
     pub findings: Vec<Finding>,
     /// A line each for the spec's IDs, terms, actors and quantities.
     pub(super) index: Vec<String>,
-    /// The files that the spec inherits, with what is no longer in force blanked.
+    /// The files that the spec inherits or borrows, with what does not hold for it blanked.
     #[serde(default)]
     pub(super) inherited: Vec<Source>,
+    /// Whether those files are borrowed from another spec, and are not earlier versions.
+    #[serde(default)]
+    pub(super) borrows: bool,
     /// The plans that are to build the spec's other files.
     #[serde(default)]
     pub(super) plans: Vec<String>,
@@ -45,15 +48,15 @@ impl OfflinePass {
         ];
         let index = lists.into_iter().filter_map(index_line).collect();
         let read = spec.documents().iter().map(|document| document.source());
-        let inherited = read.filter(|source| {
-            !target.dialect.has_loose_parts() && !path::is_within(source.path(), &target.path)
-        });
+        let inherited: Vec<Source> =
+            read.filter(|file| !target.dialect.owns(&target.path, file.path())).cloned().collect();
+        let borrows = target.dialect.has_loose_parts() && !inherited.is_empty();
         let mut plans: Vec<_> =
             target.files.iter().filter(|file| target.dialect.is_plan(file)).cloned().collect();
         if plans.len() == target.files.len() {
             plans.clear();
         }
-        Ok(Self { summary, findings, index, inherited: inherited.cloned().collect(), plans })
+        Ok(Self { summary, findings, index, inherited, borrows, plans })
     }
 }
 
@@ -109,10 +112,20 @@ impl Briefing {
         })
     }
 
-    /// The spec's files, without the inherited text that a later version replaced.
+    /// The spec's files, without the inherited or borrowed text that does not hold for it.
     pub(super) fn in_force(&self) -> impl Iterator<Item = &Source> {
         let inherited = |path| self.survey.inherited.iter().find(|file| file.path() == path);
         self.sources.iter().map(move |source| inherited(source.path()).unwrap_or(source))
+    }
+
+    /// Whether a file is another spec's, of which only this one's part is shown.
+    pub(super) fn borrows(&self, file: &str) -> bool {
+        self.survey.borrows && self.survey.inherited.iter().any(|it| it.path() == file)
+    }
+
+    /// Whether one of the spec's files is shown only for the sake of the others.
+    pub(super) fn is_context(&self, file: &str) -> bool {
+        self.borrows(file) || self.focus.as_ref().is_some_and(|focus| focus != file)
     }
 
     /// Every file that a finding may quote.

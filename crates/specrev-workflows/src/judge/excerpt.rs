@@ -18,6 +18,8 @@ const MOST_COUNTED_TERMS: usize = 4;
 
 pub(super) struct Passages<'a> {
     sources: Vec<&'a Source>,
+    /// How many of them, from the first, are the spec's. The rest only go with it.
+    spec_files: usize,
     /// They cover every byte, in order.
     all: Vec<Passage>,
     /// High for a term that few passages have.
@@ -66,7 +68,18 @@ impl<'a> Passages<'a> {
             *rarity.entry(term.clone()).or_default() += 1.0;
         }
         rarity.values_mut().for_each(|count| *count = (all.len() as f64 / *count).ln());
-        Self { sources, all, rarity, outline: outline(&headings, room / 8) }
+        let outline = outline(&headings, room / 8);
+        Self { spec_files: sources.len(), sources, all, rarity, outline }
+    }
+
+    /// As [`Self::of`], with documents that are shown only where they bear closely on a place.
+    pub(super) fn with_context(spec: Vec<&'a Source>, context: Vec<&'a Source>, room: u64) -> Self {
+        Self { spec_files: spec.len(), ..Self::of([spec, context].concat(), room) }
+    }
+
+    /// Whether any of these passages is from a document that only goes with the spec.
+    pub(super) fn has_context(&self, chosen: &[usize]) -> bool {
+        chosen.iter().any(|&index| self.all[index].file >= self.spec_files)
     }
 
     /// The passages of each part. Every passage is in one part as its own, and may be in others.
@@ -116,7 +129,20 @@ impl<'a> Passages<'a> {
         let neighbours =
             quoted.iter().flat_map(|&index| [index.saturating_sub(1), last.min(index + 1)]);
         let order = quoted.iter().copied().chain(neighbours).chain(self.by_relevance(&wanted));
-        self.fill(0..0, order.collect(), room)
+        let said: BTreeSet<String> = places.iter().flat_map(|place| terms(&place.quote)).collect();
+        let belongs = |&index: &usize| {
+            let passage = &self.all[index];
+            passage.file < self.spec_files || is_quoted(passage) || self.is_close(passage, &said)
+        };
+        self.fill(0..0, order.filter(belongs).collect(), room)
+    }
+
+    /// Whether a passage shares two terms with these that few other passages have.
+    fn is_close(&self, passage: &Passage, wanted: &BTreeSet<String>) -> bool {
+        let count = self.all.len() as f64;
+        let least_rarity = (count / (count / 50.0).max(4.0)).ln();
+        let shared = passage.terms.intersection(wanted);
+        shared.filter(|term| self.rarity[*term] >= least_rarity).count() >= 2
     }
 
     /// The chosen passages as a prompt shows them, with a mark for each gap.
@@ -131,7 +157,8 @@ impl<'a> Passages<'a> {
                 text.push_str(&source.text()[span]);
             }
             text.push_str(if shown_to < source.text().len() { GAP } else { "" });
-            enclose("spec", source.path(), &without_images(&text))
+            let kind = if self.has_context(chosen) { "context" } else { "spec" };
+            enclose(kind, source.path(), &without_images(&text))
         };
         chosen.chunk_by(same_file).map(of_file).collect()
     }
@@ -223,6 +250,19 @@ mod tests {
         for text in [&texts[0], &texts[texts.len() - 1]] {
             assert!(text.contains("within 3 days") && text.contains("never refunded"), "{text}");
         }
+    }
+
+    #[test]
+    fn a_document_beside_the_spec_is_shown_as_context_and_only_where_it_bears() {
+        let spec = Source::new("a.md", "Deposits are refunded in cash.\n");
+        let epics =
+            Source::new("b.md", "## A\n\nA deposit is never refunded.\n\n## B\n\nCash is blue.\n");
+        let passages = Passages::with_context(vec![&spec], vec![&epics], 4000);
+        let place = spec.location(spec.line_span(1));
+        let text = passages.text(&passages.around(&[&place], BTreeSet::new(), 4000));
+        let (own, context) = text.split_once("<context-").unwrap();
+        assert!(own.starts_with("<spec-") && own.contains("in cash"), "{text}");
+        assert!(context.contains("never refunded") && !context.contains("blue"), "{text}");
     }
 
     #[test]

@@ -27,7 +27,7 @@ pub struct Extent {
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct WhatWasRead {
     pub code: CodeReport,
-    /// The principles and neighbouring documents that were sent.
+    /// The documents that were sent as context, such as principles.
     pub documents: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sweep: Option<SweepReport>,
@@ -57,7 +57,9 @@ impl Extent {
         briefing: &mut Briefing,
     ) -> Result<(Code, Option<Sweep>), Failure> {
         self.add_neighbours(run, target, config, briefing)?;
-        let spec = briefing.sources.clone();
+        let mut spec: Vec<Source> = briefing.in_force().cloned().collect();
+        // Where not all the leads fit, those of the files under review must.
+        spec.sort_by_key(|file| briefing.is_context(file.path()));
         let code = self.add_code(run, target, config, briefing, &spec)?;
         let sweep = if self.sweep { Sweep::of(run, target, briefing, config)? } else { None };
         Ok((code, sweep))

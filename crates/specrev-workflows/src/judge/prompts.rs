@@ -81,11 +81,12 @@ impl Briefing {
         batches.iter().zip(1..).map(request).collect()
     }
 
-    /// The principles and neighbouring documents that a prompt holds, and those that did not fit.
+    /// The documents that a prompt holds beside what is under review, and those that did not fit.
     pub(crate) fn documents_in(&self, prompt: &str) -> (Vec<String>, Option<String>) {
         let principles = self.principles.iter().map(|file| ("principles", file));
         let all = principles.chain(self.neighbours.iter().map(|file| ("context", file)));
-        let (mut sent, mut left_out) = (Vec::new(), Vec::new());
+        let context = self.sources.iter().map(Source::path).filter(|file| self.is_context(file));
+        let (mut sent, mut left_out) = (Vec::from_iter(context.map(str::to_owned)), Vec::new());
         for (kind, file) in all {
             let is_sent = prompt.contains(&enclose_files(kind, [file]));
             if is_sent { &mut sent } else { &mut left_out }.push(file.path().to_owned());
@@ -166,6 +167,7 @@ impl Briefing {
             "outline": part.map(|(_, outline)| outline),
             "focus": focus,
             "inherited": self.survey.inherited.iter().map(Source::path).collect::<Vec<_>>(),
+            "borrows": self.survey.borrows,
             "plans": self.survey.plans,
             "principles": fits(&principles, 5).then_some(principles),
             "neighbours": neighbours,

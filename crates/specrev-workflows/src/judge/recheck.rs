@@ -143,10 +143,11 @@ impl Recheck<'_> {
         };
         let names_code = self.has_leads && edit.written.iter().any(|line| line.quote.contains('`'));
         let lead_tokens = if names_code { LEAD_TOKENS.min(room.left_beside(0) / 8) } else { 0 };
-        let text = |passages: &str| {
+        let text = |passages: &str, has_context: bool| {
             let facts = json!({
                 "change": change,
                 "passages": passages,
+                "has_context": has_context,
                 "leads": briefing.code.shown(lead_tokens)?,
                 "folder": code.whereabouts().map(|it| it["folder"].clone()),
                 "touched": shown(&touched),
@@ -159,13 +160,14 @@ impl Recheck<'_> {
         let mut wanted = edit.written.clone();
         wanted.extend(touched.iter().flat_map(|&index| carried[index].places.clone()));
         let needed: u64 = wanted.iter().map(|place| estimate_tokens(&place.quote)).sum();
-        let tokens = (needed + LEAST_CONTEXT_TOKENS.max(whole / 8)).min(room.for_spec(&text("")?)?);
-        let files = briefing.quotable().chain(&briefing.neighbours).collect();
-        let passages = Passages::of(files, tokens.max(CUTTING_ROOM));
+        let tokens =
+            (needed + LEAST_CONTEXT_TOKENS.max(whole / 8)).min(room.for_spec(&text("", true)?)?);
+        let (spec, context) = (briefing.in_force().collect(), briefing.beside().collect());
+        let passages = Passages::with_context(spec, context, tokens.max(CUTTING_ROOM));
         let chosen = passages.around(&wanted.iter().collect::<Vec<_>>(), BTreeSet::new(), tokens);
         let system = include_str!("../../prompts/judge/system.md");
         let system = render(system, &json!({"has_code": briefing.has_code()}))?;
-        Ok(Prompt::new(&system, "", &text(&passages.text(&chosen))?))
+        Ok(Prompt::new(&system, "", &text(&passages.text(&chosen), passages.has_context(&chosen))?))
     }
 }
 

@@ -74,7 +74,10 @@ impl Sweep {
             }
             let spec = target.parse(briefing.sources.clone(), &config.settings())?;
             let mut lines = spec.checklist();
-            lines.retain(|it| target.is_editable(&it.line.file));
+            lines.retain(|Checkpoint { line, .. }| {
+                target.is_editable(&line.file)
+                    || briefing.focus.is_none() && briefing.borrows(&line.file)
+            });
             let per_entry = lines.len().div_ceil(MOST_ENTRIES).max(1);
             let has_one_file = briefing.sources.len() == 1;
             let lines = lines.chunks(per_entry).map(|it| entry(it, has_one_file));
@@ -100,8 +103,12 @@ impl Sweep {
             let lines: Vec<String> =
                 (1..).zip(entries).map(|(at, it)| format!("e{at} {it}")).collect();
             let list = (!lines.is_empty()).then(|| enclose("list", "entries", &lines.join("\n")));
-            let facts =
-                json!({"list": list, "guidance": guidance, "has_code": briefing.code.is_read()});
+            let facts = json!({
+                "list": list,
+                "guidance": guidance,
+                "has_code": briefing.code.is_read(),
+                "has_tasks": entries.iter().any(|entry| entry.contains("(task")),
+            });
             let task = render(include_str!("../../prompts/judge/sweep.md"), &facts)?;
             briefing.whole(room, &[task]).map(|all| all.concat())
         };

@@ -72,7 +72,7 @@ pub(super) fn compare(
         };
         let again: Vec<String> =
             now.findings.iter().filter(is_repeat).map(|new| new.id.clone()).collect();
-        let is_in_scope = briefing.focus.as_ref().is_none_or(|focus| *focus == old.location.file);
+        let is_in_scope = old.locations().any(|place| input.target.is_in_focus(&place.file));
         if !again.is_empty() {
             since.open.extend(again);
         } else if !is_in_scope || now.dismissed.iter().any(|new| is_repeat(&new)) {

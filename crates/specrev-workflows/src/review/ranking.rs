@@ -25,11 +25,9 @@ pub(super) fn sift(claims: Vec<Claim>, input: &ReviewInput<'_>) -> Sifted {
         claims.into_iter().partition(|claim| !claim.places.is_empty());
     let (mut sifted, mut elsewhere) = (Sifted::default(), 0);
     for mut claim in placed {
-        // The place to change comes first, and must be one that is under review.
-        let is_under_review =
-            |file: &String| target.is_in_focus(file) && target.files.contains(file);
-        claim.places.sort_by_key(|place| !is_under_review(&place.file));
-        let is_wanted = target.is_in_focus(&claim.places[0].file)
+        // The place to change comes first. It may be in any of the spec's files, but not in a principle.
+        claim.places.sort_by_key(|place| !target.files.contains(&place.file));
+        let is_wanted = claim.places.iter().any(|place| target.is_in_focus(&place.file))
             && change.as_ref().is_none_or(|change| change.concerns(&claim));
         if !is_wanted {
             elsewhere += 1;
@@ -123,8 +121,8 @@ pub(super) fn assign_owners(
         let file = input.target.shown(&place.file);
         finding.owner = Some(if let Some(hora) = &input.hora {
             hora.stage_for(finding, extras.get(&finding.id)).to_string()
-        } else if let Some(section) = document.and_then(|it| it.section_at(place.span.start)) {
-            format!("{file} § {}", section.title)
+        } else if let Some(part) = document.and_then(|it| it.part_at(place.span.start)) {
+            format!("{file} § {part}")
         } else {
             file
         });

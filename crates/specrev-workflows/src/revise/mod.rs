@@ -8,6 +8,7 @@
 
 mod author;
 mod draft;
+mod elsewhere;
 mod ledger;
 pub(crate) mod own_prompt;
 pub mod questions;
@@ -27,6 +28,7 @@ use specrev_run::model::Effort;
 use specrev_run::{Audience, Ending, Halt, Run, Site, Workflow};
 
 use self::draft::Draft;
+pub use self::elsewhere::OtherFile;
 pub use self::ledger::{
     ChosenEntry, ChosenOutcome, Ledger, LedgerEntry, QuestionEntry, QuestionStatus,
 };
@@ -105,6 +107,9 @@ pub struct Detail {
     /// Whether the run was given its work, and did not read the whole spec.
     #[serde(skip)]
     pub is_chosen: bool,
+    /// The files that open findings quote, and that this run could not edit.
+    #[serde(skip)]
+    pub other_files: Vec<OtherFile>,
     #[serde(flatten)]
     pub ledger: Ledger,
     #[serde(flatten)]
@@ -116,6 +121,7 @@ pub struct Detail {
 impl HasPaths for Detail {
     fn visit_paths(&mut self, visit: Visit<'_>) {
         self.read.visit_paths(visit);
+        self.other_files.iter_mut().for_each(|other| visit(&mut other.file));
         self.ledger.entries_mut().flat_map(|entry| &mut entry.file).for_each(visit);
     }
 }
@@ -153,7 +159,7 @@ impl Workflow for Revise {
 
     fn drive(&self, run: &mut Run<'_>) -> Ending<Detail> {
         let Self { target, options } = self;
-        run.announce(&format!("Revising {}{}", target.absolute().display(), target.chosen.aside()));
+        run.announce(&format!("Revising {}", target.introduced()));
         let unrevised = |failure: Failure, briefing: Option<&Briefing>, findings: &[Finding]| {
             let results = Results {
                 briefing: briefing.cloned(),
@@ -218,8 +224,9 @@ impl Revise {
         let Results { briefing, findings, ledger, saved, read } = results;
         let spec = self.target.absolute().display().to_string();
         let is_chosen = !matches!(self.options.start, Start::Reading);
-        let mut report =
-            Report::new(Self::COMMAND, status, Detail { spec, is_chosen, ledger, saved, read });
+        let other_files = elsewhere::open_in(self, &ledger, &findings);
+        let detail = Detail { spec, is_chosen, other_files, ledger, saved, read };
+        let mut report = Report::new(Self::COMMAND, status, detail);
         report.findings = findings;
         if let Some(briefing) = briefing {
             briefing.describe(&mut report);

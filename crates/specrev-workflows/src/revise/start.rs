@@ -77,14 +77,11 @@ impl Start {
             names => names.iter().any(|name| is_named(finding, name)),
         };
         let mut found: Vec<(PastReview, Vec<Finding>)> = Vec::new();
-        for review in reviews(cwd, run)? {
+        for review in reviews(cwd, run, spec.as_ref())? {
             if found.first().is_some_and(|(first, _)| first.run.id() != review.run.id()) {
                 break;
             }
-            let Target { root, path, .. } = &review.target;
-            if spec.as_ref().is_none_or(|spec| (&spec.root, &spec.path) == (root, path))
-                && let Some(outcome) = review.outcome()
-            {
+            if let Some(outcome) = review.outcome() {
                 found.push((review, outcome.findings.into_iter().filter(is_wanted).collect()));
             }
         }
@@ -191,14 +188,39 @@ impl Start {
     }
 }
 
-fn reviews(cwd: &Path, run: Option<&str>) -> Result<Vec<PastReview>, Failure> {
-    let Some(name) = run.filter(|name| *name != LAST) else { return PastReview::all(cwd) };
+/// The reviews in the run that is named, or else all, latest first. With `spec`, only its own.
+fn reviews(
+    cwd: &Path,
+    run: Option<&str>,
+    spec: Option<&Target>,
+) -> Result<Vec<PastReview>, Failure> {
+    let Some(name) = run.filter(|name| *name != LAST) else {
+        let mut all = PastReview::all(cwd)?;
+        all.retain(|review| spec.is_none_or(|spec| is_of(review, spec)));
+        return Ok(all);
+    };
     let run = PastRun::named(cwd, name)?;
     if run.command() != Review::COMMAND {
         let message = format!("run {} is a `{}`, and not a review", run.id(), run.command());
         return Err(mistake(message, "name a review; to apply a dry run, use `--apply`"));
     }
-    Ok(PastReview::in_run(run))
+    Ok(match spec {
+        Some(spec) => reviews_of(spec, run),
+        None => PastReview::in_run(run),
+    })
+}
+
+fn is_of(review: &PastReview, spec: &Target) -> bool {
+    (&review.target.root, &review.target.path) == (&spec.root, &spec.path)
+}
+
+/// A run's review of this spec. Failing that, those that read it as one of another's files, as a
+/// design's review reads its plan.
+fn reviews_of(spec: &Target, run: PastRun) -> Vec<PastReview> {
+    let (own, mut others): (Vec<_>, Vec<_>) =
+        PastReview::in_run(run).into_iter().partition(|review| is_of(review, spec));
+    others.retain(|it| it.target.root == spec.root && it.target.files.contains(&spec.path));
+    if own.is_empty() { others } else { own }
 }
 
 /// The spec that a reply names. A file that has travelled may not choose just any file to be edited.
@@ -237,9 +259,8 @@ pub(super) fn findings(
     run: &str,
     ids: &[String],
 ) -> Result<Vec<Finding>, Failure> {
-    let reviews = PastReview::in_run(PastRun::named(&target.root, run)?);
-    let own = reviews.iter().filter(|review| review.target.path == target.path);
-    let all = own.filter_map(PastReview::outcome).flat_map(|outcome| outcome.findings);
+    let reviews = reviews_of(target, PastRun::named(&target.root, run)?);
+    let all = reviews.iter().filter_map(PastReview::outcome).flat_map(|outcome| outcome.findings);
     Ok(all.filter(|finding| ids.contains(&finding.id)).collect())
 }
 

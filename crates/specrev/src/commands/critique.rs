@@ -226,7 +226,7 @@ impl Body for Detail {
             .map(|it| format!("{}: {}", it.id, render::counted(it.blockers, "blockers")));
         blocks.extend(list("From children, and not counted", children));
         if detail.code.access.is_some() {
-            blocks.push(super::reading::code(&detail.code));
+            blocks.push(super::reading::code(&detail.code, verbose));
         }
         if verbose {
             let dropped = detail.dropped.iter().map(|it| {

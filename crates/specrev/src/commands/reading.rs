@@ -45,7 +45,7 @@ pub(super) fn what_was_read(read: &WhatWasRead, verbose: bool) -> Vec<Block<'sta
     if !read.documents.is_empty() {
         blocks.push(Block::Field("Sent with it", read.documents.join(", ")));
     }
-    blocks.push(code(&read.code));
+    blocks.push(code(&read.code, verbose));
     if let Some(sweep) = &read.sweep
         && verbose
         && !sweep.unaccounted.is_empty()
@@ -55,13 +55,14 @@ pub(super) fn what_was_read(read: &WhatWasRead, verbose: bool) -> Vec<Block<'sta
     blocks
 }
 
-pub(super) fn code(code: &CodeReport) -> Block<'static> {
+pub(super) fn code(code: &CodeReport, verbose: bool) -> Block<'static> {
+    const MOST_LISTED: usize = 3;
     let how = match (code.status, code.access) {
         (CodeStatus::Off, _) => "not read".to_owned(),
         (CodeStatus::Absent, _) => "the project has none yet".to_owned(),
         (_, None) => "none was sent".to_owned(),
         (_, Some(Access::LeadsOnly)) => {
-            "read without look-ups, as only the program's leads could be sent".to_owned()
+            "read through the program's leads, without look-ups".to_owned()
         }
         (_, Some(Access::OwnTools)) if code.look_ups == 0 => {
             "open to the host's own tools".to_owned()
@@ -70,10 +71,11 @@ pub(super) fn code(code: &CodeReport) -> Block<'static> {
             format!("read, with {}", counted(code.look_ups, "look-ups"))
         }
     };
-    let files = if code.files.is_empty() {
-        String::new()
-    } else {
-        format!("; sent or quoted: {}", code.files.join(", "))
+    let files = match code.files.len() {
+        0 => String::new(),
+        1..=MOST_LISTED => format!("; sent or quoted: {}", code.files.join(", ")),
+        _ if verbose => format!("; sent or quoted:\n{}", code.files.join("\n")),
+        many => format!("; sent or quoted: {many} files, which `-v` lists"),
     };
     Block::Field("Code", how + &files)
 }

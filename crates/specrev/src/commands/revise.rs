@@ -6,7 +6,7 @@ use specrev_core::{Finding, Severity};
 use specrev_project::{Failure, NextStep, Status, files, paths};
 use specrev_run::RunReport;
 use specrev_workflows::revise::{
-    ChosenEntry, Commit, Detail, Ledger, LedgerEntry, LoopKind, Options, QuestionEntry,
+    ChosenEntry, Commit, Detail, Ledger, LedgerEntry, LoopKind, Options, OtherFile, QuestionEntry,
     QuestionStatus, Revise, Start,
 };
 
@@ -167,7 +167,7 @@ impl Body for Detail {
     }
 
     fn next_steps(report: &RunReport<Self>, run: &str) -> Vec<NextStep> {
-        let Self { spec, ledger, saved, is_chosen, .. } = &report.detail;
+        let Self { spec, ledger, saved, is_chosen, other_files, .. } = &report.detail;
         let has_edits = saved.diff.as_ref().is_some_and(|diff| !diff.is_empty());
         let mut steps = Vec::new();
         if saved.dry_run && has_edits {
@@ -183,6 +183,16 @@ impl Body for Detail {
                 ),
                 next_step("Or write them to a file for the owner", &["questions"]),
             ]);
+        }
+        for OtherFile { file, review, ids } in other_files {
+            let (mut command, ids) = (vec!["revise", file], ids.join(","));
+            if let Some(review) = review {
+                command.extend(["--from", review, "--only", &ids]);
+            }
+            steps.push(next_step(
+                "Fix what is open in a file that this run could not edit",
+                &command,
+            ));
         }
         if has_edits && !saved.dry_run {
             if *is_chosen {

@@ -20,6 +20,14 @@ fn action<'a>(report: &'a Value, file: &str) -> &'a Value {
 }
 
 #[test]
+fn no_sections_are_suggested_for_feature_files() {
+    let sandbox = Sandbox::repository(&[("features/holds.feature", "Feature: Holds\n")]);
+    sandbox.run_json(&["init"]).ended("clean", 0);
+    let config = sandbox.read("specrev.toml");
+    assert!(config.contains("gherkin") && !config.contains("required-sections"), "{config}");
+}
+
+#[test]
 fn the_config_names_the_dialect_and_every_example_in_it_is_valid() {
     let sandbox = project();
     let report = sandbox.run_json(&["init"]).ended("clean", 0);

@@ -1,19 +1,17 @@
 //! For each path and name that a spec cites: whether it exists, where it is defined, and which
 //! files use it. These are leads, not findings, as a missing name is usually yet to be built.
 
-use std::collections::HashSet;
-use std::sync::LazyLock;
+use std::collections::{HashMap, HashSet};
 
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 use specrev_core::{Source, path};
 use specrev_project::codebase::{self, Codebase, Usage};
-use specrev_project::pattern;
 use specrev_run::prompt::one_line;
+
+use super::cited::{Cited, cited, is_distinctive, is_file};
 
 /// The most that the leads take of a prompt.
 pub(super) const MOST_TOKENS: u64 = 9_000;
-const MOST_CITED: usize = 600;
 /// A name in more files than this is too common for a list of them to help.
 const MOST_USERS: usize = 30;
 const MOST_LISTED: usize = 10;
@@ -32,37 +30,56 @@ impl From<String> for Lead {
     }
 }
 
-/// In the order of their first mention.
-#[derive(Debug, Default, PartialEq)]
-struct Cited<'a> {
-    paths: Vec<&'a str>,
-    names: Vec<&'a str>,
-}
-
 pub(super) fn of(spec: &[Source], codebase: &Codebase) -> Vec<Lead> {
-    let Cited { paths, names } = cited(spec);
+    let Cited { paths, mut names, in_code } = cited(spec);
     let (mut present, mut missing) = (Vec::new(), Vec::new());
-    let mut mentioned: HashSet<&str> = HashSet::new();
-    for place in paths {
-        let files = codebase.select(place);
+    let mut users = Users::of(codebase);
+    for written in paths {
+        let (place, files) = select(written, codebase);
+        if spec.iter().any(|own| path::ends_with(own.path(), place)) {
+            continue;
+        }
         match files[..] {
-            [] => missing.push(missing_path(place, codebase)),
-            [file] if path::ends_with(file, place) => {
-                mentioned.insert(file);
+            [] if is_surely_path(written, codebase) => missing.push(missing_path(place, codebase)),
+            // Such as `findLoan/countLoans`.
+            [] => {
+                let is_new = |part: &&str| {
+                    is_distinctive(part) && !part.contains(['-', '.']) && !names.contains(part)
+                };
+                names.extend(place.split('/').filter(is_new).collect::<Vec<_>>());
+            }
+            [file] if path::ends_with(file, place) || path::ends_with(stem(file), place) => {
+                users.mentioned.insert(file);
                 present.push((place, file.to_owned()));
             }
             _ => present.push((place, format!("{} files", files.len()))),
         }
     }
+    // To name a class is to mention its file.
+    let is_class = |name: &&str| is_distinctive(name) || name.starts_with(char::is_uppercase);
+    let classes: HashSet<&str> = names.iter().copied().filter(is_class).collect();
+    users
+        .mentioned
+        .extend(codebase.paths().filter(|file| classes.contains(path::name(stem(file)))));
+
     let words: Vec<&str> = names.iter().copied().chain(present.iter().map(|it| it.0)).collect();
     let mut usages = codebase.usage(&words);
     let of_paths = usages.split_off(names.len());
 
     let (mut used, mut unused, mut common) = (Vec::new(), Vec::new(), Vec::new());
-    for (name, usage) in names.into_iter().zip(usages) {
+    for (name, mut usage) in names.into_iter().zip(usages) {
+        // What a test defines under the name of something real is a stand-in for it.
+        if usage.definitions.iter().any(|it| !is_test(it.file)) {
+            usage.definitions.retain(|it| !is_test(it.file));
+        }
         if usage.files.is_empty() {
-            unused.push(name.to_owned());
-        } else if usage.files.len() > MOST_USERS && usage.definitions.len() != 1 {
+            // In prose, a word such as GitHub is seldom meant as code.
+            if in_code.contains(name) || !name.starts_with(char::is_uppercase) {
+                unused.push(name.to_owned());
+            }
+        } else if usage.files.len() > MOST_USERS && usage.definitions.len() != 1
+            || usage.files.len() > MOST_LISTED && usage.definitions.is_empty() && !is_class(&name)
+        {
             common.push(format!("{name} ({})", usage.files.len()));
         } else {
             used.push((name, usage));
@@ -78,81 +95,48 @@ pub(super) fn of(spec: &[Source], codebase: &Codebase) -> Vec<Lead> {
     for ((place, found), usage) in present.into_iter().zip(of_paths) {
         let found = if found == place { String::new() } else { format!(" ({found})") };
         if (1..=MOST_USERS).contains(&usage.files.len()) {
-            let users = users(&usage.files, &mentioned);
+            let users = users.listed(&usage.files);
             leads.push(format!("{place}{found} exists, and is named in {users}").into());
         } else {
             plain.push(format!("{place}{found}"));
         }
     }
     leads.extend(listing("Paths that exist", &plain));
-    leads.extend(used.iter().map(|(name, usage)| name_lead(name, usage, &mentioned)));
+    leads.extend(used.iter().map(|(name, usage)| name_lead(name, usage, &users)));
     leads.extend(listing("Names that many files hold", &common));
     leads
 }
 
-/// Paths anywhere in the text. Names in code spans, and those in code blocks that are unlike words.
-fn cited(spec: &[Source]) -> Cited<'_> {
-    static PATH: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"(?:^|[\s`(\[])(?:\./)?((?:[\w.@-]+/)+(?:[\w.@-]*\w)?|[\w-]+(?:\.[\w-]+)*\.[a-z]{1,5}\b)",
-        )
-    });
-    static NAME: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"--[a-z][a-z0-9-]+|[A-Za-z_][A-Za-z0-9_]*(?:-[a-z][a-z0-9]*)*"));
-    let (mut cited, mut seen) = (Cited::default(), HashSet::new());
-    let mut in_blocks = Vec::new();
-    for source in spec {
-        let mut is_fenced = false;
-        for line in source.text().lines() {
-            if ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence)) {
-                is_fenced = !is_fenced;
-                continue;
-            }
-            for (piece, index) in line.split('`').zip(0..) {
-                let is_span = !is_fenced && index % 2 == 1;
-                let paths = PATH.captures_iter(piece).filter_map(|found| found.get(1));
-                let paths: Vec<_> = paths.filter(|it| is_path(it.as_str(), is_span)).collect();
-                let places = paths.iter().map(|it| it.as_str().trim_end_matches('/'));
-                cited.paths.extend(places.filter(|place| seen.insert(*place)));
-                let is_in_path = |at: usize| paths.iter().any(|it| it.range().contains(&at));
-                let names = NAME.find_iter(piece).filter(|name| !is_in_path(name.start()));
-                for name in names.map(|name| name.as_str()) {
-                    let is_alone = name.len() > 3 && piece.trim_end_matches("()").ends_with(name);
-                    if is_span && (is_distinctive(name) || is_alone && !piece.contains(' ')) {
-                        cited.names.extend(seen.insert(name).then_some(name));
-                    } else if is_distinctive(name) && !name.contains('-') {
-                        in_blocks.push(name);
-                    }
-                }
-            }
-        }
+/// A path without the marks around it, and the files that it stands for. An `@` may include a file,
+/// and a class or a module is written without its extension.
+fn select<'a, 'c>(written: &'a str, codebase: &'c Codebase) -> (&'a str, Vec<&'c str>) {
+    let mut place = written.trim_end_matches('/');
+    let mut files = codebase.select(place);
+    if files.is_empty()
+        && let Some(included) = place.strip_prefix('@').filter(|rest| rest.len() > 1)
+    {
+        place = included.trim_start_matches("./").trim_start_matches('/');
+        files = codebase.select(place);
     }
-    cited.names.extend(in_blocks.into_iter().filter(|name| seen.insert(*name)));
-    cited.paths.truncate(MOST_CITED);
-    cited.names.truncate(MOST_CITED);
-    cited
+    if files.is_empty() && !is_file(place) {
+        files.extend(codebase.paths().filter(|file| path::ends_with(stem(file), place)));
+    }
+    (place, files)
 }
 
-/// Prose has "and/or" and "e.g", and code has `self.name`, so a path must show what it is.
-fn is_path(text: &str, is_span: bool) -> bool {
-    #[rustfmt::skip]
-    const EXTENSIONS: &[&str] = &[
-        "c", "cjs", "cpp", "cs", "css", "go", "h", "html", "java", "js", "json", "jsx", "kt", "md",
-        "mjs", "php", "proto", "py", "rb", "rs", "sh", "sql", "swift", "tf", "toml", "ts", "tsx",
-        "txt", "vue", "xml", "yaml", "yml",
-    ];
-    let is_file = path::extension(path::name(text)).is_some_and(|it| EXTENSIONS.contains(&it));
-    let has_folder = text.contains('/');
-    !text.starts_with("..") && if is_span { is_file || has_folder } else { is_file && has_folder }
+/// A package, a media type and a pair of names have a slash too.
+fn is_surely_path(written: &str, codebase: &Codebase) -> bool {
+    let has_known_folder = || {
+        let top = written.split('/').next().unwrap_or_default();
+        !codebase.select(top).is_empty()
+    };
+    is_file(written) || written.ends_with('/') || has_known_folder()
 }
 
-/// Such as `max_loans`, `renewLoan`, `LoanDesk` and `--dry-run`.
-fn is_distinctive(name: &str) -> bool {
-    let has_hump = name
-        .as_bytes()
-        .windows(2)
-        .any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
-    name.len() > 3 && (has_hump || name.contains(['_', '-']))
+/// A path without its extension.
+fn stem(file: &str) -> &str {
+    let extension = path::extension(path::name(file));
+    extension.and_then(|it| file.strip_suffix(it)?.strip_suffix('.')).unwrap_or(file)
 }
 
 fn missing_path(place: &str, codebase: &Codebase) -> String {
@@ -185,8 +169,8 @@ fn listing(label: &str, entries: &[String]) -> Option<Lead> {
     (!entries.is_empty()).then(|| format!("{label}: {shown}{more}").into())
 }
 
-fn name_lead(name: &str, usage: &Usage<'_>, mentioned: &HashSet<&str>) -> Lead {
-    let users = users(&usage.files, mentioned);
+fn name_lead(name: &str, usage: &Usage<'_>, users: &Users<'_>) -> Lead {
+    let users = users.listed(&usage.files);
     match &usage.definitions[..] {
         [] => format!("{name} is in {users}").into(),
         [one] => Lead {
@@ -205,32 +189,45 @@ fn name_lead(name: &str, usage: &Usage<'_>, mentioned: &HashSet<&str>) -> Lead {
     }
 }
 
-/// Tests come last. A star marks a file that the spec never mentions.
-fn users(files: &[&str], mentioned: &HashSet<&str>) -> String {
-    let mut files = files.to_vec();
-    files.sort_by_key(|file| file.to_lowercase().contains("test"));
-    let marked = |file: &&str| format!("{file}{}", if mentioned.contains(file) { "" } else { "*" });
-    let mut shown: Vec<String> = files.iter().take(MOST_LISTED).map(marked).collect();
-    if files.len() > MOST_LISTED {
-        shown.push(format!("and {} more", files.len() - MOST_LISTED));
-    }
-    shown.join(", ")
+fn is_test(file: &str) -> bool {
+    file.to_lowercase().contains("test")
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// Lists the files that use a name.
+struct Users<'a> {
+    /// The files that the spec mentions.
+    mentioned: HashSet<&'a str>,
+    /// How many files have each [`ending`].
+    endings: HashMap<&'a str, usize>,
+}
 
-    #[test]
-    fn takes_paths_and_names_and_leaves_prose() {
-        let spec = [Source::new(
-            "spec.md",
-            "Edit src/desk.rs and/or `loans.py:40`, e.g. under `web/admin/`.\n\
-             `Desk::renew()` reads `self.max_loans` when `--dry-run` is `on`, or `is not set`.\n\
-             ```rust\nlet fee = late_fee(days);\n```\nSee https://shed.example/a/b.html.\n",
-        )];
-        let paths = vec!["src/desk.rs", "loans.py", "web/admin"];
-        let names = vec!["renew", "max_loans", "--dry-run", "late_fee"];
-        assert_eq!(cited(&spec), Cited { paths, names });
+impl<'a> Users<'a> {
+    fn of(codebase: &'a Codebase) -> Self {
+        let mut endings = HashMap::new();
+        codebase.paths().for_each(|file| *endings.entry(ending(file)).or_default() += 1);
+        Self { mentioned: HashSet::new(), endings }
     }
+
+    /// Tests come last. A star marks a file that the spec never mentions. A long path is given by
+    /// its end, which look-ups take too.
+    fn listed(&self, files: &[&str]) -> String {
+        const LONG: usize = 48;
+        let mut files = files.to_vec();
+        files.sort_by_key(|file| is_test(file));
+        let marked = |&file: &&str| {
+            let is_cut = file.len() > LONG && self.endings.get(ending(file)) == Some(&1);
+            let star = if self.mentioned.contains(file) { "" } else { "*" };
+            format!("{}{star}", if is_cut { ending(file) } else { file })
+        };
+        let mut shown: Vec<String> = files.iter().take(MOST_LISTED).map(marked).collect();
+        if files.len() > MOST_LISTED {
+            shown.push(format!("and {} more", files.len() - MOST_LISTED));
+        }
+        shown.join(", ")
+    }
+}
+
+/// A file's name with its own folder.
+fn ending(file: &str) -> &str {
+    file.rmatch_indices('/').nth(1).map_or(file, |(at, _)| &file[at + 1..])
 }

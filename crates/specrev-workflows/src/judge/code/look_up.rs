@@ -111,7 +111,9 @@ impl LookUp {
     /// The model keeps nothing between turns, so a result repeats what it was asked for, and why.
     fn title(&self) -> String {
         let Self { why, kind, path, pattern, .. } = self;
-        shortened(&one_line(&format!("{kind:?} {pattern} in {path}/: {why}")))
+        let place = if path.trim().is_empty() { "the project" } else { path };
+        let within = if pattern.trim().is_empty() { "" } else { "in" };
+        shortened(&one_line(&format!("{kind:?} {pattern} {within} {place}: {why}")))
     }
 
     fn lines<'a>(&self, codebase: &'a Codebase) -> Result<Page<'a>, String> {

@@ -4,6 +4,7 @@
 //! few [`turns`]. Last, [`verify`] holds its quotations of the code, and its claims that something
 //! is absent, against the files.
 
+mod cited;
 mod leads;
 mod look_up;
 mod surroundings;
@@ -48,7 +49,7 @@ pub enum CodeStatus {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Access {
-    /// The host was told where the project is. It could ask for look-ups too.
+    /// The host was told where the project is. It may have had look-ups too.
     OwnTools,
     LookUps,
     /// The model's context has no room for look-ups, or the request has no place for them.

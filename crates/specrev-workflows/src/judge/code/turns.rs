@@ -41,6 +41,15 @@ impl<'a, T> From<Ask<'a, T>> for Inquiry<'a, T> {
     }
 }
 
+/// How far an inquiry has got.
+struct Progress {
+    /// Its place in the list.
+    at: usize,
+    turn: u64,
+    /// The results that it has had so far.
+    seen: String,
+}
+
 #[derive(Debug, Deserialize, JsonSchema)]
 struct Wish {
     #[serde(default)]
@@ -70,44 +79,66 @@ impl Code {
         self.note_what_is_sent(run, &inquiries);
         let mut outcomes: Vec<Option<Result<T, Failure>>> =
             inquiries.iter().map(|_| None).collect();
-        // Each open request's place in the list, and the results that it has had so far.
-        let mut open: Vec<(usize, String)> =
-            (0..inquiries.len()).map(|at| (at, String::new())).collect();
-        let Allowance { turns, tokens_per_turn } = self.allowance;
-        for turn in 0..=turns {
-            let asks = open.iter().map(|(at, seen)| request(&inquiries[*at], turn, turns, seen));
-            let asks = asks.collect::<Result<Vec<_>, _>>()?;
+        let mut open: Vec<Progress> =
+            (0..inquiries.len()).map(|at| Progress { at, turn: 0, seen: String::new() }).collect();
+        let turns = self.allowance.turns;
+        while !open.is_empty() {
+            let mut asks = Vec::new();
+            for progress in &mut open {
+                let inquiry = &inquiries[progress.at];
+                let mut ask = request(inquiry, progress, turns)?;
+                // A host answers one request at a time, and its next turn waits for no other.
+                while let Some(ControlFlow::Continue(wish)) = run.recorded_answer(&ask)? {
+                    self.look_up(run, room, &ask, wish, progress)?;
+                    ask = request(inquiry, progress, turns)?;
+                }
+                asks.push(ask);
+            }
             let has_answer = inquiries.iter().zip(&outcomes).any(|(inquiry, outcome)| {
                 matches!(outcome, Some(Ok(_))) && !inquiry.ask.is_optional()
             });
             let is_covered = has_answer && on_failure == OnFailure::HaltIfAllFail;
+            if open.iter().any(|progress| progress.turn > 0) {
+                run.stage("reading the code");
+            }
             let answers =
                 run.ask(&asks, if is_covered { OnFailure::Continue } else { on_failure })?;
 
             let mut still_open = Vec::new();
-            for (((at, seen), ask), answer) in open.into_iter().zip(&asks).zip(answers) {
+            for ((mut progress, ask), answer) in open.into_iter().zip(&asks).zip(answers) {
                 match answer {
-                    Err(failure) => outcomes[at] = Some(Err(failure)),
-                    Ok(ControlFlow::Break(answer)) => outcomes[at] = Some(Ok(answer)),
-                    Ok(ControlFlow::Continue(Wish { look_ups })) => {
-                        let share = room.left_beside(ask.tokens()) / (turns - turn);
-                        let tokens = share.min(tokens_per_turn);
-                        let results = run.step(&format!("{}-look-ups", ask.id()), || {
-                            Ok(look_up::run_all(&look_ups, self.codebase()?, tokens))
-                        })?;
-                        self.sent.extend(results.files);
-                        self.look_ups += results.count;
-                        still_open.push((at, seen + &results.text));
+                    Err(failure) => outcomes[progress.at] = Some(Err(failure)),
+                    Ok(ControlFlow::Break(answer)) => outcomes[progress.at] = Some(Ok(answer)),
+                    Ok(ControlFlow::Continue(wish)) => {
+                        self.look_up(run, room, ask, wish, &mut progress)?;
+                        still_open.push(progress);
                     }
                 }
             }
             open = still_open;
-            if open.is_empty() {
-                break;
-            }
-            run.stage("reading the code");
         }
         Ok(outcomes.into_iter().flatten().collect())
+    }
+
+    /// Runs the look-ups that answered `ask`, which ends its turn.
+    fn look_up<T>(
+        &mut self,
+        run: &mut Run<'_>,
+        room: Room,
+        ask: &Ask<'_, T>,
+        Wish { look_ups }: Wish,
+        progress: &mut Progress,
+    ) -> Result<(), Failure> {
+        let Allowance { turns, tokens_per_turn } = self.allowance;
+        let share = room.left_beside(ask.tokens()) / (turns - progress.turn);
+        let results = run.step(&format!("{}-look-ups", ask.id()), || {
+            Ok(look_up::run_all(&look_ups, self.codebase()?, share.min(tokens_per_turn)))
+        })?;
+        self.sent.extend(results.files);
+        self.look_ups += results.count;
+        progress.seen += &results.text;
+        progress.turn += 1;
+        Ok(())
     }
 
     /// Tells the report and an estimate what these requests hold, and may lead to.
@@ -127,10 +158,14 @@ impl Code {
         let Allowance { turns, tokens_per_turn } = self.allowance;
         let results = tokens_per_turn * (1..=turns).sum::<u64>();
         run.expect_follow_ups(lookers * turns, lookers * results);
-        self.access = Some(if lookers == 0 {
-            Access::LeadsOnly
-        } else if self.survey.folder.is_some() {
+        let is_told = |folder: &String| {
+            let named = format!("`{folder}`");
+            lookers > 0 || inquiries.iter().any(|it| it.ask.prompt().contains(&named))
+        };
+        self.access = Some(if self.survey.folder.as_ref().is_some_and(is_told) {
             Access::OwnTools
+        } else if lookers == 0 {
+            Access::LeadsOnly
         } else {
             Access::LookUps
         });
@@ -139,9 +174,8 @@ impl Code {
 
 fn request<'a, T: 'a>(
     Inquiry { ask, may_look }: &Inquiry<'a, T>,
-    turn: u64,
+    &Progress { turn, ref seen, .. }: &Progress,
     turns: u64,
-    seen: &str,
 ) -> Result<Ask<'a, ControlFlow<T, Wish>>, Failure> {
     let mut ask = ask.clone();
     if turn > 0 {

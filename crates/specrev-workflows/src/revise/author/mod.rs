@@ -12,7 +12,7 @@ use specrev_run::{Ask, Halt, OnFailure, Run};
 
 use super::draft::Draft;
 use super::stored::{AuthorOutcome, Placement};
-use super::{Ledger, LoopKind};
+use super::{Ledger, LoopKind, Revise, elsewhere};
 use crate::judge::{Claim, Room, ShownClaim, render};
 
 pub(super) const ROLE: &str = "author";
@@ -174,11 +174,17 @@ fn requests<'a>(
     id: &str,
     agenda: &Agenda,
 ) -> Result<Vec<Ask<'a, NumberedDecisions>>, Halt> {
-    let options = &draft.revise.options;
+    let Revise { target, options } = draft.revise;
+    let (editable, mut read_only): (Vec<_>, Vec<_>) =
+        target.files.iter().partition(|file| target.is_editable(file));
+    // The briefing says how inherited text is changed.
+    read_only.retain(|file| elsewhere::is_revised_apart(target, file));
     let disputes = if agenda.shows_disputes { &ledger.disputed[..] } else { &[] };
     let task = |findings: &[ShownClaim<'_>]| {
         let facts = json!({
             "findings": findings,
+            "editable": editable,
+            "read_only": read_only,
             "disputes": disputes,
             "questions": ledger.unanswered(),
             "section": options.section,

@@ -35,7 +35,9 @@ pub(crate) struct Entry {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Quote {
-    /// The heading above it, for the reader. It is not read back.
+    /// Its file, unless that is the spec itself. This and the section are not read back.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub file: String,
     pub section: String,
     pub words: String,
 }
@@ -72,13 +74,14 @@ impl Entry {
         let id = [&question, &reason, &options.join(" ")].map(|it| Checksum::of(it)).concat();
         let mut text = format!("## Question {number} ({id}): {question}\n\n");
         text += &format!("Spec: {} (severity: {})\n\n", safe(&self.spec), self.severity);
-        for Quote { section, words } in &self.quotes {
-            let under = if section.is_empty() {
-                String::new()
-            } else {
-                format!(", under “{}”", safe(section))
-            };
-            text += &format!("The spec says{under}:\n\n> “{}”\n\n", safe(words));
+        for Quote { file, section, words } in &self.quotes {
+            text += "The spec says";
+            for (word, place) in [("in", file), ("under", section)] {
+                if !place.is_empty() {
+                    text += &format!(", {word} “{}”", safe(place));
+                }
+            }
+            text += &format!(":\n\n> “{}”\n\n", safe(words));
         }
         text += &format!("Why it matters: {reason}\n\n");
         text.extend(options.iter().map(|option| format!("- [ ] {option}\n")));

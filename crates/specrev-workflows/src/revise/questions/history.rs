@@ -153,10 +153,14 @@ impl History {
                 && !settled.iter().any(|it| is_same_question(it, &claim))
             {
                 let quote = |place: &specrev_core::Location| {
-                    let heading =
-                        documents.get(&*place.file).and_then(|it| it.section_at(place.span.start));
-                    let section = heading.map(|it| it.title.clone()).unwrap_or_default();
-                    Quote { section, words: one_line(&place.quote) }
+                    let document = documents.get(&*place.file);
+                    let section = document.and_then(|it| it.part_at(place.span.start));
+                    let file = if place.file == spec { String::new() } else { place.file.clone() };
+                    Quote {
+                        file,
+                        section: section.unwrap_or_default(),
+                        words: one_line(&place.quote),
+                    }
                 };
                 let entry = Entry {
                     spec: spec.to_owned(),

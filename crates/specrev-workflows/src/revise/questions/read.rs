@@ -59,7 +59,7 @@ static HEADING: LazyLock<Regex> = LazyLock::new(|| {
 });
 static LABEL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)^[#*_ ]*(spec|why it matters|answer|the spec says(?:, under)?)[*_ ]*(?:[:：]|\\?[“\x22]|$)[*_]*(.*)$",
+        r"(?i)^[#*_ ]*(spec|why it matters|answer|the spec says(?:, (?:in|under))?)[*_ ]*(?:[:：]|\\?[“\x22]|$)[*_]*(.*)$",
     )
 });
 static OPTION: LazyLock<Regex> = LazyLock::new(|| {
@@ -390,7 +390,7 @@ impl Parsed {
             let words = words.trim().trim_start_matches('\\');
             let words = words.strip_prefix(['“', '"']).unwrap_or(words);
             let words = words.strip_suffix(['”', '"']).unwrap_or(words).to_owned();
-            Quote { section: String::new(), words }
+            Quote { file: String::new(), section: String::new(), words }
         };
         let options = raw.options.iter().map(|option| unescaped(option.text.trim()));
         let entry = Entry {

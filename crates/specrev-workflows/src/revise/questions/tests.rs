@@ -10,7 +10,11 @@ fn entry(question: &str, words: &str, options: [&str; 2]) -> Entry {
         question: question.to_owned(),
         reason: "A builder must guess, and members would see the <wrong> amount on their bill."
             .to_owned(),
-        quotes: vec![Quote { section: "Fees: late".to_owned(), words: words.to_owned() }],
+        quotes: vec![Quote {
+            file: "docs/our rules.md".to_owned(),
+            section: "Fees: late".to_owned(),
+            words: words.to_owned(),
+        }],
         options: options.map(str::to_owned).into(),
     }
 }
@@ -77,6 +81,7 @@ fn an_untouched_file_gives_its_questions_back_and_no_answer() {
         assert_eq!((&parsed.problems, &parsed.notes), (&vec![], &vec![]), "{text}");
         for (block, mut written) in parsed.blocks.iter().zip(entries()) {
             written.quotes[0].section.clear();
+            written.quotes[0].file.clear();
             assert_eq!((&block.entry, &block.answer, block.is_touched), (&written, &None, false));
         }
         assert_eq!(parsed.blocks.len(), 2);

@@ -51,6 +51,57 @@ fn the_program_looks_first_and_marks_the_files_that_the_spec_overlooks() {
 }
 
 #[test]
+fn leads_take_a_class_for_its_file_and_no_package_or_mock_for_the_real_thing() {
+    let spec = "# Loans\n\n`LoanStore` in `boot/Wiring` has `findLoan/countLoans`, tested on GitHub with \
+        `@kit/react`. Add `web/admin` and `@web/desk.ts`. Call `renewLoan`.\n";
+    let store = "class LoanStore {\n    Loan findLoan(long id) {\n    }\n}\n";
+    let shed = Shed::around(Sandbox::repository(&[
+        (PATH, spec),
+        ("backend/src/main/java/org/shed/store/LoanStore.java", store),
+        ("backend/src/main/java/org/shed/boot/Wiring.java", "LoanStore store;\n"),
+        ("backend/src/main/java/org/shed/kiosk/KioskScreen.java", "LoanStore store;\n"),
+        ("web/client.ts", "class Client {\n  renewLoan(days = 7): Loan {\n  }\n}\n"),
+        ("web/client.test.ts", "const renewLoan = mock();\n"),
+    ]));
+    shed.then_clean().run("review", &[]).ended("clean", 0);
+    for lead in [
+        "Paths that are not there: web/admin, web/desk.ts\n",
+        "Names that no code holds: countLoans\n",
+        "and is in backend/src/main/java/org/shed/boot/Wiring.java, kiosk/KioskScreen.java*, store/LoanStore.java\n",
+        "findLoan is defined at backend/src/main/java/org/shed/store/LoanStore.java:2",
+        "renewLoan is defined at web/client.ts:2",
+    ] {
+        assert_says(shed.model.prompt("quick"), lead);
+    }
+}
+
+#[test]
+fn many_files_are_counted_and_listed_only_on_request() {
+    let shed = shed();
+    for name in ["a", "b"] {
+        shed.sandbox.write(&format!("src/{name}.rs"), "fn lend() {}\n");
+    }
+    shed.then_clean().model.answer("quick", looking(json!([{"kind": "search", "pattern": "fn"}])));
+    let printed = |flags| shed.sandbox.run(&shed.args("review", flags)).stdout;
+    assert_says(printed(&[]), "sent or quoted: 4 files");
+    assert_says(printed(&["-v"]), "src/kiosk.rs");
+}
+
+#[test]
+fn a_hosts_next_turn_does_not_wait_for_the_sweep() {
+    let mut shed = shed();
+    shed.sandbox.sweeps = true;
+    let waiting = shed.sandbox.run_json(&["review", PATH, "--model", "host"]).ended("waiting", 3);
+    let look_ups = looking(json!([{"kind": "read", "path": "src/desk.rs", "why": "Holds?"}]));
+    let waiting = shed.sandbox.answer(&waiting, "quick", look_ups).ended("waiting", 3);
+    assert_eq!(each(&waiting["requests"], "id"), ["quick_turn2", "line_by_line"]);
+    assert_says(&waiting["requests"][0]["prompt"], "\"Read src/desk.rs: Holds?\"");
+    shed.sandbox.answer(&waiting, "quick_turn2", clean()).ended("waiting", 3);
+    let report = shed.sandbox.answer(&waiting, "line_by_line", clean()).ended("clean", 0);
+    assert_eq!(report["code"]["look_ups"], 1);
+}
+
+#[test]
 fn look_ups_are_run_and_a_quotation_of_the_code_is_shown_beside_the_specs() {
     let shed = shed();
     let look_ups = json!([

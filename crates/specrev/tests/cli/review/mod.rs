@@ -3,6 +3,7 @@ mod code;
 mod dismissals;
 mod memory;
 mod neighbours;
+mod plans;
 mod readings;
 mod reports;
 mod runs;

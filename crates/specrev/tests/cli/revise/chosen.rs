@@ -90,6 +90,19 @@ fn a_rules_name_takes_all_of_its_findings_and_the_rules_check_their_own() {
 }
 
 #[test]
+fn a_host_that_is_told_where_the_code_is_counts_as_having_its_own_tools() {
+    let shed = Shed::new();
+    shed.sandbox.write("src/desk.rs", "fn lend() {}\n");
+    let [_, id] = review(&shed);
+    let started = shed.sandbox.run_json(&["revise", "--only", &id, "--model", "host"]);
+    let edit = decide(&[apply("f1", "for ever", "for a year")]);
+    let waiting = shed.sandbox.answer(&started.ended("waiting", 3), "r1-author", edit);
+    let ruling = rulings(&["f1"], &[], &[]);
+    let ended = shed.sandbox.answer(&waiting.ended("waiting", 3), "r1-recheck", ruling);
+    assert_eq!(ended.ended("applied", 0)["code"]["access"], "own-tools");
+}
+
+#[test]
 fn a_mistake_in_the_choice_costs_no_call() {
     let shed = Shed::new();
     let error = |flags: &[&str]| shed.run("revise", flags).ended("error", 2)["error"].clone();
