@@ -141,18 +141,20 @@ impl Code {
         Ok(())
     }
 
+    /// Tells the report which leads a prompt holds.
+    pub(crate) fn note_leads_in(&mut self, prompt: &str) {
+        for lead in self.survey.leads.iter().filter(|lead| prompt.contains(&lead.text)) {
+            self.sent.extend(lead.quotes.clone());
+            self.access.get_or_insert(Access::LeadsOnly);
+        }
+    }
+
     /// Tells the report and an estimate what these requests hold, and may lead to.
     fn note_what_is_sent<T>(&mut self, run: &mut Run<'_>, inquiries: &[Inquiry<'_, T>]) {
         if !self.survey.is_read() {
             return;
         }
-        for lead in &self.survey.leads {
-            if let Some(file) = &lead.quotes
-                && inquiries.iter().any(|it| it.ask.prompt().contains(&lead.text))
-            {
-                self.sent.insert(file.clone());
-            }
-        }
+        inquiries.iter().for_each(|inquiry| self.note_leads_in(inquiry.ask.prompt()));
         let lookers = inquiries.iter().filter(|inquiry| inquiry.may_look).count() as u64;
         // Each turn sends the results of all the turns before it.
         let Allowance { turns, tokens_per_turn } = self.allowance;

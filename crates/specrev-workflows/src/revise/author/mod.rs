@@ -121,6 +121,9 @@ pub(super) fn decide(
     let start = draft.sources().to_vec();
     let asks = requests(Room::of(run, ROLE)?, draft, ledger, id, &agenda)?;
     let decisions = run.ask(&asks, OnFailure::Halt)?.into_iter().flatten().flatten().collect();
+    if draft.shown_to_author.is_none() {
+        draft.shown_to_author = asks.first().map(|ask| ask.prompt().to_owned());
+    }
     let mut decided = place(run, draft, id, &start, &agenda, &decisions)?;
 
     let matcher = draft.matcher();

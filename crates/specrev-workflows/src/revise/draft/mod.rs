@@ -19,6 +19,8 @@ pub(super) struct Draft<'a> {
     pub config: Config,
     pub briefing: Briefing,
     pub section: Option<Section>,
+    /// The first prompt that the author was sent, for the report of what went with the spec.
+    pub shown_to_author: Option<String>,
     dismissals: Dismissals,
 }
 
@@ -38,7 +40,7 @@ impl<'a> Draft<'a> {
             own_prompt::validate(template)?;
         }
         let dismissals = run.step("dismissals", || Dismissals::read(&target.root, &target.path))?;
-        Ok(Self { revise, config, briefing, section, dismissals })
+        Ok(Self { revise, config, briefing, section, shown_to_author: None, dismissals })
     }
 
     pub(super) fn sources(&self) -> &[Source] {

@@ -98,7 +98,14 @@ pub(super) fn run(
     if let (Ok(_), Err(failure)) = (&ending, state.run.publish(Standing::KEY, &standing)) {
         ending = Err(failure.into());
     }
-    let RevisionState { draft, ledger, workspace, code, read, .. } = state;
+    let RevisionState { draft, ledger, workspace, mut code, mut read, .. } = state;
+    // A run that is given its work has no reviewer, so only the author was sent these.
+    if let Some(prompt) = &draft.shown_to_author {
+        code.note_leads_in(prompt);
+        if read.documents.is_empty() {
+            read.documents = draft.briefing.documents_in(prompt).0;
+        }
+    }
     let read = WhatWasRead { code: code.report(), ..read };
     // A round that was cut short leaves a draft that is not the spec, and so has no findings in it.
     let is_reviewed = draft.sources() == workspace.saved && ledger.rounds > 0;

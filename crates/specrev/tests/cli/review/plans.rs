@@ -19,6 +19,7 @@ fn reviewed_design() -> (Shed, Value) {
     let shed = Shed::around(Sandbox::repository(&[
         (DESIGN, "# Loans\n\n## Length\n\nA loan lasts a week.\n"),
         (PLAN, "# Plan\n\n### Task 1: Lend\n\nEnd each loan after a month. Paint the shed.\n"),
+        ("src/desk.rs", "fn lend() {}\n"),
     ]));
     let departs = finding("high", "The plan departs", &["after a month", "lasts a week"]);
     let alone = finding("high", "No colour is given", &["Paint the shed"]);
@@ -45,6 +46,7 @@ fn revising_the_design_leads_to_the_command_that_fixes_the_plan() {
     let printed = shed.sandbox.run(&args).stdout;
     let limit = format!("You may edit only {DESIGN}. An edit to {PLAN} is refused.");
     assert_says(shed.model.prompt("r1-author"), &limit);
+    assert_says(&printed, &format!("Sent with it: {PLAN}\nCode: read through the program's leads"));
     assert_says(printed, &format!("specrev revise {PLAN} --from {from} --only {id}"));
 
     shed.model.answer("r1-author", decide(&[apply("f1", "a month", "a week")]));
