@@ -18,7 +18,10 @@ pub(crate) const GRAMMAR: Grammar = Grammar {
     is_by_product: |file| {
         let in_track = path::ends_with(path::parent(path::parent(file)), "conductor/tracks");
         in_track && path::name(file) == "index.md"
-            || path::ends_with(file, "conductor/workflow.md")
+            || ["conductor/workflow.md", "conductor/tracks.md", "conductor/index.md"]
+                .iter()
+                .chain(GRAMMAR.principles)
+                .any(|own| path::ends_with(file, own))
             || path::ends_with(path::parent(file), "conductor/code_styleguides")
     },
     is_plan: |file| path::name(file) == "plan.md",

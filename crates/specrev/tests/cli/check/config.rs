@@ -28,7 +28,7 @@ fn sets_paths_severities_and_rules() {
 fn declares_id_families_and_words() {
     let sandbox = project(&[(
         "a.md",
-        "- KG-40: Lend books.\n- OPS-1: A.\n- OPS-2: B.\n\nSee KG-41 and OPS-3. Fines: ask Legal\n",
+        "- KG-40: Lend books.\n\n## Requirements\n\n- OPS-1: A.\n- OPS-2: B.\n\nSee KG-41 and OPS-3. Fines: ask Legal\n",
     )]);
     assert_eq!(each(&sandbox.run_json(&["check"]).json(), "findings", "quote"), ["OPS-3"]);
     sandbox.write("other.toml", "[ids]\nfamilies = { KG = \"requirement\" }\nforeign = [\"OPS\"]\n[words]\nplaceholders = [\"ask legal\"]\n");
