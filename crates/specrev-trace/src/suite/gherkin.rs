@@ -46,7 +46,8 @@ pub(super) fn outline(source: &Source) -> Outline {
     for scenario in document.scenarios() {
         let Scenario { feature, rule, heading, has_steps, .. } = scenario;
         let name = heading.gherkin_name();
-        let title = rule.map_or(name.to_owned(), |it| format!("{} - {name}", it.gherkin_name()));
+        let parts = rule.map(Heading::gherkin_name).into_iter().chain([name]);
+        let title = parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" - ");
         let line = |span: &Span| Reported::Line {
             file_name: path::name(source.path()).to_owned(),
             line: source.line_of(span.start),
@@ -65,7 +66,8 @@ pub(super) fn outline(source: &Source) -> Outline {
             flaw: Some("it has no steps"),
             ..Scope::new(ScopeKind::Test, span.clone(), name_span.clone(), name)
         };
-        let mut own = test(&scenario.span, &heading.span, name);
+        let shown = if name.is_empty() { heading.title.trim_end_matches(':') } else { name };
+        let mut own = test(&scenario.span, &heading.span, shown);
         let headings = [Some(heading), rule, Some(feature)].into_iter().flatten();
         own.comments = headings.filter_map(|heading| marks_above(source, heading)).collect();
         if scenario.examples.is_empty() {
@@ -144,7 +146,7 @@ impl<'a> ScenarioIndex<'a> {
                         Some(overlap(own, file.trim_start_matches(['.', '/']), '/')?)
                     }
                     (Reported::Behave { .. }, Origin::Named { class, .. }) => {
-                        Some(overlap(&self.behave_class(test)?, class, '.')?)
+                        Some(overlap(&self.behave_class(test)?, &spaced(class), '.')?)
                     }
                     _ => None,
                 };
@@ -171,35 +173,42 @@ impl<'a> ScenarioIndex<'a> {
 fn readings(case: &Case) -> Vec<Reported> {
     // `Outline - Examples - #1.2: Filled in`, `Filled in -- @1.2 Examples` and `Name #2`.
     static CUCUMBER_ROW: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"^(.*?) - (?:Example )?#(\d+)\.(\d+)(?:: |$)"));
+        LazyLock::new(|| pattern(r"^(|.*?)(?:^| - )(?:Example )?#(\d+)\.(\d+)(?:: |$)"));
     static BEHAVE_ROW: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(.*?) ?-- @(\d+)\.(\d+)"));
     static REPEAT: LazyLock<Regex> = LazyLock::new(|| pattern(r" ?#\d+$"));
+    let name = spaced(&case.name);
     let row_in = |form: &Regex| {
-        let found = form.captures(&case.name)?;
+        let found = form.captures(&name)?;
         Some((found[1].to_owned(), Some((found[2].parse().ok()?, found[3].parse().ok()?))))
     };
-    let whole = (case.name.trim().to_owned(), None);
+    let whole = (name.clone(), None);
     match &case.origin {
         Origin::Scenario { file, line } => {
             vec![Reported::Line { file_name: path::name(file).to_owned(), line: *line }]
         }
         Origin::Named { class, .. } if class.is_empty() => {
-            let feature = case.suites.last().cloned().unwrap_or_default();
-            let names = [whole.0, REPEAT.replace(&case.name, "").into_owned()];
+            let feature = case.suites.last().map(|it| spaced(it)).unwrap_or_default();
+            let names = [whole.0, REPEAT.replace(&name, "").into_owned()];
             names.map(|name| Reported::Godog { feature: feature.clone(), name }).into()
         }
         Origin::Named { class, .. } => {
             let mut titles = vec![whole.clone()];
             if let Some((title, row)) = row_in(&CUCUMBER_ROW) {
                 let ends = title.rmatch_indices(" - ").map(|(at, _)| at);
-                let ends = std::iter::once(title.len()).chain(ends);
+                // The outline may have no name.
+                let ends = std::iter::once(title.len()).chain(ends).chain([0]);
                 titles.extend(ends.map(|end| (title[..end].to_owned(), row)));
             }
-            let cucumber = |(title, row)| Reported::Cucumber { feature: class.clone(), title, row };
+            let cucumber = |(title, row)| Reported::Cucumber { feature: spaced(class), title, row };
             let names = std::iter::once(whole).chain(row_in(&BEHAVE_ROW));
             let behave = names.map(|(name, row)| Reported::Behave { name, row });
             titles.into_iter().map(cucumber).chain(behave).collect()
         }
         Origin::Binary { .. } | Origin::Package(_) => Vec::new(),
     }
+}
+
+/// A heading's runs of spaces are read as one, and runners keep them.
+fn spaced(name: &str) -> String {
+    name.split_whitespace().collect::<Vec<_>>().join(" ")
 }

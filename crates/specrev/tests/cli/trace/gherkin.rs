@@ -60,6 +60,18 @@ fn a_step_that_the_runner_lets_through_unfinished_is_no_pass() {
 }
 
 #[test]
+fn an_outline_needs_no_name_and_a_features_may_have_two_spaces() {
+    let sandbox = project();
+    let examples = |name| format!("    Examples: {name}\n      | days |\n      | 1 |\n");
+    let outline = "Feature: Late  fees\n  Scenario Outline:\n    Then <days> cost\n";
+    sandbox.write("fees.feature", format!("{outline}{}{}", examples(""), examples("Late")));
+    let cases =
+        ["#1.1", "Late - #2.1"].map(|it| format!("<testcase classname='Late  fees' name='{it}'/>"));
+    sandbox.write("../results.xml", format!("<testsuite>{}</testsuite>", cases.concat()));
+    sandbox.run_json(&["trace", "fees.feature"]).ended("pass", 0);
+}
+
+#[test]
 fn a_feature_that_no_runner_runs_is_claimed_like_any_spec() {
     let sandbox = project();
     sandbox.write("fees.feature", FEATURE);
