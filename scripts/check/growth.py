@@ -47,6 +47,8 @@ def write(file: Path, text: str) -> Path:
 
 def commit(folder: Path) -> None:
     git = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.com"]
+    # Git would otherwise go on packing objects while the folder is being removed.
+    git += ["-c", "gc.auto=0", "-c", "maintenance.auto=false"]
     for step in (["init", "-qb", "main"], ["add", "."], ["commit", "-qm", "Start"]):
         subprocess.run([*git, *step], cwd=folder, check=True)
 

@@ -9,10 +9,11 @@ use super::{List, Words, list, without_overlaps};
 use crate::text;
 
 /// Any other list can be looked for too, at the cost of another pass over the document.
-const SEARCHED_TOGETHER: [List; 14] = [
+const SEARCHED_TOGETHER: [List; 17] = [
     List::Depends,
     List::Forbid,
     List::Glossary,
+    List::IdLabel,
     List::Number,
     List::Oblige,
     List::OpenEnded,
@@ -21,8 +22,10 @@ const SEARCHED_TOGETHER: [List; 14] = [
     List::Section,
     List::Story,
     List::Task,
+    List::TaskTotal,
     List::Template,
     List::Total,
+    List::Trailing,
     List::Vague,
 ];
 
