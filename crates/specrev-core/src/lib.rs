@@ -27,4 +27,4 @@ pub use spec::{
     Project, Shift, Since, Spec, Unit, UnitKind, shifted_ids,
 };
 pub use syntax::{Document, Heading, Scenario, Suppression, TooDeep, passage};
-pub use text::{Location, Source, Span, encoding, hash, mask, path, quote};
+pub use text::{Location, Source, Span, encoding, excerpt, hash, mask, path, quote, single_spaced};

@@ -20,9 +20,8 @@ use crate::tracer::{self, Tracer, criteria_of};
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
-    /// A spec, or a folder of specs.
-    pub spec: Option<PathBuf>,
-    pub more_specs: Vec<PathBuf>,
+    /// Each is a spec, or a folder of specs.
+    pub specs: Vec<PathBuf>,
     pub dialect: Option<Dialect>,
     pub config: ConfigChoice,
     pub flags: Flags,
@@ -52,8 +51,7 @@ pub struct ListedCriterion {
 
 impl Options {
     pub fn select(&self) -> Result<Selection, Failure> {
-        let paths: Vec<PathBuf> = self.spec.iter().chain(&self.more_specs).cloned().collect();
-        Selection::of(&paths, self.dialect, &self.config, &self.flags)
+        Selection::of(&self.specs, self.dialect, &self.config, &self.flags)
     }
 
     fn open(&self, announce: &dyn Fn(&str)) -> Result<(Selection, Vec<Tracer>), Failure> {

@@ -171,8 +171,7 @@ impl Dialect {
         let mut files = Vec::new();
         for folder in path::ancestors(spec) {
             for place in self.0.principles.iter().map(|name| path::join(folder, name)) {
-                let inside = project.list(&place).into_iter();
-                files.extend(inside.map(|name| path::join(&place, &name)));
+                files.extend(project.paths_in(&place));
                 if project.exists(&place) {
                     files.push(place);
                 }

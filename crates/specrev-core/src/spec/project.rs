@@ -18,6 +18,15 @@ pub trait Project: Sync {
     /// The names in a folder, sorted.
     fn list(&self, folder: &str) -> Vec<String>;
 
+    /// The same as paths.
+    fn paths_in(&self, folder: &str) -> Vec<String> {
+        self.list(folder).iter().map(|name| path::join(folder, name)).collect()
+    }
+
+    fn markdown_in(&self, folder: &str) -> Vec<String> {
+        self.paths_in(folder).into_iter().filter(|file| path::is_markdown(file)).collect()
+    }
+
     /// A parsed Markdown file. Many specs may ask for the same one, so it is worth caching.
     fn document(&self, path: &str) -> Option<Arc<Document>> {
         Document::parse(self.source(path)?).ok().map(Arc::new)

@@ -71,10 +71,7 @@ impl Spec {
             .iter()
             .flat_map(|file| file.comments.iter().filter_map(|span| file.comment_words(span)));
         let is_ours = |words: &&str| text::after_words(words.trim_start(), "specrev").is_some();
-        comments
-            .filter(is_ours)
-            .map(|words| words.split_whitespace().collect::<Vec<_>>().join(" "))
-            .collect()
+        comments.filter(is_ours).map(text::single_spaced).collect()
     }
 }
 

@@ -11,5 +11,6 @@ mod tokens;
 pub(crate) mod words;
 
 pub(crate) use self::prose::*;
+pub use self::prose::{excerpt, single_spaced};
 pub use self::source::{Location, Source, Span};
 pub(crate) use self::tokens::*;

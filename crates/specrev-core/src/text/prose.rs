@@ -143,8 +143,13 @@ pub(crate) fn after_separator(text: &str) -> &str {
     text.trim_start_matches([' ', '\t', ':', '.', ')', ']', '-', '–', '—', '、', '·', '*'])
 }
 
+/// Its words, with one space between each two.
+pub fn single_spaced(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// At most `limit` characters, for a message.
-pub(crate) fn excerpt(text: &str, limit: usize) -> String {
+pub fn excerpt(text: &str, limit: usize) -> String {
     match text.char_indices().nth(limit) {
         Some((end, _)) => format!("{}…", text[..end].trim_end()),
         None => text.to_owned(),

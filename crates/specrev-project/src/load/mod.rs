@@ -18,5 +18,5 @@ pub(crate) use self::resolve::locate_unsaved;
 pub use self::resolve::{locate, target_of};
 pub use self::resolve::{resolve, resolve_if_any};
 pub use self::root::project_root;
-pub use self::search::{Filter, search};
+pub use self::search::{Filter, search, whole_specs};
 pub use self::target::{Chosen, Target};

@@ -88,6 +88,20 @@ fn files_below(disk: &Disk, folder: &str, failures: &mut Vec<Failure>) -> Vec<St
     files
 }
 
+/// As [`search`], for a command that takes each spec whole and cannot go on without one of them.
+pub fn whole_specs(
+    disk: &Disk,
+    folder: &str,
+    dialect: Option<Dialect>,
+    config: &Config,
+) -> Result<Vec<Target>, Failure> {
+    let found = search(disk, folder, dialect, &Filter::new(config)?);
+    match found.failures.into_iter().next() {
+        Some(failure) => Err(failure),
+        None => Ok(found.targets.into_iter().map(|it| it.whole(disk, folder, dialect)).collect()),
+    }
+}
+
 /// The specs below `folder`. The folder was asked for, so its own name never rules it out.
 pub fn search(disk: &Disk, folder: &str, dialect: Option<Dialect>, filter: &Filter) -> Found {
     let mut found = Found::default();

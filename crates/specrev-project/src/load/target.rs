@@ -154,6 +154,13 @@ impl Target {
         self.files.iter().map(|file| read(&self.root, file)).collect()
     }
 
+    /// Journals hold secrets masked, and the spec's files show what the masks stand for.
+    pub fn remember_secrets(&self) {
+        for now in self.files.iter().flat_map(|file| read(&self.root, file)) {
+            outbound::remember(now.text());
+        }
+    }
+
     /// The principles that a model may be shown. `reader` lists the others as withheld.
     pub fn read_principles(&self, reader: &mut FileReader) -> Result<Vec<Source>, Failure> {
         let mut sources = Vec::new();

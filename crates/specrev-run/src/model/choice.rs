@@ -75,6 +75,15 @@ impl Effort {
         (!matches!(role, "quoter" | "polisher")).then_some(Self::High)
     }
 
+    /// For a model that takes a number of tokens in place of a level.
+    pub(crate) fn thinking_tokens(self) -> u64 {
+        match self {
+            Self::Low => 1024,
+            Self::Medium => 8000,
+            Self::High | Self::XHigh | Self::Max => 24_000,
+        }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Low => "low",

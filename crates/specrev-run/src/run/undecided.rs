@@ -31,8 +31,7 @@ pub fn decides_nothing(reply: &str) -> bool {
         pattern(&format!("^({})( ({when}))*$", DEFERRALS.join("|")))
     });
     let plain = reply.to_lowercase().replace(['\'', '’', '*', '_'], "");
-    let mut clauses =
-        BREAK.split(&plain).map(|it| it.split_whitespace().collect::<Vec<_>>().join(" "));
+    let mut clauses = BREAK.split(&plain).map(specrev_core::single_spaced);
     clauses.all(|it| it.is_empty() || COURTESY.is_match(&it) || DEFERRAL.is_match(&it))
 }
 

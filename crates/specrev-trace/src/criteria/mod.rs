@@ -165,7 +165,7 @@ pub(crate) fn exempt(spec: &Spec, criteria: &mut [Criterion]) -> Vec<Finding> {
             let message = if reason.trim().is_empty() {
                 "this exemption gives no reason, so it does not count"
             } else if let Some(criterion) = criteria.iter_mut().rev().find(is_meant) {
-                criterion.exemption = Some(reason.split_whitespace().collect::<Vec<_>>().join(" "));
+                criterion.exemption = Some(specrev_core::single_spaced(reason));
                 continue;
             } else {
                 "this exemption belongs to no criterion"

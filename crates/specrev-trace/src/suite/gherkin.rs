@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use specrev_core::{Document, Heading, Scenario, Source, Span, path};
+use specrev_core::{Document, Heading, Scenario, Source, Span, path, single_spaced};
 use specrev_project::pattern;
 
 use super::matching::overlap;
@@ -146,7 +146,7 @@ impl<'a> ScenarioIndex<'a> {
                         Some(overlap(own, file.trim_start_matches(['.', '/']), '/')?)
                     }
                     (Reported::Behave { .. }, Origin::Named { class, .. }) => {
-                        Some(overlap(&self.behave_class(test)?, &spaced(class), '.')?)
+                        Some(overlap(&self.behave_class(test)?, &single_spaced(class), '.')?)
                     }
                     _ => None,
                 };
@@ -176,7 +176,8 @@ fn readings(case: &Case) -> Vec<Reported> {
         LazyLock::new(|| pattern(r"^(|.*?)(?:^| - )(?:Example )?#(\d+)\.(\d+)(?:: |$)"));
     static BEHAVE_ROW: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(.*?) ?-- @(\d+)\.(\d+)"));
     static REPEAT: LazyLock<Regex> = LazyLock::new(|| pattern(r" ?#\d+$"));
-    let name = spaced(&case.name);
+    // A heading's runs of spaces are read as one, and runners keep them.
+    let name = single_spaced(&case.name);
     let row_in = |form: &Regex| {
         let found = form.captures(&name)?;
         Some((found[1].to_owned(), Some((found[2].parse().ok()?, found[3].parse().ok()?))))
@@ -187,7 +188,7 @@ fn readings(case: &Case) -> Vec<Reported> {
             vec![Reported::Line { file_name: path::name(file).to_owned(), line: *line }]
         }
         Origin::Named { class, .. } if class.is_empty() => {
-            let feature = case.suites.last().map(|it| spaced(it)).unwrap_or_default();
+            let feature = case.suites.last().map(|it| single_spaced(it)).unwrap_or_default();
             let names = [whole.0, REPEAT.replace(&name, "").into_owned()];
             names.map(|name| Reported::Godog { feature: feature.clone(), name }).into()
         }
@@ -199,16 +200,12 @@ fn readings(case: &Case) -> Vec<Reported> {
                 let ends = std::iter::once(title.len()).chain(ends).chain([0]);
                 titles.extend(ends.map(|end| (title[..end].to_owned(), row)));
             }
-            let cucumber = |(title, row)| Reported::Cucumber { feature: spaced(class), title, row };
+            let cucumber =
+                |(title, row)| Reported::Cucumber { feature: single_spaced(class), title, row };
             let names = std::iter::once(whole).chain(row_in(&BEHAVE_ROW));
             let behave = names.map(|(name, row)| Reported::Behave { name, row });
             titles.into_iter().map(cucumber).chain(behave).collect()
         }
         Origin::Binary { .. } | Origin::Package(_) => Vec::new(),
     }
-}
-
-/// A heading's runs of spaces are read as one, and runners keep them.
-fn spaced(name: &str) -> String {
-    name.split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use specrev_core::{Dialect, path};
 use specrev_project::config::{Config, ConfigChoice};
-use specrev_project::load::{self, Disk, Filter, Target};
+use specrev_project::load::{self, Disk, Target};
 use specrev_project::store::lockfile::Lockfile;
 use specrev_project::{Failure, Status};
 
@@ -163,11 +163,7 @@ fn search(
 ) -> Result<Vec<(Target, bool)>, Failure> {
     let (root, folder) = load::locate(folder)?;
     let (disk, config) = (Disk::new(&root), Config::load(&root, choice)?);
-    let found = load::search(&disk, &folder, dialect, &Filter::new(&config)?);
-    if let Some(failure) = found.failures.into_iter().next() {
-        return Err(failure);
-    }
-    let targets = found.targets.into_iter().map(|it| it.whole(&disk, &folder, dialect)).collect();
+    let targets = load::whole_specs(&disk, &folder, dialect, &config)?;
     let lock = Lockfile::read(&root)?;
     let judged = |tracer: Tracer| {
         // A spec that has lost all its pinned criteria, or was not read, must not drop out unnoticed.

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use specrev_core::{Finding, Source};
 use specrev_project::load::{self, Target};
-use specrev_project::{Failure, Status, files, outbound};
+use specrev_project::{Failure, Status};
 use specrev_run::{PastRun, Workflow};
 
 use super::Review;
@@ -86,10 +86,7 @@ impl PastReview {
     }
 
     fn result<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        // Journals hold secrets masked, and the spec's files show what the masks stand for.
-        for now in self.target.files.iter().flat_map(|file| files::read(&self.target.root, file)) {
-            outbound::remember(now.text());
-        }
+        self.target.remember_secrets();
         self.run.result(&format!("{}{key}", self.scope))
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use specrev_core::{Dialect, Severity, hash};
 use specrev_project::config::{Config, ConfigChoice};
-use specrev_project::load::{self, Chosen, Disk, Filter, Past, Target};
+use specrev_project::load::{self, Chosen, Disk, Past, Target};
 use specrev_project::snapshot::Change;
 use specrev_project::{Failure, Report, Status};
 use specrev_run::{Ending, Halt, Nested, Run, Workflow};
@@ -66,18 +66,11 @@ impl Selection<'_> {
     fn changed_below(&self, place: &Path, since: &str) -> Result<Vec<Target>, Failure> {
         let (root, path) = load::locate(place)?;
         let (disk, change) = (Disk::new(&root), Change::of_branch(&root, since)?);
-        let mut targets = Vec::new();
-        if root.join(&path).is_dir() {
-            let filter = Filter::new(&Config::load(&root, self.config)?)?;
-            let found = load::search(&disk, &path, self.dialect, &filter);
-            if let Some(failure) = found.failures.into_iter().next() {
-                return Err(failure);
-            }
-            targets
-                .extend(found.targets.into_iter().map(|it| it.whole(&disk, &path, self.dialect)));
+        let mut targets = if root.join(&path).is_dir() {
+            load::whole_specs(&disk, &path, self.dialect, &Config::load(&root, self.config)?)?
         } else {
-            targets.push(load::target_of(&disk, &path, self.dialect));
-        }
+            vec![load::target_of(&disk, &path, self.dialect)]
+        };
         let past = Past::new(&disk, &change);
         targets.retain(|target| past.has_changed(target));
         targets.iter_mut().for_each(|target| target.chosen = Chosen::Changed);

@@ -247,10 +247,7 @@ fn known_spec(
 pub(super) fn target_of(run: &PastRun) -> Option<Target> {
     let revise: Revise = run.inputs().filter(|_| run.command() == Revise::COMMAND)?;
     let target = Target { root: run.root().to_owned(), ..revise.target };
-    // Journals hold secrets masked, and the spec's files show what the masks stand for.
-    for now in target.files.iter().flat_map(|file| files::read(&target.root, file)) {
-        outbound::remember(now.text());
-    }
+    target.remember_secrets();
     Some(target)
 }
 

@@ -7,6 +7,7 @@ use specrev_project::{Failure, Report, Status, files};
 use specrev_run::RunReport;
 use specrev_workflows::gate::{self, Gate, GateDetail, Options, SetupAttempt, Verdict};
 
+use super::review::list;
 use super::trace::{self, TestArgs};
 use crate::options::{Global, SpecArgs};
 use crate::render::{self, Block, Outline};
@@ -94,7 +95,7 @@ fn describe<'a>(
     if verbose || detail.verdicts.is_empty() {
         blocks.push(Block::Findings(findings));
     }
-    let mut section = |title: &str, lines| blocks.extend(trace::section(title, lines));
+    let mut section = |title: &str, lines: Vec<String>| blocks.extend(list(title, lines));
     section("Repaired", detail.repairs.clone());
     let attempt = |one: &SetupAttempt| {
         format!("{} (`{}`): {}", one.need, one.tools_tried.join("`, `"), one.result)

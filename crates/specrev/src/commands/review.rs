@@ -269,8 +269,8 @@ pub(super) fn unverified(claims: &[Claim]) -> Vec<Block<'static>> {
 }
 
 /// A heading and its items, or nothing if there are none.
-pub(super) fn list(heading: &str, items: impl Iterator<Item = String>) -> Vec<Block<'static>> {
-    let items: Vec<String> = items.collect();
+pub(super) fn list(heading: &str, items: impl IntoIterator<Item = String>) -> Vec<Block<'static>> {
+    let items = Vec::from_iter(items);
     if items.is_empty() {
         Vec::new()
     } else {

@@ -135,14 +135,9 @@ fn product_of(file: &str) -> (&str, &str) {
     }
 }
 
-fn markdown_in(folder: &str, project: &dyn Project) -> Vec<String> {
-    let files = project.list(folder).into_iter().map(|name| path::join(folder, &name));
-    files.filter(|file| path::is_markdown(file)).collect()
-}
-
 /// A product's files, in reading order. Where a document is there both whole and split, the whole.
 fn members(folder: &str, name: &str, project: &dyn Project) -> Vec<String> {
-    let mut files = markdown_in(folder, project);
+    let mut files = project.markdown_in(folder);
     files.retain(|file| {
         Role::of(file).is_some()
             && path::name(file) != "SPEC.md"
@@ -152,7 +147,7 @@ fn members(folder: &str, name: &str, project: &dyn Project) -> Vec<String> {
         let is_whole =
             |file: &String| path::name(file).eq_ignore_ascii_case(&format!("{split}.md"));
         if !files.iter().any(is_whole) || !name.is_empty() {
-            let mut inside = markdown_in(&path::join(folder, split), project);
+            let mut inside = project.markdown_in(&path::join(folder, split));
             let has_whole = inside.iter().any(is_whole);
             inside.retain(|file| {
                 product_of(file).1 == name && (!has_whole || role_in(path::name(file)).is_some())
@@ -197,7 +192,7 @@ pub(super) fn claim(file: &str, project: &dyn Project) -> Option<String> {
 
 pub(super) fn gather(spec: &str, files: &mut Vec<String>, project: &dyn Project) {
     if !path::is_markdown(spec) {
-        files.extend(markdown_in(spec, project));
+        files.extend(project.markdown_in(spec));
     } else if Role::of(spec).is_some_and(|role| role != Role::Story) {
         let (folder, name) = product_of(spec);
         let members = members(folder, name, project);
@@ -224,7 +219,7 @@ pub(super) fn neighbours(spec: &Spec, project: &dyn Project) -> Vec<String> {
     let folders = above
         .flat_map(|it| ["planning-artifacts", "epics", "prd", ""].map(|name| path::join(it, name)));
     let mut files: Vec<String> =
-        folders.flat_map(|it| markdown_in(it.trim_end_matches('/'), project)).collect();
+        folders.flat_map(|it| project.markdown_in(it.trim_end_matches('/'))).collect();
     let title = text::lower(&format!("story {number}"));
     files.retain(|file| {
         Role::of(file).is_some_and(|role| role <= Role::Epics)

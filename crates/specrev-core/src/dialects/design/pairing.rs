@@ -55,19 +55,18 @@ fn pairs(plans: &str, project: &dyn Project) -> Arc<Pairs> {
     let own = Memo::default();
     let (project, memo) = project.shared().unwrap_or((project, &own));
     memo.get(plans, || {
-        let files_in = |folder: &str| {
-            let files = project.list(folder).into_iter().map(|name| path::join(folder, &name));
-            files.filter(|file| path::is_markdown(file)).collect::<Vec<_>>()
-        };
-        let mut designs = files_in(&path::join(path::parent(plans), "specs"));
-        designs.extend(files_in(plans));
+        let mut designs = project.markdown_in(&path::join(path::parent(plans), "specs"));
+        designs.extend(project.markdown_in(plans));
         designs.retain(|file| is_design(file));
         let pair = |plan: String| {
             let source = project.source(&plan).filter(|_| !designs.is_empty())?;
             let design = choose(&plan, source.text(), &designs)?.clone();
             Some((plan, design))
         };
-        let all = files_in(plans).into_iter().filter(|file| is_in_plans(file) && !is_design(file));
+        let all = project
+            .markdown_in(plans)
+            .into_iter()
+            .filter(|file| is_in_plans(file) && !is_design(file));
         Pairs(all.filter_map(pair).collect())
     })
 }

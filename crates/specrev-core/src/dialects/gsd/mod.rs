@@ -78,7 +78,7 @@ fn of_every_milestone(tree: &str, name: &str, project: &dyn Project) -> Vec<Stri
 fn gather(spec: &str, files: &mut Vec<String>, project: &dyn Project) {
     let Some(tree) = tree_of(spec) else { return };
     let is_own = |file: &String| claim(file, project).is_some_and(|own| own == spec);
-    files.extend(project.list(spec).into_iter().map(|name| path::join(spec, &name)).filter(is_own));
+    files.extend(project.paths_in(spec).into_iter().filter(is_own));
     files.sort_by_cached_key(|file| (is_plan(file), file.clone()));
     files.dedup();
     let Some(number) = roadmap::number_of_folder(spec) else { return };
@@ -141,9 +141,7 @@ fn read(index: &mut Index<'_>) {
     index.read_definitions(defining.map(|(document, _)| document));
     for item in &mut index.items {
         // A family is the author's own word, so `US` and `SC` are requirements like the rest.
-        if documents[item.document].path().ends_with(REQUIREMENTS)
-            && item.kind != ItemKind::Requirement
-        {
+        if documents[item.document].path().ends_with(REQUIREMENTS) {
             item.kind = ItemKind::Requirement;
         }
     }

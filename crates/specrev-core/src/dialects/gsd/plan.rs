@@ -81,10 +81,7 @@ pub(super) fn read(index: &mut Index<'_>, document: usize) {
         let words = &source[start..start + length];
         let title =
             ["name", "what-built", "decision", "action"].iter().find_map(|tag| inside(words, tag));
-        let statement = text::excerpt(
-            &title.unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" "),
-            200,
-        );
+        let statement = text::excerpt(&text::single_spaced(title.unwrap_or_default()), 200);
         let block = |at: usize| {
             file.blocks.partition_point(|block| block.span.end <= at).min(file.blocks.len() - 1)
         };

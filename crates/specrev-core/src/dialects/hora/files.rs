@@ -35,9 +35,7 @@ pub(super) fn record(spec: &str, kind: &str, name: &str) -> String {
 
 /// Every version of the project, oldest first.
 pub(super) fn versions(spec: &str, project: &dyn Project) -> Vec<String> {
-    let holder = path::parent(spec);
-    let mut folders: Vec<String> =
-        project.list(holder).iter().map(|name| path::join(holder, name)).collect();
+    let mut folders = project.paths_in(path::parent(spec));
     folders.retain(|folder| number(folder).is_some() && project.exists(&path::join(folder, ENTRY)));
     folders.sort_by_key(|folder| number(folder));
     folders

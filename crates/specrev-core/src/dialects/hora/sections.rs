@@ -131,7 +131,7 @@ pub(super) fn annotations(file: &Document, document: usize, heading: &Heading) -
             file.source().text()[span.clone()].trim_start_matches("<!--").trim_end_matches("-->");
         let (key, value) = inside.split_once([':', '：']).unwrap_or((inside, ""));
         let key = key.trim().to_ascii_lowercase();
-        let value = value.split_whitespace().collect::<Vec<_>>().join(" ");
+        let value = text::single_spaced(value);
         // The template ships `target:` and `depends:` empty.
         let is_filled = !value.is_empty() || matches!(&*key, "usecases" | "acceptance");
         (is_filled && KEYS.contains(&&*key)).then(|| Annotation {

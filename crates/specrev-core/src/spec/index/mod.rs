@@ -162,7 +162,7 @@ impl<'a> Index<'a> {
         span: Span,
         statement: &str,
     ) -> &mut Item {
-        let statement = statement.split_whitespace().collect::<Vec<_>>().join(" ");
+        let statement = text::single_spaced(statement);
         self.items.push_mut(Item::new(kind, document, span, statement))
     }
 

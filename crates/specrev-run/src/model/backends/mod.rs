@@ -141,7 +141,7 @@ fn prompt_with_schema(request: &Request) -> String {
 /// shortened, as half a secret would not be recognised.
 fn excerpt(said: &str) -> String {
     const LONGEST: usize = 400;
-    let line = outbound::mask(said).split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = specrev_core::single_spaced(&outbound::mask(said));
     let kept = line[..line.floor_char_boundary(LONGEST)].trim_end_matches('.');
     if line.len() > LONGEST { format!("{kept}…") } else { kept.to_owned() }
 }

@@ -12,7 +12,7 @@ use specrev_trace::{BaselineUse, Flags, GapRules, Options, TraceDetail};
 use specrev_workflows::mutate::Mutate;
 use specrev_workflows::suggest::Suggest;
 
-pub(crate) use self::report::{describe, section, shortened};
+pub(crate) use self::report::{describe, shortened};
 use crate::options::{Format, Global};
 use crate::render;
 use crate::running::terminal::Terminal;
@@ -114,10 +114,8 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<u8, Failure> {
         (_, true) => BaselineUse::Ignore,
         _ => BaselineUse::Apply,
     };
-    let mut specs = args.specs.into_iter();
     let options = Options {
-        spec: specs.next(),
-        more_specs: specs.collect(),
+        specs: args.specs,
         dialect: args.dialect,
         config: global.config_choice(),
         flags: args.tests.flags()?,

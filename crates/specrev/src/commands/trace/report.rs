@@ -1,6 +1,6 @@
 //! The matrix, and the other reports of `trace`, as people read them.
 
-use specrev_core::Finding;
+use specrev_core::{Finding, excerpt};
 use specrev_project::{Report, Status};
 use specrev_run::RunReport;
 use specrev_trace::mutation::TrialOutcome;
@@ -10,6 +10,7 @@ use specrev_trace::{
 };
 use specrev_workflows::suggest::Suggestions;
 
+use crate::commands::review::list;
 use crate::render::{Block, Outline, counted};
 use crate::running::Body;
 
@@ -84,7 +85,7 @@ pub(crate) fn describe(detail: &TraceDetail, verbose: bool) -> Vec<Block<'_>> {
     for (title, tests) in
         [("Failed tests", &detail.failed_tests), ("Flaky tests", &detail.flaky_tests)]
     {
-        blocks.extend(section(title, abridged(tests.iter().map(line).collect(), verbose)));
+        blocks.extend(list(title, abridged(tests.iter().map(line).collect(), verbose)));
     }
     if !output_tail.is_empty() {
         blocks.push(Block::Heading("End of the output".into()));
@@ -94,10 +95,10 @@ pub(crate) fn describe(detail: &TraceDetail, verbose: bool) -> Vec<Block<'_>> {
         blocks.extend([Block::Heading("Specs".into()), overview(&specs)]);
     }
     if verbose {
-        blocks.extend(section("Without criteria", detail.without_criteria.clone()));
+        blocks.extend(list("Without criteria", detail.without_criteria.clone()));
     }
-    blocks.extend(section("To put right", [&problems[..], &advice(rows)].concat()));
-    blocks.extend(section("Notes", detail.notes.clone()));
+    blocks.extend(list("To put right", [&problems[..], &advice(rows)].concat()));
+    blocks.extend(list("Notes", detail.notes.clone()));
     blocks.extend(summary(detail, verbose));
     blocks
 }
@@ -152,15 +153,6 @@ fn overview(specs: &[&[Row]]) -> Block<'static> {
     Block::Table {
         header: vec!["Spec", "Covered", "Gaps", "Accepted"],
         rows: specs.iter().map(line).collect(),
-    }
-}
-
-/// A list under a heading, or nothing if the list is empty.
-pub(crate) fn section(title: &str, lines: Vec<String>) -> Vec<Block<'static>> {
-    if lines.is_empty() {
-        Vec::new()
-    } else {
-        vec![Block::Heading(title.to_owned()), Block::List(lines)]
     }
 }
 
@@ -251,10 +243,7 @@ fn nonzero_counts(counts: &[(usize, impl std::fmt::Display)]) -> String {
 }
 
 pub(crate) fn shortened(text: &str, chars: usize, verbose: bool) -> String {
-    match text.char_indices().nth(chars) {
-        Some((end, _)) if !verbose => format!("{}…", text[..end].trim_end()),
-        _ => text.to_owned(),
-    }
+    if verbose { text.to_owned() } else { excerpt(text, chars) }
 }
 
 fn abridged(mut lines: Vec<String>, verbose: bool) -> Vec<String> {
@@ -302,8 +291,8 @@ impl Body for Suggestions {
             }));
             blocks.push(Block::Verbatim(map.clone()));
         }
-        blocks.extend(section("Rejected", abridged(rejected.clone(), verbose)));
-        blocks.extend(section("Still without a test", abridged(unmapped.clone(), verbose)));
+        blocks.extend(list("Rejected", abridged(rejected.clone(), verbose)));
+        blocks.extend(list("Still without a test", abridged(unmapped.clone(), verbose)));
         if blocks.is_empty() && report.error.is_none() {
             blocks.push(Block::Paragraph("Every criterion already has a test.".into()));
         }

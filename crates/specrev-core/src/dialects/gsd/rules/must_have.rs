@@ -50,8 +50,7 @@ fn run(context: &mut Context<'_>) {
 }
 
 fn latest_finished_phase(project: &dyn Project, tree: &str) -> Option<roadmap::Number> {
-    let phases = path::join(tree, "phases");
-    let folders = project.list(&phases).into_iter().map(|name| path::join(&phases, &name));
+    let folders = project.paths_in(&path::join(tree, "phases")).into_iter();
     let finished =
         folders.filter(|it| project.list(it).iter().any(|name| name.ends_with("SUMMARY.md")));
     finished.filter_map(|folder| roadmap::number_of_folder(&folder)).max()

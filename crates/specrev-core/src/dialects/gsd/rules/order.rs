@@ -62,11 +62,10 @@ fn own_number(plan: &Plan<'_>) -> Option<Number> {
 struct Known(HashSet<(Number, Number)>);
 
 fn known_plans(project: &dyn Project, tree: &str) -> Known {
-    let shipped = path::join(tree, "milestones");
-    let holders = project.list(&shipped).into_iter().map(|name| path::join(&shipped, &name));
+    let holders = project.paths_in(&path::join(tree, "milestones")).into_iter();
     let mut known = HashSet::default();
     for holder in holders.chain([path::join(tree, "phases")]) {
-        for folder in project.list(&holder).into_iter().map(|name| path::join(&holder, &name)) {
+        for folder in project.paths_in(&holder) {
             let Some(phase) = roadmap::number_of_folder(&folder) else { continue };
             let names = project.list(&folder).into_iter();
             let plans = names.filter(|it| text::ends_with_any(it, &["-PLAN.md", "-SUMMARY.md"]));

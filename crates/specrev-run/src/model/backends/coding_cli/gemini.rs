@@ -99,11 +99,8 @@ fn settings(invocation: &Invocation) -> Value {
             "its highest is `high`",
         );
     }
-    let (level, tokens) = match effort {
-        Effort::Low => ("LOW", 1024),
-        Effort::Medium => ("MEDIUM", 8000),
-        Effort::High | Effort::XHigh | Effort::Max => ("HIGH", 24_000),
-    };
+    let (level, tokens) =
+        (effort.min(Effort::High).name().to_uppercase(), effort.thinking_tokens());
     let for_family = |family, thinking: Value| {
         let config = json!({"generateContentConfig": {"thinkingConfig": thinking}});
         json!({"match": {"model": family}, "modelConfig": config})

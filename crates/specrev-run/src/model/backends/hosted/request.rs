@@ -88,11 +88,7 @@ impl HostedRequest<'_> {
             }
             return Some(Thinking::Level(effort));
         }
-        let wanted = match effort {
-            Effort::Low => LEAST_THINKING_TOKENS,
-            Effort::Medium => 8000,
-            Effort::High | Effort::XHigh | Effort::Max => 24_000,
-        };
+        let wanted = effort.thinking_tokens();
         // Reasoning counts against the output limit, so half of that is kept for the answer.
         let tokens = wanted.min(self.model.max_output_tokens.map_or(wanted, |limit| limit / 2));
         if tokens < wanted {

@@ -227,7 +227,7 @@ impl Tool for Trace {
             return Err(Failure::new(Status::Error, "there is no proof to require", help));
         }
         let options = specrev_trace::Options {
-            spec: session.resolve_optional(self.spec.spec.as_deref())?,
+            specs: Vec::from_iter(session.resolve_optional(self.spec.spec.as_deref())?),
             dialect: self.spec.dialect,
             config: session.config.clone(),
             prove_against: self.prove_against,
